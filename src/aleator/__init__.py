@@ -1,0 +1,29 @@
+"""Regression with error bars, and a benchmark that says whose error bars to trust."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aleator.distributions.predictive import Predictive
+    from aleator.estimator import Regressor
+    from aleator.preprocessing.noise import estimate_noise
+
+__version__ = "0.1.0"
+__all__ = ["Predictive", "Regressor", "estimate_noise"]
+
+# Imported on first use: every cluster job plans the study again, and must not wait for torch.
+_HOMES = {
+    "Predictive": "aleator.distributions.predictive",
+    "Regressor": "aleator.estimator",
+    "estimate_noise": "aleator.preprocessing.noise",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'aleator' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,0 +1,1 @@
+"""The predictive distribution that every model returns."""

@@ -1,0 +1,39 @@
+"""The standard Student-t distribution, which infinite degrees of freedom make Gaussian."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from aleator.arrays import Array
+
+
+class Mixture(NamedTuple):
+    """Components without the distinction of members. Every field is (rows, components)."""
+
+    weight: Array
+    loc: Array
+    scale: Array
+    df: Array
+
+
+def log_pdf(z: Array, df: Array) -> Array:
+    result = -0.5 * (z**2 + np.log(2 * np.pi))
+    heavy = np.isfinite(df)
+    nu = df[heavy]
+    constant = -special.betaln(0.5, nu / 2) - 0.5 * np.log(nu)
+    result[heavy] = constant - (nu + 1) / 2 * np.log1p(z[heavy] ** 2 / nu)
+    return result
+
+
+def cdf(z: Array, df: Array) -> Array:
+    result = special.ndtr(z)
+    df = np.broadcast_to(df, z.shape)
+    heavy = np.isfinite(df)
+    result[heavy] = special.stdtr(df[heavy], z[heavy])
+    return result
+
+
+def variance(df: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.where(df > 2, 1 + 2 / (df - 2), np.inf)

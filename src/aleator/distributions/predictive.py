@@ -1,0 +1,176 @@
+"""Predictive: a mixture of Gaussian or Student-t components for each row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from aleator.arrays import Array, Arrays
+from aleator.distributions import components
+from aleator.distributions.crps import mixture_crps
+from aleator.distributions.quantiles import mixture_quantile
+from aleator.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictive:
+    """What a model believes about the target of each row, in the target's units.
+
+    Every field broadcasts to (rows, members, components). Members are the plausible models
+    (ensemble members, posterior samples), so their disagreement is epistemic. A member's
+    components describe the noise, so their spread is aleatoric.
+
+    Attributes
+    ----------
+    loc, scale
+        Location and scale of each component.
+    weight
+        Weights that sum to one over each row's members and components.
+    df
+        Student-t degrees of freedom; infinite for a Gaussian.
+    model_variance
+        The part of `scale**2` that is epistemic, for models that integrate over their
+        weights in closed form.
+    """
+
+    loc: Array
+    scale: Array
+    weight: Array
+    df: Array
+    model_variance: Array
+
+    @classmethod
+    def mixture(
+        cls,
+        loc: ArrayLike,
+        scale: ArrayLike,
+        weight: ArrayLike = 1.0,
+        df: ArrayLike = np.inf,
+        model_variance: ArrayLike = 0.0,
+    ) -> Self:
+        """From arrays that broadcast to (rows, members, components). Weights are normalised."""
+        parts = [np.asarray(a, dtype=float) for a in (loc, scale, weight, df, model_variance)]
+        loc_, scale_, weight_, df_, model_variance_ = np.broadcast_arrays(*parts)
+        weight_ = weight_ / weight_.sum(axis=(1, 2), keepdims=True)
+        return cls(loc_, scale_, weight_, df_, model_variance_)
+
+    @classmethod
+    def gaussian(
+        cls, mean: ArrayLike, aleatoric_variance: ArrayLike, epistemic_variance: ArrayLike = 0.0
+    ) -> Self:
+        """One Gaussian per row."""
+        mean_, aleatoric, epistemic = (
+            np.asarray(a, dtype=float).reshape(-1, 1, 1)
+            for a in (mean, aleatoric_variance, epistemic_variance)
+        )
+        return cls.mixture(mean_, np.sqrt(aleatoric + epistemic), model_variance=epistemic)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Predictive"]) -> Self:
+        """The rows of all parts, in order."""
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.loc)
+
+    def __getitem__(self, rows: slice | Array) -> Self:
+        return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
+
+    def __repr__(self) -> str:
+        return "Predictive(rows={}, members={}, components={})".format(*self.loc.shape)
+
+    def arrays(self) -> Arrays:
+        """The fields by name; `Predictive(**arrays)` is the same distribution."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def affine(self, factor: float, shift: ArrayLike) -> Self:
+        """The distribution of `factor * y + shift`, with one shift or one for each row."""
+        loc = factor * self.loc + np.reshape(shift, (-1, 1, 1))
+        model_variance = factor**2 * self.model_variance
+        return type(self)(loc, abs(factor) * self.scale, self.weight, self.df, model_variance)
+
+    def is_finite(self) -> bool:
+        numbers = (self.loc, self.scale, self.weight, self.model_variance)
+        positive = (self.scale > 0).all() and (self.df > 0).all()
+        return bool(positive and all(np.isfinite(array).all() for array in numbers))
+
+    @property
+    def mean(self) -> Array:
+        """The mean, or the weighted location where the tails are too heavy for one."""
+        return self._average(self.loc)
+
+    @property
+    def std(self) -> Array:
+        """The standard deviation; infinite if a component has at most 2 degrees of freedom."""
+        return np.sqrt(self.aleatoric_variance + self.epistemic_variance)
+
+    @property
+    def aleatoric_variance(self) -> Array:
+        """The variance that more data would not remove: the mean variance within members."""
+        within = self.scale**2 * components.variance(self.df) - self.model_variance
+        return self._average(np.maximum(within, 0) + (self.loc - self._member_means()) ** 2)
+
+    @property
+    def epistemic_variance(self) -> Array:
+        """The variance that comes from not knowing the mean function."""
+        between = (self._member_means() - self.mean[:, None, None]) ** 2
+        return self._average(between + self.model_variance)
+
+    def log_prob(self, y: ArrayLike) -> Array:
+        z = (self._per_row(y)[:, None, None] - self.loc) / self.scale
+        with np.errstate(divide="ignore"):
+            terms = components.log_pdf(z, self.df) + np.log(self.weight / self.scale)
+        return logsumexp(terms, axis=(1, 2))
+
+    def cdf(self, y: ArrayLike) -> Array:
+        z = (self._per_row(y)[:, None, None] - self.loc) / self.scale
+        return np.clip(self._average(components.cdf(z, self.df)), 0, 1)
+
+    def crps(self, y: ArrayLike) -> Array:
+        """The continuous ranked probability score; lower is better."""
+        return self._in_chunks(mixture_crps, self._per_row(y))
+
+    def quantile(self, probability: ArrayLike) -> Array:
+        p = self._per_row(probability)
+        if not ((p >= 0) & (p <= 1)).all():
+            raise InputError("A quantile's probability must be between 0 and 1, such as 0.95.")
+        return self._in_chunks(mixture_quantile, p)
+
+    def interval(self, level: float = 0.9) -> tuple[Array, Array]:
+        """The central interval that holds the target with probability `level`."""
+        if not 0 < level < 1:
+            raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+
+    def _average(self, values: Array) -> Array:
+        # A component without weight must not turn its infinite variance into NaN.
+        return (self.weight * np.where(self.weight > 0, values, 0)).sum(axis=(1, 2))
+
+    def _member_means(self) -> Array:
+        total = np.maximum(self.weight.sum(axis=2, keepdims=True), np.finfo(float).tiny)
+        return (self.weight * self.loc).sum(axis=2, keepdims=True) / total
+
+    def _per_row(self, values: ArrayLike) -> Array:
+        flat = np.asarray(values, dtype=float).reshape(-1)
+        if len(flat) not in (1, len(self)):
+            raise InputError(
+                f"Give one value, or one for each of {len(self)} rows: got {len(flat)}."
+            )
+        return np.broadcast_to(flat, len(self))
+
+    def _in_chunks(
+        self, function: Callable[[components.Mixture, Array], Array], at: Array
+    ) -> Array:
+        size = self.loc.shape[1] * self.loc.shape[2]
+        step = max(1, 2**14 // size)
+        result = np.empty(len(self))
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            parts = (
+                a[rows].reshape(-1, size) for a in (self.weight, self.loc, self.scale, self.df)
+            )
+            result[rows] = function(components.Mixture(*parts), at[rows])
+        return result

@@ -1,0 +1,1 @@
+"""One file per method. `registry` has their names and `settings` their settings."""

@@ -1,0 +1,108 @@
+"""The one path from rows in their own units to a fitted model, for the workflow and Regressor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from aleator.arrays import Array, Arrays, nest, unnest
+from aleator.distributions.predictive import Predictive
+from aleator.errors import DivergedError
+from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.preprocessing.scaling import Scaling
+
+# Inputs further out than this many standard deviations would overflow single precision.
+_MAX_INPUT = 1e6
+_CHUNK_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Everything that a fit may see. Test rows are no part of it."""
+
+    x: Array
+    y: Array
+    seed: int
+    x_validation: Array | None = None
+    y_validation: Array | None = None
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    inputs: Scaling
+    target: Scaling
+
+    @classmethod
+    def learn(cls, rows: TrainingSet) -> Self:
+        return cls(Scaling.standard(rows.x), Scaling.standard(rows.y))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(Scaling(**unnest("inputs", arrays)), Scaling(**unnest("target", arrays)))
+
+    def arrays(self) -> Arrays:
+        return nest("inputs", self.inputs._asdict()) | nest("target", self.target._asdict())
+
+    def apply(self, x: Array) -> Array:
+        return np.clip(self.inputs.apply(x), -_MAX_INPUT, _MAX_INPUT)
+
+    def task(self, rows: TrainingSet) -> Task:
+        x_validation = rows.x[:0] if rows.x_validation is None else rows.x_validation
+        y_validation = rows.y[:0] if rows.y_validation is None else rows.y_validation
+        return Task(
+            self.apply(rows.x),
+            self.target.apply(rows.y),
+            self.apply(x_validation),
+            self.target.apply(y_validation),
+            rows.seed,
+            float(self.target.scale),
+        )
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    model: Model[Any]
+    preprocessing: Preprocessing
+    fit: Fit
+
+    @classmethod
+    def from_arrays(cls, model: Model[Any], arrays: Arrays) -> Self:
+        preprocessing = Preprocessing.from_arrays(unnest("preprocessing", arrays))
+        return cls(model, preprocessing, Fit(unnest("state", arrays)))
+
+    def arrays(self) -> Arrays:
+        """All that prediction needs besides the model's name and settings."""
+        return nest("preprocessing", self.preprocessing.arrays()) | nest("state", self.state)
+
+    @property
+    def state(self) -> Arrays:
+        if self.fit.state is None:
+            raise DivergedError("Training diverged. Lower the model's learning_rate setting.")
+        return self.fit.state
+
+    def predict(self, x: Array) -> Predictive:
+        chunks = (x[start : start + _CHUNK_ROWS] for start in range(0, len(x), _CHUNK_ROWS))
+        parts = [self._predictor(self.preprocessing.apply(chunk)) for chunk in chunks]
+        target = self.preprocessing.target
+        predictive = Predictive.concatenate(parts).affine(float(target.scale), target.centre)
+        if not predictive.is_finite():
+            raise DivergedError(
+                "The model's predictions are not finite. Check the inputs for extreme values."
+            )
+        return predictive
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self.model.predictor(self.state)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_predictor"}
+
+
+def fit_models(model: Model[Any], sets: Sequence[TrainingSet]) -> list[FittedModel]:
+    """Fit the model to each set, learning all preprocessing from that set's training rows."""
+    steps = [Preprocessing.learn(rows) for rows in sets]
+    fits = model.fit([step.task(rows) for step, rows in zip(steps, sets, strict=True)])
+    return [FittedModel(model, step, fit) for step, fit in zip(steps, fits, strict=True)]

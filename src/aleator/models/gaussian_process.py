@@ -1,0 +1,123 @@
+"""Exact Gaussian process regression on GPyTorch's kernels."""
+
+from abc import abstractmethod
+from math import log, sqrt
+from typing import Any, TypeVar
+
+import gpytorch
+import numpy as np
+import torch
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from torch import Tensor
+
+from aleator.arrays import Array, Arrays
+from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError
+from aleator.models.interface import Fit, Predictor, SequentialModel, Task
+from aleator.models.settings import GaussianProcessSettings
+from aleator.seeds import stream
+
+G = TypeVar("G", bound=GaussianProcessSettings)
+
+# Bounds on the logarithms, for standardised data.
+_SIGNAL = (log(1e-3), log(1e3))
+_NOISE = (log(1e-6), log(10))
+_LENGTH = (log(1e-2), log(1e3))
+_BLOCK_ROWS = 512
+
+
+class GaussianProcess(SequentialModel[G]):
+    """Hyperparameters maximise the marginal likelihood of a sample; all rows are conditioned on.
+
+    The state's `logs` are those of the signal variance, the noise variance and the lengthscales.
+    """
+
+    @abstractmethod
+    def kernel(self) -> Any:
+        """A stationary GPyTorch kernel. Inputs reach it divided by their lengthscales."""
+
+    @abstractmethod
+    def lengthscales(self, inputs: int) -> int:
+        """How many lengthscales to learn: one, or one for each input."""
+
+    def fit_one(self, task: Task) -> Fit:
+        rows, inputs = task.x.shape
+        if rows > self.settings.max_rows:
+            raise InputError(
+                f"An exact Gaussian process takes at most {self.settings.max_rows:,} training "
+                f"rows, and got {rows:,}, which need {8e-9 * rows**2:.1f} GB. "
+                "Use fewer rows or another model, or raise its max_rows setting."
+            )
+        sample = stream(task.seed, "gp").permutation(rows)[: self.settings.hyperparameter_rows]
+        x, y = torch.tensor(task.x[sample]), torch.tensor(task.y[sample])
+        count = self.lengthscales(inputs)
+        kernel = self._unit_kernel()
+
+        def objective(logs: Array) -> tuple[float, Array]:
+            return marginal_nll(kernel, logs, x, y)
+
+        starts = [np.log([1.0, 0.1] + [length * sqrt(inputs)] * count) for length in self.starts()]
+        best = minimize(
+            objective,
+            min(starts, key=lambda logs: objective(logs)[0]) if len(starts) > 1 else starts[0],
+            jac=True,
+            bounds=[_SIGNAL, _NOISE] + [_LENGTH] * count,
+            options={"maxiter": self.settings.iterations, "ftol": 1e-5},
+        )
+        return Fit({"logs": best.x, "x": task.x, "y": task.y}, parameters=count + 2)
+
+    def starts(self) -> tuple[float, ...]:
+        """Lengthscales, per root of the number of inputs, of which the likeliest is the start."""
+        return (1.0,)
+
+    def predictor(self, state: Arrays) -> Predictor:
+        signal, noise = np.exp(state["logs"][:2])
+        lengths = np.exp(state["logs"][2:])
+        kernel, known = self._unit_kernel(), torch.tensor(state["x"] / lengths)
+
+        @torch.no_grad()
+        def covariance(x: Array) -> Array:
+            """Shape (training rows, rows), in the column order that LAPACK can overwrite."""
+            result = np.empty((len(x), len(known)))
+            for start in range(0, len(x), _BLOCK_ROWS):
+                block = torch.tensor(x[start : start + _BLOCK_ROWS] / lengths)
+                result[start : start + _BLOCK_ROWS] = signal * kernel.forward(block, known).numpy()
+            return result.T
+
+        matrix = covariance(state["x"])
+        matrix[np.diag_indices_from(matrix)] += noise
+        factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+        whitened_y = solve_triangular(factor, state["y"], lower=True, check_finite=False)
+
+        def predict(x: Array) -> Predictive:
+            whitened = solve_triangular(
+                factor, covariance(x), lower=True, overwrite_b=True, check_finite=False
+            )
+            model_variance = np.maximum(signal - np.einsum("ij,ij->j", whitened, whitened), 0)
+            return Predictive.gaussian(whitened_y @ whitened, noise, model_variance)
+
+        return predict
+
+    def _unit_kernel(self) -> Any:
+        kernel: gpytorch.kernels.Kernel = self.kernel().double()
+        kernel.lengthscale = torch.ones(1, dtype=torch.float64)
+        return kernel.requires_grad_(False)
+
+
+def marginal_nll(kernel: Any, logs: Array, x: Tensor, y: Tensor) -> tuple[float, Array]:
+    """-log p(y | x) per row, and its gradient (Rasmussen and Williams 2006, Eq. 5.8 and 5.9)."""
+    theta = torch.tensor(logs, requires_grad=True)
+    scaled = x / theta[2:].exp()
+    noise = theta[1].exp() * torch.eye(len(x), dtype=x.dtype)
+    matrix = theta[0].exp() * kernel.forward(scaled, scaled) + noise
+    with torch.no_grad():
+        factor, failure = torch.linalg.cholesky_ex(matrix)
+        if failure:
+            return 1e10, np.zeros_like(logs)
+        inverse = torch.cholesky_inverse(factor)
+        alpha = inverse @ y
+        value = 0.5 * (y @ alpha + len(y) * log(2 * np.pi)) + factor.diagonal().log().sum()
+        by_matrix = 0.5 * inverse.addr_(alpha, alpha, alpha=-1)
+    (gradient,) = torch.autograd.grad(matrix, theta, by_matrix)
+    return value.item() / len(y), gradient.numpy() / len(y)

@@ -1,0 +1,150 @@
+"""The variational Bayesian last layer: q(w) = N(μ, LLᵀ) on learned features φ(x).
+
+Equation numbers are those of the HVBLL paper. The prior is p(w) = N(0, prior_variance × I).
+"""
+
+from abc import abstractmethod
+from math import log, pi
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.interface import Task
+from aleator.models.network import Network, Output, bounded
+from aleator.models.settings import LastLayerSettings
+from aleator.preprocessing.noise import estimate_noise
+from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
+
+L = TypeVar("L", bound=LastLayerSettings)
+
+# Noise-free rows would give a prior of zero, whose logarithm is not finite.
+_MIN_NOISE_PRIOR = 1e-6
+
+
+def expected_log_likelihood(
+    residual: Tensor, model_variance: Tensor, log_variance: Tensor
+) -> Tensor:
+    """E_q log N(y | wᵀφ, σ²(x)) for each row, where model_variance is φᵀSφ: Eq. 9."""
+    return -0.5 * (
+        (residual.square() + model_variance) * (-log_variance).exp() + log_variance + log(2 * pi)
+    )
+
+
+def noise_kl(log_variance: Tensor, prior_variance: Tensor) -> Tensor:
+    """KL(N(0, σ²(x)) ‖ N(0, σ₀²)) for each row: the noise term of Eq. 10."""
+    log_ratio = log_variance - prior_variance.log()
+    return 0.5 * (log_ratio.expm1() - log_ratio)
+
+
+def weight_kl(mean: Tensor, factor: Tensor, prior_variance: float) -> Tensor:
+    """KL(N(μ, LLᵀ) ‖ N(0, prior_variance × I)), summed over outputs: Eq. 11, corrected.
+
+    Shapes: mean (..., features, outputs), factor (..., features, features) and triangular.
+    """
+    features, outputs = mean.shape[-2:]
+    squares = outputs * factor.square().sum((-2, -1)) + mean.square().sum((-2, -1))
+    log_determinant = 2 * factor.diagonal(dim1=-2, dim2=-1).log().sum(-1)
+    constant = features * (log(prior_variance) - 1)
+    return 0.5 * (squares / prior_variance + outputs * (constant - log_determinant))
+
+
+def covariance_factor(lower: Tensor, log_diagonal: Tensor) -> Tensor:
+    """L with a positive diagonal. Entries below it are relative to it, which conditions Adam."""
+    identity = torch.eye(lower.shape[-1], dtype=lower.dtype, device=lower.device)
+    return (lower.tril(-1) + identity) * log_diagonal.exp()
+
+
+def with_intercept(features: Tensor) -> Tensor:
+    return torch.nn.functional.pad(features, (0, 1), value=1.0)
+
+
+def exact_posterior(
+    features: Tensor, y: Tensor, noise_precision: Tensor, prior_variance: float
+) -> tuple[Tensor, Tensor]:
+    """Bayesian linear regression: the mean (members, features, 1) and the precision's factor.
+
+    Shapes: features (members, rows, features); y and noise_precision (members, rows, 1).
+    """
+    # In single precision, nearly collinear features make the factorisation fail.
+    features, y = features.double(), y.double()
+    weighted = (features * noise_precision).mT
+    identity = torch.eye(features.shape[-1], dtype=features.dtype, device=features.device)
+    factor = torch.linalg.cholesky_ex(weighted @ features + identity / prior_variance).L
+    return torch.cholesky_solve(weighted @ y, factor), factor
+
+
+class LastLayerNetwork(Network[L]):
+    """Features, the variational last layer and the loss of Eq. 10. Subclasses give the noise."""
+
+    @abstractmethod
+    def initial_noise(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays: ...
+
+    @abstractmethod
+    def log_variance(self, parameters: Parameters, x: Tensor) -> Tensor:
+        """log σ²(x), in a shape that broadcasts to (members, rows, 1)."""
+
+    def noise_prior(self, task: Task) -> float:
+        if self.settings.noise_prior is not None:
+            return self.settings.noise_prior / task.target_scale**2
+        if len(task.y) < 2:
+            return 1.0
+        level = estimate_noise(task.x, task.y, random_state=task.seed)
+        return max(level.e_noise, _MIN_NOISE_PRIOR)
+
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        size = self.settings.features + 1
+        return {
+            **self.initial_body(rng, task),
+            **initial_layer(rng, "features", self.settings.hidden[-1], self.settings.features),
+            "last.mean": rng.normal(0, 0.3 / np.sqrt(size), (size, 1)),
+            "last.lower": np.zeros((size, size)),
+            "last.log_diagonal": np.full((1, size), 0.5 * log(noise_prior / (10 * size))),
+            **self.initial_noise(rng, task, noise_prior),
+        }
+
+    def features(self, parameters: Parameters, x: Tensor) -> Tensor:
+        last = linear(parameters, "features", self.body(parameters, x))
+        return with_intercept(ACTIVATIONS[self.settings.activation](last))
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        """The predictive distribution of Eq. 7."""
+        mean, model_variance, _ = self._moments(parameters, x)
+        return Output(mean, bounded(self.log_variance(parameters, x)).exp(), model_variance)
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        """Eq. 10. The noise prior counts as `noise_prior_rows` rows, but never more than N."""
+        mean, model_variance, factor = self._moments(parameters, batch.x)
+        log_variance = bounded(self.log_variance(parameters, batch.x))[..., 0]
+        fit = expected_log_likelihood(batch.y - mean[..., 0], model_variance[..., 0], log_variance)
+        strength = (self.settings.noise_prior_rows / batch.n).clamp(max=1)
+        per_row = strength * noise_kl(log_variance, batch.noise_prior) - fit
+        kl = weight_kl(parameters["last.mean"], factor, self.settings.last_layer_variance)
+        return batch.average(per_row) + kl / batch.n[:, 0]
+
+    @torch.no_grad()
+    def conclude(self, arrays: Arrays, member: Member) -> Arrays:
+        """Put q(w) at the optimum of the bound for the trained features and noise.
+
+        Gradient steps leave the covariance too small in the directions that no row informs.
+        """
+        parameters = self.tensors({name: array[None] for name, array in arrays.items()})
+        x, y = self.tensors({"x": member.x[None], "y": member.y[None, :, None]}).values()
+        precision = (-bounded(self.log_variance(parameters, x))).exp()
+        mean, precision_factor = exact_posterior(
+            self.features(parameters, x), y, precision, self.settings.last_layer_variance
+        )
+        factor = torch.linalg.cholesky_ex(torch.cholesky_inverse(precision_factor)).L
+        diagonal = factor.diagonal(dim1=1, dim2=2)[:, None]
+        exact = {"mean": mean, "lower": factor / diagonal, "log_diagonal": diagonal.log()}
+        return arrays | {f"last.{name}": t[0].float().cpu().numpy() for name, t in exact.items()}
+
+    def _moments(self, parameters: Parameters, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """μᵀφ and φᵀSφ, each (members, rows, 1), and the factor of S."""
+        features = self.features(parameters, x)
+        factor = covariance_factor(parameters["last.lower"], parameters["last.log_diagonal"])
+        model_variance = (features @ factor).square().sum(dim=-1, keepdim=True)
+        return features @ parameters["last.mean"], model_variance, factor

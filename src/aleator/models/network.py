@@ -1,0 +1,174 @@
+"""What all networks share: from tasks to stacked members, and from their arrays to a Predictive."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from math import log, pi
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Array, Arrays
+from aleator.distributions.predictive import Predictive
+from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.models.settings import NetworkSettings
+from aleator.seeds import stream
+from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.devices import resolve_device
+from aleator.training.layers import Parameters, hidden_layers, initial_layers
+from aleator.training.loop import Schedule, Trained, train
+
+N = TypeVar("N", bound=NetworkSettings)
+
+# Bounds on the log variance of a standardised target, which keep its exponential finite.
+_LOG_VARIANCE_RANGE = (-16.0, 12.0)
+
+
+class Output(NamedTuple):
+    """A mixture for each member and row. Fields broadcast to (members, rows, components)."""
+
+    mean: Tensor
+    noise_variance: Tensor
+    model_variance: Tensor | None = None
+    log_weight: Tensor | None = None
+
+    def variance(self) -> Tensor:
+        if self.model_variance is None:
+            return self.noise_variance
+        return self.noise_variance + self.model_variance
+
+    def nll(self, y: Tensor) -> Tensor:
+        """Shapes: y and the result (members, rows)."""
+        terms = gaussian_nll(y[..., None], self.mean, self.variance())
+        if self.log_weight is None:
+            return terms[..., 0]
+        return -torch.logsumexp(self.log_weight - terms, dim=-1)
+
+
+def gaussian_nll(y: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    return 0.5 * ((y - mean).square() / variance + variance.log() + log(2 * pi))
+
+
+def bounded(log_variance: Tensor) -> Tensor:
+    return log_variance.clamp(*_LOG_VARIANCE_RANGE)
+
+
+class Network(Model[N]):
+    """A method that trains stacked: its start, its forward pass and, if not NLL, its loss."""
+
+    @abstractmethod
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        """One member's parameters before training."""
+
+    @abstractmethod
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        """The prediction for x (members, rows, inputs); without `random`, from the mean weights."""
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        """Each member's loss per row, without the weight prior."""
+        return batch.average(self.forward(parameters, batch.x, batch.random).nll(batch.y))
+
+    def validation_loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        return batch.average(self.forward(parameters, batch.x, None).nll(batch.y))
+
+    def precision(self, name: str, inputs: int) -> float:
+        """The precision of a parameter's zero-mean Gaussian prior; zero for no prior."""
+        if name == "body.0.weight":
+            # More inputs share the same prior variance of a unit's sum.
+            return self.settings.input_precision * inputs
+        return self.settings.weight_precision if name.endswith(".weight") else 0.0
+
+    def noise_prior(self, task: Task) -> float:
+        """The variance that the standardised target's noise is expected to have."""
+        return 1.0
+
+    def member_tasks(self, task: Task) -> list[Task]:
+        """The networks that make up one fitted model."""
+        stops_early = self.settings.patience is not None
+        return [task.with_validation(self.settings.validation_fraction) if stops_early else task]
+
+    def conclude(self, arrays: Arrays, member: Member) -> Arrays:
+        """A last step on one trained member."""
+        return arrays
+
+    def draws(self) -> int:
+        """How many random forward passes make a prediction; zero for one without randomness."""
+        return 0
+
+    def initial_body(self, rng: np.random.Generator, task: Task) -> Arrays:
+        # He's gain keeps the signal alive through deep ReLU networks; shallow ones start calmer.
+        gain = 2**0.5 if len(self.settings.hidden) > 4 else 1.0
+        return initial_layers(rng, "body", (task.x.shape[1], *self.settings.hidden), gain)
+
+    def body(self, parameters: Parameters, x: Tensor) -> Tensor:
+        settings = self.settings
+        return hidden_layers(parameters, "body", x, len(settings.hidden), settings.activation)
+
+    def device_name(self) -> str:
+        device = resolve_device(self.device)
+        return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+
+    def train(self, members: Sequence[Member]) -> list[Trained]:
+        s = self.settings
+        schedule = Schedule(s.epochs, s.learning_rate, s.batch_size, s.max_steps, s.patience)
+        return train(
+            members, self.loss, self.validation_loss, schedule, resolve_device(self.device)
+        )
+
+    def fit(self, tasks: Sequence[Task]) -> list[Fit]:
+        groups = [[self.member(part) for part in self.member_tasks(task)] for task in tasks]
+        trained = iter(self.train([member for group in groups for member in group]))
+        return [self._gather(group, [next(trained) for _ in group]) for group in groups]
+
+    def predictor(self, state: Arrays) -> Predictor:
+        device = resolve_device(self.device)
+        parameters = self.tensors(state)
+        members = len(next(iter(state.values())))
+
+        @torch.no_grad()
+        def predict(x: Array) -> Predictive:
+            inputs = torch.as_tensor(x, dtype=torch.float32, device=device).expand(members, -1, -1)
+            # The same draws for every row and on every device: a row's prediction is its own.
+            generators = [torch.Generator("cpu").manual_seed(i) for i in range(members)]
+            random = Randomness(generators, [1] * members, device)
+            passes = [random] * self.draws() if self.draws() else [None]
+            return _predictive([self.forward(parameters, inputs, each) for each in passes])
+
+        return predict
+
+    def tensors(self, arrays: Arrays) -> Parameters:
+        device = resolve_device(self.device)
+        return {n: torch.tensor(a, dtype=torch.float32, device=device) for n, a in arrays.items()}
+
+    def member(self, task: Task) -> Member:
+        prior = self.noise_prior(task)
+        start = self.initial(stream(task.seed, "start"), task, prior)
+        precision = {name: self.precision(name, task.x.shape[1]) for name in start}
+        rows = (task.x, task.y, task.x_validation, task.y_validation)
+        return Member(*rows, task.seed, start, precision, prior)
+
+    def _gather(self, members: Sequence[Member], results: Sequence[Trained]) -> Fit:
+        states = [
+            self.conclude(result.arrays, member)
+            for member, result in zip(members, results, strict=True)
+            if result.arrays is not None
+        ]
+        count = sum(array.size for member in members for array in member.start.values())
+        if not states:
+            return Fit(None, count, results[0].curve)
+        state = {name: np.stack([each[name] for each in states]) for name in states[0]}
+        return Fit(state, count, results[0].curve)
+
+
+def _predictive(outputs: Sequence[Output]) -> Predictive:
+    def joined(tensors: Sequence[Tensor | None]) -> Array:
+        parts = [
+            torch.zeros_like(output.mean) if tensor is None else tensor.expand_as(output.mean)
+            for tensor, output in zip(tensors, outputs, strict=True)
+        ]
+        return torch.cat(parts).transpose(0, 1).cpu().numpy().astype(float)
+
+    mean, noise_variance, model_variance, log_weight = map(joined, zip(*outputs, strict=True))
+    scale = np.sqrt(noise_variance + model_variance)
+    return Predictive.mixture(mean, scale, np.exp(log_weight), model_variance=model_variance)

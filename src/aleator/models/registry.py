@@ -1,0 +1,55 @@
+"""The table of model names. It holds import strings, so that reading it imports no model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from aleator.errors import InputError, suggestion
+from aleator.models import settings as s
+
+if TYPE_CHECKING:
+    from aleator.models.interface import Model
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    settings: type[s.Settings]
+
+    @property
+    def module(self) -> str:
+        return self.path.partition(":")[0]
+
+    @property
+    def is_network(self) -> bool:
+        return issubclass(self.settings, s.NetworkSettings)
+
+
+MODELS = {
+    "hvbll": Entry("aleator.models.hvbll:Hvbll", s.HvbllSettings),
+    "vbll": Entry("aleator.models.vbll:Vbll", s.VbllSettings),
+    "constant": Entry("aleator.models.constant:Constant", s.Settings),
+    "bayesian_ridge": Entry("aleator.models.bayesian_ridge:BayesianRidge", s.Settings),
+    "gp_matern": Entry("aleator.models.gp_matern:GpMatern", s.GaussianProcessSettings),
+    "extra_trees": Entry("aleator.models.extra_trees:ExtraTrees", s.ExtraTreesSettings),
+}
+
+
+def entry(name: str) -> Entry:
+    if name not in MODELS:
+        raise InputError(f'There is no model "{name}". {suggestion(str(name), MODELS)}')
+    return MODELS[name]
+
+
+def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
+    """The model's defaults, with `given` in their place."""
+    return entry(name).settings.parse(given, f"Settings of {name}")
+
+
+def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
+    module, _, attribute = entry(name).path.partition(":")
+    model: Model[Any] = getattr(import_module(module), attribute)(
+        resolve_settings(name, given), device
+    )
+    return model

@@ -1,0 +1,60 @@
+"""Each model's settings and their defaults.
+
+They live apart from the models' code so that planning needs no torch. Their values enter a
+cell's key and this file does not, so it must hold no logic.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from aleator.schema import Record
+
+Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+Activation = Literal["elu", "relu", "silu", "tanh"]
+
+
+class Settings(Record):
+    """A model with nothing to set."""
+
+
+class NetworkSettings(Settings):
+    hidden: Widths = (48, 48)
+    activation: Activation = "silu"
+    epochs: PositiveInt = 300
+    max_steps: PositiveInt | None = 4000
+    batch_size: PositiveInt | None = 512
+    learning_rate: PositiveFloat = 0.02
+    weight_precision: NonNegativeFloat = 10.0
+    input_precision: NonNegativeFloat = 1.0
+    patience: PositiveInt | None = None
+    validation_fraction: Fraction = 0.2
+
+
+class LastLayerSettings(NetworkSettings):
+    features: PositiveInt = 24
+    last_layer_variance: PositiveFloat = 0.3
+    noise_prior: PositiveFloat | None = None
+    noise_prior_rows: NonNegativeFloat = 160.0
+
+
+class VbllSettings(LastLayerSettings):
+    pass
+
+
+class HvbllSettings(LastLayerSettings):
+    noise_hidden: Widths = (16, 16)
+    noise_link: Literal["softplus", "exp"] = "softplus"
+    noise_precision: NonNegativeFloat = 0.6
+
+
+class GaussianProcessSettings(Settings):
+    hyperparameter_rows: PositiveInt = 1000
+    iterations: PositiveInt = 60
+    max_rows: PositiveInt = 25_000
+
+
+class ExtraTreesSettings(Settings):
+    trees: PositiveInt = 200
+    min_leaf_rows: PositiveInt = 1

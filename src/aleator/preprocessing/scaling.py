@@ -1,0 +1,23 @@
+"""Centring and scaling, learned on training rows."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from aleator.arrays import Array
+
+
+class Scaling(NamedTuple):
+    centre: Array
+    scale: Array
+
+    @classmethod
+    def standard(cls, values: Array) -> Self:
+        """Mean and standard deviation of each column. A constant column is only centred."""
+        centre, scale = values.mean(axis=0), values.std(axis=0)
+        # Rounding gives a constant column a tiny spread, which must not be blown up to one.
+        varies = scale > 1e-13 * np.abs(centre)
+        return cls(np.asarray(centre), np.where(varies, scale, 1.0))
+
+    def apply(self, values: Array) -> Array:
+        return (values - self.centre) / self.scale

@@ -1,0 +1,151 @@
+"""The rows and the random numbers that each member of a stack sees in one step."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Array, Arrays
+from aleator.seeds import derive_seed, stream
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network to train: its standardised rows, its start and the seed of its randomness.
+
+    `precision` is that of the zero-mean Gaussian prior on each named parameter.
+    """
+
+    x: Array
+    y: Array
+    x_validation: Array
+    y_validation: Array
+    seed: int
+    start: Arrays
+    precision: dict[str, float]
+    noise_prior: float = 1.0
+
+    def steps_per_epoch(self, batch_size: int | None) -> int:
+        return ceil(len(self.y) / batch_size) if batch_size else 1
+
+
+@dataclass(frozen=True)
+class Randomness:
+    """Draws in which each member's numbers come from its own generator.
+
+    A member draws for its own rows and not for padding, so its neighbours change nothing.
+    With one row, the draw broadcasts over rows: a single function sampled from the posterior.
+    """
+
+    generators: Sequence[torch.Generator]
+    rows: Sequence[int]
+    device: torch.device
+
+    def uniform(self, width: int) -> Tensor:
+        """Shape (members, rows, width)."""
+        return self._draw(self.rows, width, Tensor.uniform_)
+
+    def normal(self, width: int, rows: int | None = None) -> Tensor:
+        """Shape (members, rows, width), for the batch's rows unless a number is given."""
+        counts = self.rows if rows is None else [rows] * len(self.rows)
+        return self._draw(counts, width, Tensor.normal_)
+
+    def _draw(self, rows: Sequence[int], width: int, fill: Callable[..., Tensor]) -> Tensor:
+        values = torch.zeros(len(rows), max(rows), width, device=self.generators[0].device)
+        for member, (generator, count) in enumerate(zip(self.generators, rows, strict=True)):
+            fill(values[member, :count], generator=generator)
+        return values.to(self.device)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Shapes: x (members, rows, inputs); y, weight (members, rows); the rest (members, 1).
+
+    `weight` sums to one over a member's rows and is zero on padding. `n` counts all of a
+    member's training rows, not only those of this batch.
+    """
+
+    x: Tensor
+    y: Tensor
+    weight: Tensor
+    n: Tensor
+    noise_prior: Tensor
+    random: Randomness
+
+    def average(self, values: Tensor) -> Tensor:
+        """Each member's mean over its own rows: (members, rows) to (members,)."""
+        return (self.weight * values).sum(dim=1)
+
+
+class Feed:
+    """Holds the rows of a stack's members on the device and deals them out in batches."""
+
+    def __init__(self, members: Sequence[Member], device: torch.device) -> None:
+        self.device = device
+        self._members = list(members)
+        self._shuffles = [stream(member.seed, "batches") for member in members]
+        self._generators = [
+            torch.Generator(device).manual_seed(derive_seed(member.seed, "masks"))
+            for member in members
+        ]
+        self._load()
+
+    def keep(self, positions: Sequence[int]) -> None:
+        """Go on with these members only."""
+        self._members = [self._members[i] for i in positions]
+        self._shuffles = [self._shuffles[i] for i in positions]
+        self._generators = [self._generators[i] for i in positions]
+        self._load()
+
+    def epoch(self, steps: int) -> Iterator[Batch]:
+        """Every training row once, in `steps` batches of nearly equal size."""
+        if steps == 1:
+            yield self.training
+            return
+        width = ceil(self.training.y.shape[1] / steps)
+        order = np.full((len(self._members), width * steps), -1)
+        for row, member, rng in zip(order, self._members, self._shuffles, strict=True):
+            row[: len(member.y)] = rng.permutation(len(member.y))
+        # Dealt like cards, so that padding falls at the end of each batch.
+        dealt = order.reshape(len(order), width, steps).transpose(2, 0, 1)
+        counts = (dealt >= 0).sum(axis=2)
+        weights = self._tensor((dealt >= 0) / counts[:, :, None])
+        indexes = torch.as_tensor(np.maximum(dealt, 0), device=self.device)
+        owner = torch.arange(len(order), device=self.device)[:, None]
+        whole = self.training
+        for index, weight, count in zip(indexes, weights, counts.tolist(), strict=True):
+            index, weight = index[:, : max(count)], weight[:, : max(count)]
+            random = Randomness(self._generators, count, self.device)
+            x, y = whole.x[owner, index], whole.y[owner, index]
+            yield Batch(x, y, weight, whole.n, whole.noise_prior, random)
+
+    def _load(self) -> None:
+        members = self._members
+        self.training = self._batch([m.x for m in members], [m.y for m in members])
+        self.validation = self._batch(
+            [m.x_validation for m in members], [m.y_validation for m in members]
+        )
+
+    def _batch(self, xs: Sequence[Array], ys: Sequence[Array]) -> Batch:
+        counts = [len(y) for y in ys]
+        return Batch(
+            x=self._padded(xs),
+            y=self._padded(ys),
+            weight=self._padded([np.full(count, 1 / max(count, 1)) for count in counts]),
+            n=self._tensor(np.array([[len(member.y)] for member in self._members])),
+            noise_prior=self._tensor(np.array([[member.noise_prior] for member in self._members])),
+            random=Randomness(self._generators, counts, self.device),
+        )
+
+    def _padded(self, arrays: Sequence[Array]) -> Tensor:
+        shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
+        padded = np.zeros(shape, dtype=np.float32)
+        for row, array in zip(padded, arrays, strict=True):
+            row[: len(array)] = array
+        return self._tensor(padded)
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self.device)

@@ -1,0 +1,90 @@
+"""The parameters of many networks in one matrix, with a row for each member."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Array, Arrays
+from aleator.training.batches import Batch, Feed, Member
+from aleator.training.layers import Parameters
+
+Loss = Callable[[Parameters, Batch], Tensor]
+
+_MAX_GRADIENT_NORM = 5.0
+
+
+class Stack:
+    """Members that train side by side. No operation mixes two rows of `values`."""
+
+    def __init__(self, members: Sequence[Member], device: torch.device) -> None:
+        self.feed = Feed(members, device)
+        self._shapes = {name: array.shape for name, array in members[0].start.items()}
+        self._sizes = [array.size for array in members[0].start.values()]
+        rows = np.stack([_flatten(member.start) for member in members])
+        self.values = torch.as_tensor(rows, dtype=torch.float32, device=device)
+        by_name = [[member.precision.get(name, 0) for name in self._shapes] for member in members]
+        by_value = np.repeat(by_name, self._sizes, axis=1)
+        precision = torch.as_tensor(by_value, dtype=torch.float32, device=device)
+        self._decay = precision / self.feed.training.n
+        self._bind()
+
+    def keep(self, positions: Sequence[int]) -> None:
+        """Go on with these members only."""
+        self.feed.keep(positions)
+        self.values, self._decay = self.values[positions], self._decay[positions]
+        self._bind()
+
+    def gradient(self, loss: Loss, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each member's loss, and the clipped gradient of loss - log p(weights) / N."""
+        losses = loss(self.parameters, batch)
+        leaves = list(self.parameters.values())
+        parts = torch.autograd.grad(losses.sum(), leaves, materialize_grads=True)
+        gradient = torch.cat([part.flatten(1) for part in parts], dim=1)
+        gradient.addcmul_(self._decay, self.values)
+        norm = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
+        return losses.detach(), gradient.mul_((_MAX_GRADIENT_NORM / norm).clamp_(max=1))
+
+    def unflatten(self, row: Array) -> Arrays:
+        """One member's row of `values` as named arrays."""
+        parts = np.split(row, np.cumsum(self._sizes)[:-1])
+        return {
+            name: part.reshape(shape)
+            for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
+        }
+
+    def _bind(self) -> None:
+        # Views, so that one update of `values` moves every parameter.
+        views = self.values.split(self._sizes, dim=1)
+        self.parameters = {
+            name: view.view(len(view), *shape).detach().requires_grad_()
+            for (name, shape), view in zip(self._shapes.items(), views, strict=True)
+        }
+
+
+def _flatten(arrays: Arrays) -> Array:
+    return np.concatenate([array.ravel() for array in arrays.values()])
+
+
+class Adam:
+    """Adam (Kingma and Ba 2015) on the rows of a matrix.
+
+    Unlike torch's it lets rows leave, and it spares each job the seconds that importing
+    torch's compiler takes.
+    """
+
+    def __init__(self, like: Tensor) -> None:
+        self._mean, self._square = torch.zeros_like(like), torch.zeros_like(like)
+        self._steps = 0
+
+    def keep(self, positions: Sequence[int]) -> None:
+        self._mean, self._square = self._mean[positions], self._square[positions]
+
+    def step(self, values: Tensor, gradient: Tensor, rate: float) -> None:
+        self._steps += 1
+        self._mean.lerp_(gradient, 0.1)
+        self._square.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
+        correction = (1 - 0.999**self._steps) ** 0.5
+        denominator = torch.sqrt(self._square, out=gradient).add_(1e-8 * correction)
+        values.addcdiv_(self._mean, denominator, value=-rate * correction / (1 - 0.9**self._steps))
