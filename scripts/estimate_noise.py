@@ -1,0 +1,9 @@
+"""Estimate the noise level of a study's variants."""
+
+from aleator.study.job import as_planned, job
+from aleator.study.noise_levels import noise_levels
+from aleator.study.scoring import write_table
+
+with job(__doc__) as (plan, target):
+    study = plan.studies[target.parent.name]
+    write_table(noise_levels(plan, study), as_planned(target, plan.noise_path(study)))

@@ -1,0 +1,73 @@
+"""Fetching one source from a mirror or its publisher, and checking it."""
+
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from aleator.data.sources import Source
+from aleator.errors import InputError
+from aleator.files import atomic, sha256
+
+_RETRIES = 2
+_TIMEOUT_SECONDS = 15
+
+
+def fetch(name: str, source: Source, mirrors: Sequence[Path], target: Path) -> None:
+    """Write the source's file, or its member, to `target`. On any fault nothing is written."""
+    with tempfile.TemporaryDirectory() as scratch, atomic(target) as temporary:
+        copy = source.in_mirror(mirrors)
+        origin = str(copy or source.url)
+        remedy = "Replace or remove that copy" if copy else "Try again later"
+        try:
+            _extract(copy or _download(name, source, Path(scratch)), source.member, temporary)
+        except (KeyError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+            raise InputError(
+                f"{origin} is not a readable archive that holds {source.member}. {remedy}."
+            ) from error
+        found = sha256(temporary)
+        if source.sha256 not in (None, found):
+            raise InputError(
+                f"{source.member or 'The file'} from {origin} has the checksum {found}, not "
+                f"{source.sha256}. {remedy}, or, if the publisher changed the file and you trust "
+                f"it, set sources.{name}.sha256 in the config."
+            )
+
+
+def _download(name: str, source: Source, folder: Path) -> Path:
+    # Imported here, as a run from a mirror should not pay for them.
+    import pooch
+    import requests
+
+    file = Path(source.file).name
+    pooch.get_logger().setLevel("WARNING")
+    fetcher = pooch.create(
+        folder, "", registry={file: None}, urls={file: source.url}, retry_if_failed=_RETRIES
+    )
+    try:
+        return Path(fetcher.fetch(file, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)))
+    except requests.RequestException as error:
+        response = error.response
+        reason = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+        raise InputError(
+            f"Could not download {name} from {source.url} in {_RETRIES + 1} tries ({reason}). "
+            f"Check the network, or save the file as {source.file} in a folder that the "
+            "config lists under mirrors."
+        ) from error
+
+
+def _extract(file: Path, member: str | None, target: Path) -> None:
+    if member is None:
+        shutil.copyfile(file, target)
+    elif file.suffix == ".zip":
+        with zipfile.ZipFile(file) as archive:
+            target.write_bytes(archive.read(member))
+    else:
+        with tarfile.open(file) as tar:
+            content = tar.extractfile(member)
+            if content is None:
+                raise KeyError(member)
+            target.write_bytes(content.read())

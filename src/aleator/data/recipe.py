@@ -1,0 +1,33 @@
+"""How one variant is cut from a table."""
+
+from typing import NamedTuple
+
+from aleator.errors import InputError
+
+MIN_SAMPLES = 10
+
+
+class Recipe(NamedTuple):
+    """`n_samples` counts all rows, whatever their use; None takes the whole table."""
+
+    omitted: tuple[int, ...]
+    n_samples: int | None
+    validation_fraction: float
+    test_fraction: float
+    seed: int
+
+    def check(self, name: str, rows: int, inputs: int) -> None:
+        """Refuse a recipe that a table of this shape cannot satisfy."""
+        if (self.n_samples or rows) > rows:
+            raise InputError(
+                f"{name} has {rows:,} rows, too few for the size {self.n_samples:,}. "
+                f'Choose sizes of at most {rows:,}, or "all".'
+            )
+        for index in self.omitted:
+            if not 0 <= index < inputs:
+                raise InputError(
+                    f"{name} has no input {index} to omit. "
+                    f"Its {inputs} inputs count from 0 to {inputs - 1}."
+                )
+        if len(self.omitted) == inputs:
+            raise InputError(f"Omitting all {inputs} inputs of {name} leaves none. Keep one.")

@@ -1,0 +1,48 @@
+"""The manifest of public files, and finding one of them in a mirror."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field
+
+from aleator.errors import InputError, suggestion
+from aleator.schema import Record
+
+
+class Source(Record):
+    url: str
+    file: str
+    member: str | None = None
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    licence: str
+    credit: str
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.member or self.file).suffix
+
+    def in_mirror(self, mirrors: Sequence[Path]) -> Path | None:
+        """The first copy in a mirror, at its path there or directly in the folder."""
+        places = (mirror / name for mirror in mirrors for name in (self.file, Path(self.file).name))
+        return next((place for place in places if place.is_file()), None)
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    text = Path(__file__).with_name("manifest.yaml").read_text(encoding="utf-8")
+    return dict(yaml.safe_load(text))
+
+
+def manifest(overrides: Mapping[str, Mapping[str, Any]]) -> dict[str, Source]:
+    """All sources by name, with the fields that the config's `sources` replaces."""
+    entries = _entries()
+    for name in overrides:
+        if name not in entries:
+            raise InputError(f'sources: there is no source "{name}". {suggestion(name, entries)}')
+    return {
+        name: Source.parse(fields | dict(overrides.get(name, {})), f"sources.{name}")
+        for name, fields in entries.items()
+    }

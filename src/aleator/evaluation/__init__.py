@@ -1,0 +1,1 @@
+"""Scores, calibration and comparisons between models."""

@@ -1,0 +1,71 @@
+"""Comparing models on a table of scores.
+
+Seeds and variants of one data set share rows, so neither counts as independent evidence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+CASE = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "limit", "test_set"]
+
+
+class Estimate(NamedTuple):
+    """A mean over cases with its 95 % interval, whose ends are NaN for a single seed."""
+
+    mean: float
+    lower: float
+    upper: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.lower > 0 or self.upper < 0
+
+
+def paired(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """A column for each label, and a row for each case and seed that all of them finished."""
+    done = scores[scores["status"] == "done"]
+    shares = done.groupby(CASE)["test_share"].transform("mean")
+    index = [*CASE, "test_share", "seed"]
+    wide = done.assign(test_share=shares).pivot_table(metric, index, "label", sort=False)
+    return wide.dropna()
+
+
+def case_means(wide: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    """Each case's mean over seeds, so that cases with more seeds do not weigh more."""
+    return wide.groupby(CASE, sort=False).mean()
+
+
+def estimate(values: pd.Series) -> Estimate:
+    """The mean over cases of a column of `paired`, or of a difference between two.
+
+    The interval is for these data sets, under new samples of their rows. Variants of one size
+    are averaged seed by seed. Seeds overlap, so their variance is inflated as by Nadeau and
+    Bengio (2003). Sizes of one data set count as fully correlated, and data sets as independent.
+    """
+    cases = case_means(values)
+    variance = welch = 0.0
+    for _, dataset in values.groupby("dataset"):
+        error, freedom = 0.0, np.inf
+        for _, size in dataset.groupby("n_samples"):
+            by_seed = size.groupby("seed").mean()
+            share = size.index.get_level_values("test_share").max()
+            spread = by_seed.std() * np.sqrt(1 / len(by_seed) + share / (1 - share))
+            error += spread * len(case_means(size)) / len(cases)
+            freedom = min(freedom, max(len(by_seed) - 1, 1))
+        variance += error**2
+        welch += error**4 / freedom
+    half = special.stdtrit(variance**2 / welch, 0.975) * np.sqrt(variance) if welch else variance
+    mean = float(cases.mean())
+    return Estimate(mean, mean - half, mean + half)
+
+
+def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Labels from the lowest mean up, each with its paired difference to the first."""
+    wide = paired(scores, metric)
+    means = case_means(wide).mean().sort_values()
+    gaps = [estimate(wide[label] - wide[means.index[0]]) for label in means.index]
+    frame = pd.DataFrame(gaps, index=means.index).rename(columns={"mean": "gap"})
+    return frame.assign(mean=means, tied=[not gap.excludes_zero for gap in gaps])

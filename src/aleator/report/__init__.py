@@ -1,0 +1,1 @@
+"""Findings, tables and figures, and the page that joins them."""

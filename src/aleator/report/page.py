@@ -1,0 +1,78 @@
+"""Joining the studies' notebooks into one page that opens offline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import nbformat
+import pandas as pd
+from nbconvert import HTMLExporter
+
+from aleator.files import write_text
+from aleator.locations import ROOT
+from aleator.report.blocks import FINDING_MIME, note
+from aleator.report.progress import problems
+from aleator.study.plan import Plan
+from aleator.study.scoring import read_table, write_table
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    findings: list[str]
+    html: str
+
+
+def write_complete_report(plan: Plan) -> None:
+    studies = plan.config.studies
+    scores = pd.concat([read_table(plan.scores_path(study)) for study in studies])
+    write_report(plan, scores, {study.name: plan.notebook_path(study) for study in studies})
+    write_text(plan.stamp_path, "")
+
+
+def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> None:
+    """Write `report.html` and `scores.csv`. A study without a notebook has no results yet."""
+    exporter = HTMLExporter(
+        template_name="basic",
+        exclude_input=True,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+    )
+    sections = [
+        _section(exporter, study.name, study.title, notebooks.get(study.name))
+        for study in plan.config.studies
+    ]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
+    )
+    page = templates.get_template("page.html").render(
+        sections=sections,
+        problems=[block.html for block in problems(plan, scores)],
+        sources={file.name: file.source for file in plan.downloads.values()},
+        cells=scores.loc[scores["status"] == "done", "key"].nunique(),
+    )
+    # No earlier plan may take this report for its own.
+    for stamp in plan.stamp_path.parent.glob("*"):
+        stamp.unlink()
+    write_table(scores, plan.results / "scores.csv")
+    write_text(plan.results / "report.html", page)
+
+
+def _section(exporter: HTMLExporter, name: str, title: str, path: Path | None) -> Section:
+    if path is None:
+        return Section(name, title, [], note("No cell of this study has finished.").html)
+    notebook = nbformat.read(path, as_version=4)
+    findings = []
+    for cell in notebook.cells:
+        if cell.cell_type != "code":
+            continue
+        shown = [output for output in cell.outputs if "data" in output]
+        findings += [each.data[FINDING_MIME] for each in shown if FINDING_MIME in each.data]
+        if any(output.output_type == "error" for output in cell.outputs):
+            missing = note("This part could not be made from the cells that have finished.")
+            shown.append(nbformat.v4.new_output("display_data", {"text/html": missing.html}))
+        cell.outputs = shown
+    return Section(name, title, findings, exporter.from_notebook_node(notebook)[0])

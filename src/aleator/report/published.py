@@ -1,0 +1,10 @@
+"""The papers' own figures, to set beside ours."""
+
+import pandas as pd
+
+from aleator.locations import ROOT
+
+
+def published(name: str) -> pd.DataFrame:
+    path = ROOT / "resources" / "published" / f"{name}.csv"
+    return pd.read_csv(path, converters={"omitted": str})

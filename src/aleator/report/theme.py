@@ -1,0 +1,93 @@
+"""One look for every figure, and one colour and marker for each model throughout."""
+
+import zlib
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH = 9.0
+INK, GREY = "#222222", "#8a8a8a"
+
+# Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
+PALETTE = (
+    *("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288"),
+    *("#882255", "#999933", "#44AA99", "#AA4499", "#117733", "#661100"),
+)
+_MARKERS = "osD^vP"
+# In this order, models that share a figure differ in colour.
+_ORDER = (
+    *("hvbll", "vbll", "gp_matern", "extra_trees", "bayesian_ridge", "mc_dropout", "mdn"),
+    *("pnn", "swag", "dvi", "ldbll", "deep_ensemble", "auto"),
+)
+
+METRICS = {
+    "nll": "NLL",
+    "crps": "CRPS",
+    "mae": "MAE",
+    "mse": "MSE",
+    "r2": "R²",
+    "median_ae": "Median error",
+}
+
+sns.set_theme(
+    style="whitegrid",
+    context="paper",
+    font_scale=1.05,
+    # Users' names stay text: a dollar sign starts no formula.
+    rc={"grid.color": "#e8e8e8", "axes.edgecolor": "#bbbbbb", "text.parse_math": False},
+)
+
+
+def style(label: str) -> dict[str, Any]:
+    """Keyword arguments for `Axes.plot`."""
+    if label == "constant":
+        return {"color": GREY, "marker": "X", "label": label}
+    index = _ORDER.index(label) if label in _ORDER else zlib.crc32(label.encode())
+    colour, marker = PALETTE[index % len(PALETTE)], _MARKERS[index % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "label": label}
+
+
+def panels(
+    count: int, columns: int = 4, height: float = 2.4, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    columns = min(columns, count)
+    rows = ceil(count / columns)
+    width = min(WIDTH, 3 + 3 * columns)
+    drawing = Figure(figsize=(width, height * rows + 0.5), layout="constrained")
+    axes = list(drawing.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for unused in axes[count:]:
+        unused.remove()
+    return drawing, axes[:count]
+
+
+def legend(drawing: Figure, axes: Sequence[Axes]) -> None:
+    """One legend above all panels."""
+    entries: dict[str, Any] = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    columns = min(len(entries), int(drawing.get_figwidth() / 1.45))
+    drawing.legend(
+        list(entries.values()),
+        list(entries),
+        loc="outside upper center",
+        ncols=columns,
+        frameon=False,
+    )
+
+
+def log_axis(ax: Axes, which: str, ticks: Sequence[float] | None = None) -> None:
+    """A logarithmic axis with plain numbers, as formulas are switched off."""
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    (ax.set_xscale if which == "x" else ax.set_yscale)("log")
+    low, high = axis.get_view_interval()
+    if ticks is not None:
+        axis.set_ticks(ticks)
+    elif high < 50 * low:
+        axis.get_major_locator().set_params(subs=(1, 2, 5) if high > 4 * low else range(1, 10))  # type: ignore[call-arg]
+    axis.set_major_formatter(lambda value, _: f"{value:g}")
+    axis.set_minor_formatter("")

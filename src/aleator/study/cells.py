@@ -1,0 +1,138 @@
+"""Cells: a study's axes multiplied out, each with its key."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from aleator.data.recipe import Recipe
+from aleator.errors import InputError, suggestion
+from aleator.models.registry import MODELS, entry, resolve_settings
+from aleator.study.config import Config, ModelChoice, Study
+from aleator.study.datasets import Dataset, Datasets
+from aleator.study.keys import code_digest, digest
+
+
+def variant_code() -> str:
+    return code_digest("aleator.data.variants")
+
+
+def method_code(model: str) -> str:
+    return code_digest(entry(model).module, "aleator.study.predictions")
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    dataset: Dataset
+    recipe: Recipe
+    code: str
+
+    @cached_property
+    def recipe_id(self) -> str:
+        return digest(self.recipe, self.code)
+
+    @cached_property
+    def address(self) -> str:
+        return digest(self.recipe_id, self.dataset.address)
+
+    def axes(self) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset.name,
+            "omitted": " ".join(map(str, self.recipe.omitted)),
+            "n_samples": self.recipe.n_samples,
+            "noise_site": "none",
+            "noise_fraction": 0.0,
+            "seed": self.recipe.seed,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A model with all of its settings."""
+
+    model: str
+    label: str
+    settings: Mapping[str, Any]
+    code: str
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.model, self.settings, self.code)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    variant: Variant
+    method: Method
+
+    @cached_property
+    def address(self) -> str:
+        """Names the cell in a plan. It equals the key unless the data has yet to be hashed."""
+        return self._hash(self.variant.dataset.address)
+
+    @cached_property
+    def key(self) -> str | None:
+        """Names the cell in the store; None while its data has not arrived."""
+        dataset = self.variant.dataset
+        if dataset.pinned:
+            return self.address
+        return dataset.identity and self._hash(dataset.identity)
+
+    def axes(self) -> dict[str, Any]:
+        method = {"model": self.method.model, "label": self.method.label}
+        return self.variant.axes() | {"limit": 0.0} | method
+
+    def __str__(self) -> str:
+        axes = self.axes()
+        omitted = f" without inputs {axes['omitted']}" if axes["omitted"] else ""
+        size = axes["n_samples"] or "all"
+        return f"{axes['label']} on {axes['dataset']}{omitted}, {size} rows, seed {axes['seed']}"
+
+    def _hash(self, data: str) -> str:
+        return digest(self.method.id, self.variant.recipe_id, data)
+
+
+def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
+    methods = [_method(choice, study, config) for choice in study.models]
+    labels = [method.label for method in methods]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f'Two models have the label "{label}". Give each its own label.')
+    variants = {(v.dataset.name, v.address): v for v in _variants(study, datasets)}
+    return [Cell(variant, method) for variant in variants.values() for method in methods]
+
+
+def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
+    code = variant_code()
+    named: dict[str, Dataset] = {}
+    for case in study.cases:
+        dataset = datasets.of(case)
+        if named.setdefault(dataset.name, dataset).address != dataset.address:
+            raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
+        sizes = sorted(case.sizes, key=lambda size: size or float("inf"))
+        for omitted, size in product(
+            case.omitted, sizes[:1] if study.smallest_size_only else sizes
+        ):
+            larger = study.seeds_at_larger_sizes if size != sizes[0] else None
+            for seed in larger or study.seeds:
+                fractions = (study.validation_fraction, study.test_fraction)
+                recipe = Recipe(tuple(sorted(set(omitted))), size, *fractions, seed)
+                if dataset.entry.shape:
+                    recipe.check(dataset.name, *dataset.entry.shape)
+                yield Variant(dataset, recipe, code)
+
+
+def _method(choice: ModelChoice, study: Study, config: Config) -> Method:
+    """Later wins: the defaults, the study's `networks`, the config's `models`, the choice's own."""
+    networks = [each.settings for each in MODELS.values() if each.is_network]
+    valid = {name for settings in networks for name in settings.model_fields}
+    for name in study.networks:
+        if name not in valid:
+            raise InputError(f'networks: unknown key "{name}". {suggestion(name, valid)}')
+    model = entry(choice.model)
+    fields = model.settings.model_fields if model.is_network else ()
+    shared = {name: value for name, value in study.networks.items() if name in fields}
+    given = shared | config.models.get(choice.model, {}) | choice.settings
+    settings = resolve_settings(choice.model, given).model_dump(mode="json")
+    return Method(choice.model, choice.label or choice.model, settings, method_code(choice.model))

@@ -1,0 +1,151 @@
+"""The schema of the config and of study files, and reading them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+
+from aleator.data.recipe import MIN_SAMPLES
+from aleator.errors import InputError, suggestion
+from aleator.locations import ROOT, find
+from aleator.schema import Record
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
+Overrides = dict[str, Any]
+
+
+def _listed(value: Any) -> Any:
+    """One value where a list is expected, as in `--config mirrors=data`."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _seeds(value: Any) -> Any:
+    return list(range(value)) if isinstance(value, int) else value
+
+
+Size = Annotated[
+    Annotated[int, Field(ge=MIN_SAMPLES)] | None,
+    BeforeValidator(lambda value: None if value == "all" else value),
+]
+Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_seeds), Field(min_length=1)]
+
+
+class Case(Record):
+    """A data set, the inputs to hide from the models, and the sample sizes."""
+
+    dataset: Name
+    name: Name | None = None
+    settings: Overrides = Field(default_factory=dict)
+    omitted: Annotated[tuple[tuple[int, ...], ...], Field(min_length=1)] = ((),)
+    sizes: Annotated[tuple[Size, ...], BeforeValidator(_listed), Field(min_length=1)] = (None,)
+
+
+class ModelChoice(Record):
+    """A model in a study. The label tells apart several settings of one model."""
+
+    model: str
+    label: str | None = None
+    settings: Overrides = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"model": data} if isinstance(data, str) else data
+
+
+class Study(Record):
+    name: Name
+    title: str
+    notebook: str = "benchmark"
+    cases: Annotated[tuple[Case, ...], Field(min_length=1)]
+    smallest_size_only: bool = False
+    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(_listed), Field(min_length=1)]
+    networks: Overrides = Field(default_factory=dict)
+    seeds: Seeds = tuple(range(10))
+    seeds_at_larger_sizes: Seeds | None = None
+    validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
+    test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+
+
+class Jobs(Record):
+    """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
+
+    group_by: Annotated[tuple[Axis, ...], BeforeValidator(_listed)] = ("model",)
+    max_cells: PositiveInt = 200
+    stack_cells: PositiveInt = 20
+
+
+class Config(Record):
+    studies: Annotated[tuple[Study, ...], Field(min_length=1)]
+    models: dict[str, Overrides] = Field(default_factory=dict)
+    datasets: dict[Name, Overrides] = Field(default_factory=dict)
+    sources: dict[str, Overrides] = Field(default_factory=dict)
+    mirrors: Annotated[tuple[Path, ...], BeforeValidator(_listed)] = (Path("resources/mirror"),)
+    results: Path = Path("results")
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    jobs: Jobs = Field(default_factory=Jobs)
+
+    @model_validator(mode="after")
+    def _distinct_studies(self) -> Self:
+        names = [study.name for study in self.studies]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f'two studies are named "{name}". Give one another name.')
+        return self
+
+
+def parse_config(data: Mapping[str, Any]) -> Config:
+    """Validate a config, with the studies that it names read from their files."""
+    # A key whose entries are all commented out reads as None.
+    given = {key: value for key, value in data.items() if value is not None}
+    if "studies" in given:
+        given["studies"] = [_study(entry) for entry in _listed(given["studies"])]
+    config = Config.parse(given, "Config")
+    mirrors = tuple(find(mirror) for mirror in config.mirrors)
+    for mirror in mirrors:
+        if not mirror.is_dir():
+            raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
+    return config.model_copy(update={"mirrors": mirrors})
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        # Given bytes, PyYAML honours a byte order mark.
+        data = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML. Correct it here: {error}") from None
+    if not isinstance(data, dict):
+        raise InputError(f'{path} must hold lines of the form "key: value".')
+    return data
+
+
+def _study(entry: Any) -> Study:
+    """A study from its name or path, or from a mapping that may extend one."""
+    fields = {"extends": entry} if isinstance(entry, str) else entry
+    if not isinstance(fields, Mapping):
+        raise InputError(f"Config: studies: {entry!r} is neither a study's name nor a study.")
+    place = _study_file(str(fields["extends"])) if "extends" in fields else "Config: studies"
+    resolved = _extended(fields, ())
+    return Study.parse({"title": resolved.get("name")} | resolved, f"{place}")
+
+
+def _extended(fields: Mapping[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
+    own = {key: value for key, value in fields.items() if key != "extends"}
+    if "extends" not in fields:
+        return own
+    path = _study_file(str(fields["extends"]))
+    if path in seen:
+        raise InputError(f"{path} extends itself. Remove its extends key.")
+    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | own
+
+
+def _study_file(name: str) -> Path:
+    path = find(name if name.endswith((".yaml", ".yml")) else f"config/studies/{name}.yaml")
+    if not path.is_file():
+        folders = (Path("config/studies"), ROOT / "config/studies")
+        known = {file.stem for folder in folders for file in folder.glob("*.yaml")}
+        raise InputError(f'Config: there is no study "{name}". {suggestion(name, known)}')
+    return path

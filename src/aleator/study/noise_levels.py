@@ -1,0 +1,51 @@
+"""Algorithm 1 on every variant of a study, for the report's tables and figures."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from aleator.arrays import Array
+from aleator.data.table import Table, n_samples
+from aleator.preprocessing.noise import estimate_noise
+from aleator.study.preparing import read_variants
+
+if TYPE_CHECKING:
+    from aleator.study.config import Study
+    from aleator.study.plan import Plan
+
+# Larger tables are fields from which rows are sampled, and nobody trains on all of one.
+_MAX_WHOLE_TABLE = 50_000
+_COLUMNS = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "seed", "rows"]
+_COLUMNS += ["method", "e_noise", "v_mean", "v_noise", "v_total"]
+
+
+def noise_levels(plan: "Plan", study: "Study") -> pd.DataFrame:
+    """`rows` is "training" for a variant's training rows, and "table" for its whole table."""
+    return pd.DataFrame(list(_records(plan, study)), columns=_COLUMNS)
+
+
+def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
+    variants = dict.fromkeys(cell.variant for cell in plan.cells[study.name])
+    for dataset, group in groupby(variants, lambda variant: variant.dataset):
+        path = plan.variants_path(dataset)
+        if not path.exists():
+            continue
+        members = list(group)
+        for variant, sets in zip(members, read_variants(members, path), strict=True):
+            axes = variant.axes() | {"n_samples": n_samples(sets)}
+            training = sets["training"]
+            yield axes | _estimate("training", training.x, training.y, variant.recipe.seed)
+        table = Table.load(dataset.path)
+        if len(table.y) <= _MAX_WHOLE_TABLE:
+            for omitted, variant in {v.recipe.omitted: v for v in members}.items():
+                x = np.delete(table.x, list(omitted), axis=1)
+                axes = {"dataset": dataset.name, "omitted": variant.axes()["omitted"]}
+                yield axes | {"n_samples": len(x)} | _estimate("table", x, table.y, 0)
+
+
+def _estimate(rows: str, x: Array, y: Array, seed: int) -> dict[str, Any]:
+    return {"rows": rows, "method": "neighbours"} | asdict(estimate_noise(x, y, random_state=seed))

@@ -1,0 +1,152 @@
+"""A config worked out into cells, jobs and the paths of their files.
+
+Every path holds a hash of what goes into the file, so a file that exists is up to date, and
+undoing an edit finds the old file again.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+from aleator.errors import InputError, suggestion
+from aleator.files import sha256, write_text
+from aleator.locations import PACKAGE, ROOT, find
+from aleator.models.registry import resolve_settings
+from aleator.study.batches import Batch, make_batches
+from aleator.study.cells import Cell, Variant, expand
+from aleator.study.config import Config, Study
+from aleator.study.datasets import Dataset, Datasets, Download
+from aleator.study.keys import code_digest, digest
+from aleator.study.store import Store
+
+T = TypeVar("T")
+
+STALE = (
+    "The code or a data file changed after this job was planned, so its results would belong "
+    "under other keys. Nothing wrong was stored. Run the workflow again."
+)
+
+
+class Jobs(dict[str, T]):
+    """Jobs of one rule, by the wildcard in their output's path."""
+
+    def __missing__(self, wildcard: str) -> T:
+        raise InputError(STALE)
+
+
+class Plan:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.results = config.results
+        self.store = Store(config.results)
+        self.studies = {study.name: study for study in config.studies}
+        for name, given in config.models.items():
+            resolve_settings(name, given)
+        datasets = Datasets(config)
+        self.cells: dict[str, list[Cell]] = {}
+        for study in config.studies:
+            try:
+                notebook_file(study.notebook)
+                self.cells[study.name] = expand(study, config, datasets)
+            except InputError as error:
+                raise InputError(f"Study {study.name}: {error}") from None
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(Config.model_validate_json(path.read_bytes()))
+
+    @cached_property
+    def path(self) -> Path:
+        """The config as jobs read it, so that editing it does not reach those that wait."""
+        return self.results / "plans" / f"{digest(self.config.model_dump(mode='json'))}.json"
+
+    def save(self) -> None:
+        write_text(self.path, self.config.model_dump_json(indent=1))
+
+    def all_cells(self) -> Iterable[Cell]:
+        return (cell for cells in self.cells.values() for cell in cells)
+
+    @cached_property
+    def datasets(self) -> Jobs[Dataset]:
+        return Jobs({c.variant.dataset.address: c.variant.dataset for c in self.all_cells()})
+
+    @cached_property
+    def downloads(self) -> Jobs[Download]:
+        return Jobs({f.path.name: f for each in self.datasets.values() for f in each.downloads})
+
+    @cached_property
+    def variants(self) -> Jobs[list[Variant]]:
+        """The variants of each data set, which share a job and a file."""
+        groups: dict[str, dict[str, Variant]] = {address: {} for address in self.datasets}
+        for cell in self.all_cells():
+            groups[cell.variant.dataset.address][cell.variant.address] = cell.variant
+        return Jobs({digest(sorted(group)): list(group.values()) for group in groups.values()})
+
+    @cached_property
+    def batches(self) -> Jobs[Batch]:
+        return Jobs({batch.id: batch for batch in make_batches(self.all_cells(), self.config.jobs)})
+
+    def variants_path(self, dataset: Dataset) -> Path:
+        return self._variants_paths[dataset.address]
+
+    def receipt_path(self, batch: Batch) -> Path:
+        return self.results / "receipts" / f"{batch.id}.json"
+
+    def receipts_of(self, study: Study) -> list[Path]:
+        batches = {self.batch_of[cell.address].id for cell in self.cells[study.name]}
+        return [self.receipt_path(self.batches[batch]) for batch in sorted(batches)]
+
+    @cached_property
+    def batch_of(self) -> dict[str, Batch]:
+        return {cell.address: batch for batch in self.batches.values() for cell in batch.cells}
+
+    def noise_path(self, study: Study) -> Path:
+        variants = {(c.variant.dataset.name, c.variant.address) for c in self.cells[study.name]}
+        tag = digest(sorted(variants), code_digest("aleator.study.noise_levels"))
+        return self.results / "noise" / study.name / f"{tag}.csv"
+
+    def scores_path(self, study: Study) -> Path:
+        cells = [
+            (c.address, c.method.label, c.variant.dataset.name) for c in self.cells[study.name]
+        ]
+        tag = digest(sorted(cells), code_digest("aleator.study.scoring", skip=_NOT_IN_SCORES))
+        return self.results / "scores" / study.name / f"{tag}.csv"
+
+    def notebook_path(self, study: Study) -> Path:
+        inputs = [self.scores_path(study).stem, self.noise_path(study).stem]
+        text = sha256(notebook_file(study.notebook))
+        tag = digest(inputs, study.model_dump(mode="json"), text, self._report_code)
+        return self.results / "notebooks" / study.name / f"{tag}.ipynb"
+
+    @cached_property
+    def stamp_path(self) -> Path:
+        """Says which plan the report, whose own path is fixed, was made from."""
+        notebooks = [self.notebook_path(study).stem for study in self.config.studies]
+        pages = [sha256(path) for path in sorted((ROOT / "reports").glob("[!.]*.*"))]
+        return self.results / "stamps" / digest(notebooks, pages, self.path.stem)
+
+    @cached_property
+    def _variants_paths(self) -> dict[str, Path]:
+        return {
+            variants[0].dataset.address: self.results / "variants" / f"{group}.npz"
+            for group, variants in self.variants.items()
+        }
+
+    @cached_property
+    def _report_code(self) -> str:
+        modules = [f"aleator.report.{path.stem}" for path in (PACKAGE / "report").glob("*.py")]
+        published = sorted((ROOT / "resources/published").glob("*.csv"))
+        return digest(code_digest(*modules, skip=_NOT_IN_SCORES), [sha256(p) for p in published])
+
+
+# What these change reaches scores and notebooks through the cells' addresses.
+_NOT_IN_SCORES = frozenset({"aleator.study.plan", "aleator.study.cells", "aleator.models.registry"})
+
+
+def notebook_file(name: str) -> Path:
+    path = find(name if name.endswith(".py") else f"reports/{name}.py")
+    if not path.is_file():
+        known = [file.stem for file in (ROOT / "reports").glob("*.py")]
+        raise InputError(f'There is no notebook "{name}". {suggestion(name, known)}')
+    return path

@@ -1,0 +1,59 @@
+"""Fitting a model to variants and predicting on their rows: what is stored for a cell."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from aleator.arrays import Array, Arrays, nest, unnest
+from aleator.data.table import Rows, RowSets, n_samples
+from aleator.distributions.predictive import Predictive
+from aleator.models.fitting import FittedModel, TrainingSet, fit_models
+from aleator.models.interface import Model
+
+# Training rows are in random order, and this many of them give a training score.
+_MAX_TRAINING = 500
+
+
+def fit_variants(
+    model: Model[Any], variants: Sequence[RowSets], seeds: Sequence[int]
+) -> list[FittedModel]:
+    sets = []
+    for rows, seed in zip(variants, seeds, strict=True):
+        training, validation = rows["training"], rows.get("validation")
+        held_out = (validation.x, validation.y) if validation else (None, None)
+        sets.append(TrainingSet(training.x, training.y, seed, *held_out))
+    return fit_models(model, sets)
+
+
+def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
+    """For each set of rows: its targets and positions, and the predictive distribution."""
+    known = set(_fingerprints(variant["training"]))
+    arrays: Arrays = {"n_samples": np.array(n_samples(variant))}
+    for name, rows in variant.items():
+        if name == "training":
+            rows = Rows(rows.x[:_MAX_TRAINING], rows.y[:_MAX_TRAINING], rows.row[:_MAX_TRAINING])
+        fields = fitted.predict(rows.x).arrays()
+        compact = {field: a if field == "loc" else _collapsed(a) for field, a in fields.items()}
+        copied = [row in known for row in _fingerprints(rows)]
+        about = {
+            "y": rows.y,
+            "row": rows.row,
+            "share": np.array(rows.share),
+            "copied": np.array(copied),
+        }
+        arrays |= nest(name, about | nest("predictive", compact))
+    return arrays
+
+
+def stored_predictive(arrays: Arrays, name: str) -> Predictive:
+    return Predictive.mixture(**unnest(f"{name}/predictive", arrays))
+
+
+def _fingerprints(rows: Rows) -> list[bytes]:
+    return [row.tobytes() for row in np.column_stack([rows.x, rows.y])]
+
+
+def _collapsed(array: Array) -> Array:
+    """One number for an array that repeats it."""
+    return np.array(array.flat[0]) if (array == array.flat[0]).all() else array

@@ -1,0 +1,105 @@
+"""A study's table of scores, from the store: one row for each cell and test set."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from aleator.arrays import Arrays
+from aleator.data.table import TEST_SETS
+from aleator.errors import InputError
+from aleator.evaluation.scores import SCORES, score
+from aleator.files import atomic
+from aleator.study.predictions import stored_predictive
+from aleator.study.store import DamagedError, Store
+
+if TYPE_CHECKING:
+    from aleator.study.cells import Cell
+    from aleator.study.config import Study
+    from aleator.study.plan import Plan
+
+COLUMNS = [
+    *("study", "dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "limit"),
+    *("test_set", "model", "label", "seed", "key", "status"),
+    *SCORES,
+    *("nll_no_copies", "training_nll", "validation_nll", "validation_mae"),
+    *("test_share", "seconds", "parameters", "device", "versions", "message"),
+]
+_TEXT = ["study", "dataset", "omitted", "model", "label", "key", "device", "versions", "message"]
+
+
+def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
+    """Cells that are not stored have their status and no scores."""
+    records = [
+        {"study": study.name} | cell.axes() | record
+        for cell in plan.cells[study.name]
+        for record in _records(plan.store, cell)
+    ]
+    return pd.DataFrame(records, columns=COLUMNS).astype({"n_samples": "Int64"})
+
+
+def require_stored(scores: pd.DataFrame) -> pd.DataFrame:
+    absent = scores[scores["status"].isin(["failed", "missing"])]
+    if not absent.empty:
+        reasons = absent["message"].fillna("A cell is no longer stored. Run the workflow again.")
+        raise InputError("\n".join(reasons.unique()[:5]))
+    return scores
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as temporary:
+        frame.to_csv(temporary, index=False, float_format="%.8g")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Scores or noise levels. Names stay text, even if they are empty or look like numbers."""
+    return pd.read_csv(path, converters=dict.fromkeys(_TEXT, str), dtype={"n_samples": "Int64"})
+
+
+def _records(store: Store, cell: "Cell") -> Iterator[dict[str, Any]]:
+    record: dict[str, Any] = {"key": cell.key, "test_set": TEST_SETS[0]}
+    try:
+        if cell.key is None or not store.has(cell.key):
+            message = store.failure(cell.key)
+            yield record | {"status": "failed" if message else "missing", "message": message}
+            return
+        summary, arrays = store.read(cell.key)
+    except DamagedError as error:
+        yield record | {"status": "failed", "message": str(error)}
+        return
+    record |= {
+        "status": summary.status,
+        "seconds": summary.seconds,
+        "parameters": summary.parameters,
+        "device": summary.device,
+        "versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
+    }
+    if summary.status != "done":
+        yield record
+        return
+    record |= _fit_scores(arrays) | {"n_samples": int(arrays["n_samples"])}
+    for name in TEST_SETS:
+        if f"{name}/y" in arrays:
+            yield record | {"test_set": name} | _test_scores(arrays, name)
+
+
+def _fit_scores(arrays: Arrays) -> dict[str, float]:
+    scores = {
+        "training_nll": -stored_predictive(arrays, "training").log_prob(arrays["training/y"]).mean()
+    }
+    if "validation/y" in arrays:
+        predictive, y = stored_predictive(arrays, "validation"), arrays["validation/y"]
+        scores["validation_nll"] = -predictive.log_prob(y).mean()
+        scores["validation_mae"] = np.abs(y - predictive.mean).mean()
+    return scores
+
+
+def _test_scores(arrays: Arrays, name: str) -> dict[str, float]:
+    predictive, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
+    new = ~arrays[f"{name}/copied"]
+    return score(predictive, y) | {
+        "nll_no_copies": -predictive[new].log_prob(y[new]).mean() if new.any() else np.nan,
+        "test_share": float(arrays[f"{name}/share"]),
+    }

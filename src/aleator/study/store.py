@@ -1,0 +1,88 @@
+"""Cells' results on disk, by key."""
+
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from aleator.errors import InputError
+from aleator.files import atomic, write_text
+
+if TYPE_CHECKING:
+    from aleator.arrays import Arrays
+
+FORMAT = 1
+
+Status = Literal["done", "diverged", "failed", "missing"]
+
+
+class DamagedError(InputError):
+    """A stored file cannot be read."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A cell's result but for its arrays. Divergence is a result: trying again would repeat it."""
+
+    status: Literal["done", "diverged"]
+    cell: str
+    seconds: float
+    parameters: int
+    device: str
+    versions: dict[str, str]
+    format: int = FORMAT
+
+
+class Store:
+    """One `.npz` file for each cell, and the traceback of each cell that crashed."""
+
+    def __init__(self, results: Path) -> None:
+        self.folder = results / "store"
+        self._failures = results / "failures"
+
+    def path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.npz"
+
+    def failure_path(self, key: str) -> Path:
+        return self._failures / f"{key}.log"
+
+    def has(self, key: str) -> bool:
+        """Whether the cell is stored whole. A zip file's directory is last, so a cut loses it."""
+        return zipfile.is_zipfile(self.path(key))
+
+    def write(self, key: str, summary: Summary, arrays: "Arrays") -> None:
+        import numpy as np  # planning uses the store, and needs no NumPy
+
+        with atomic(self.path(key)) as temporary:
+            np.savez(temporary, allow_pickle=False, **arrays)
+            with zipfile.ZipFile(temporary, "a") as archive:
+                archive.writestr("summary.json", json.dumps(asdict(summary)))
+        self.failure_path(key).unlink(missing_ok=True)
+
+    def read(self, key: str) -> tuple[Summary, "Arrays"]:
+        """A file that fails its checksums is removed, so that the next run trains it again."""
+        import numpy as np
+
+        path = self.path(key)
+        try:
+            with path.open("rb") as handle, np.load(handle) as file:
+                arrays = dict(file)
+            fields = json.loads(arrays.pop("summary.json"))
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError) as error:
+            path.unlink(missing_ok=True)
+            message = f"{path} was damaged and is removed. Run the workflow again to retrain it."
+            self.record_failure(key, message)
+            raise DamagedError(message) from error
+        if fields["format"] > FORMAT:
+            raise InputError(f"{path} was written by a newer Aleator. Upgrade to read it.")
+        return Summary(**fields), arrays
+
+    def record_failure(self, key: str, text: str) -> None:
+        write_text(self.failure_path(key), text)
+
+    def failure(self, key: str | None) -> str | None:
+        """The first line of the cell's failure log, if its last try crashed."""
+        if key is None or not self.failure_path(key).exists():
+            return None
+        return self.failure_path(key).read_text(encoding="utf-8").partition("\n")[0]

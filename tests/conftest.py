@@ -1,0 +1,50 @@
+import os
+from functools import cache
+
+# Before NumPy and torch load: tests run side by side, one core each.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+from project import Project, small_study  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA GPU")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.create(tmp_path / "a project")
+
+
+@pytest.fixture(scope="session")
+def bundled_table(tmp_path_factory):
+    """A data set by name, prepared from the bundled mirror as the workflow would."""
+    from aleator.data.download import fetch
+    from aleator.data.table import Table
+    from aleator.study.config import Case, parse_config
+    from aleator.study.datasets import Datasets
+    from aleator.study.preparing import prepare
+
+    config = parse_config({"studies": [small_study()], "results": tmp_path_factory.mktemp("data")})
+
+    @cache
+    def load(name):
+        dataset = Datasets(config).of(Case(dataset=name))
+        for file in dataset.downloads:
+            assert file.mirrored
+            fetch(file.name, file.source, config.mirrors, file.path)
+        prepare(dataset)
+        return Table.load(dataset.path)
+
+    return load

@@ -1,0 +1,49 @@
+import pytest
+
+from aleator.data.download import fetch
+from aleator.data.sources import manifest
+from aleator.errors import InputError
+from aleator.files import sha256
+from project import ROOT
+from servers import closed_url, replying, serve
+
+AIRFOIL = manifest({})["airfoil"]
+ARCHIVE = (ROOT / "resources/mirror" / AIRFOIL.file).read_bytes()
+
+
+@pytest.fixture(autouse=True)
+def _no_pauses(monkeypatch):
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
+
+
+def download(url, folder, **changes):
+    fetch("airfoil", AIRFOIL.model_copy(update={"url": url} | changes), [], folder / "airfoil.dat")
+
+
+def test_a_download_survives_a_server_error_and_a_cut_connection(tmp_path):
+    with serve(replying((503, b""), (200, ARCHIVE[:999], len(ARCHIVE)), (200, ARCHIVE))) as url:
+        download(url, tmp_path)
+    assert sha256(tmp_path / "airfoil.dat") == AIRFOIL.sha256
+
+
+@pytest.mark.parametrize(
+    ("reply", "changes", "message"),
+    [
+        ((404, b""), {}, r"HTTP 404.*under mirrors"),
+        ((200, ARCHIVE[:999], len(ARCHIVE)), {}, "Could not download"),
+        ((200, b"<html>Log in</html>"), {}, "not a readable archive"),
+        ((200, ARCHIVE), {"member": "other.dat"}, "holds other.dat"),
+        ((200, ARCHIVE), {"sha256": "0" * 64}, r"checksum.*sources\.airfoil\.sha256"),
+    ],
+    ids=["absent", "always cut", "not an archive", "no member", "wrong checksum"],
+)
+def test_a_bad_download_is_explained_and_leaves_no_file(tmp_path, reply, changes, message):
+    with serve(replying(reply)) as url, pytest.raises(InputError, match=message):
+        download(url, tmp_path, **changes)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_mirror_is_used_before_the_network(tmp_path):
+    source = AIRFOIL.model_copy(update={"url": closed_url()})
+    fetch("airfoil", source, [tmp_path, ROOT / "resources/mirror"], tmp_path / "airfoil.dat")
+    assert sha256(tmp_path / "airfoil.dat") == AIRFOIL.sha256

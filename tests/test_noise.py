@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from aleator import estimate_noise
+from aleator.errors import InputError
+from aleator.report.published import published
+
+
+@pytest.mark.parametrize(
+    "row",
+    list(published("hvbll_noise_levels").itertuples()),
+    ids=lambda r: f"{r.dataset} {r.omitted}",
+)
+def test_e_noise_is_within_15_percent_of_table_5(row, bundled_table):
+    table = bundled_table(row.dataset)
+    x = np.delete(table.x, [int(index) for index in row.omitted.split()], axis=1)
+    assert estimate_noise(x, table.y).e_noise == pytest.approx(row.e_noise, rel=0.15)
+
+
+@pytest.mark.parametrize("method", ["neighbours", "kmeans"])
+def test_on_dense_rows_the_estimate_is_four_fifths_of_the_noise(method):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(4000, 1))
+    level = estimate_noise(x, 10 * x[:, 0] + 0.5 * rng.normal(size=4000), method=method)
+    assert level.e_noise == pytest.approx(0.8 * 0.25, rel=0.08)
+    assert level.v_mean == pytest.approx(100 / 12, rel=0.06)
+
+
+def test_the_order_of_tied_rows_does_not_matter():
+    rng = np.random.default_rng(0)
+    x, hidden = np.repeat(np.arange(10.0), 100)[:, None], np.tile(np.linspace(0, 1, 100), 10)
+    level = estimate_noise(x, hidden + 0.001 * rng.normal(size=1000))
+    assert level.e_noise == pytest.approx(0.8 / 12, rel=0.15)
+
+
+def test_the_units_of_the_inputs_do_not_matter():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(200, 20)), rng.normal(size=200)
+    assert estimate_noise(x * np.logspace(-5, 5, 20), y) == estimate_noise(x, y)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "options", "message"),
+    [
+        ([1, 2], [1, 2], {}, "rows, columns"),
+        ([[1], [np.nan]], [1, 2], {}, "missing or infinite"),
+        ([[1]], [1], {}, "at least 2 rows"),
+        ([[1], [2]], [1, 2], {"method": "neighbors"}, 'Did you mean "neighbours"'),
+    ],
+)
+def test_bad_input_is_refused_with_the_reason(x, y, options, message):
+    with pytest.raises(InputError, match=message):
+        estimate_noise(x, y, **options)

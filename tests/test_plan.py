@@ -1,0 +1,116 @@
+import subprocess
+import sys
+
+import pytest
+
+from aleator.errors import InputError
+from aleator.study.config import parse_config, read_yaml
+from aleator.study.keys import analyse
+from aleator.study.plan import Plan
+from project import ROOT, small_study
+
+
+def plan(*studies, **config):
+    return Plan(parse_config({"studies": list(studies)} | config))
+
+
+def case(**fields):
+    return small_study(cases=[{"dataset": "airfoil"} | fields])
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"mirror": []}, 'unknown key "mirror". Did you mean "mirrors"'),
+        ({"mirrors": "nowhere"}, "nowhere is not a folder"),
+        ({"studies": ["ucii"]}, 'Did you mean "uci"'),
+        ({"studies": [small_study(seed=3)]}, 'Did you mean "seeds"'),
+        ({"studies": [small_study(seeds=0)]}, "seeds: .*at least 1"),
+        ({"studies": [small_study(models=["hvbl"])]}, 'no model "hvbl". Did you mean "hvbll"'),
+        ({"studies": [small_study(models=["vbll", "vbll"])]}, "its own label"),
+        ({"studies": [small_study(networks={"epoch": 3})]}, 'Did you mean "epochs"'),
+        ({"studies": [small_study(notebook="bench")]}, 'Did you mean "benchmark"'),
+        ({"studies": [small_study(), small_study()]}, "two studies are named"),
+        ({"studies": [case(dataset="airfol")]}, 'no data set "airfol". Did you mean "airfoil"'),
+        ({"studies": [case(sizes=[2000])]}, "1,503 rows.*at most 1,503"),
+        ({"studies": [case(omitted=[[5]])]}, "no input 5.*from 0 to 4"),
+        ({"studies": [case(omitted=[[-1]])]}, "no input -1"),
+        ({"studies": [case(omitted=[[0, 1, 2, 3, 4]])]}, "leaves none"),
+        ({"models": {"hvbll": {"epoch": 3}}}, 'hvbll.*Did you mean "epochs"'),
+        ({"models": {"hvbll": {"epochs": -1}}}, "epochs: .*greater than 0, not -1"),
+        ({"sources": {"airfoil": {"sha256": "abc"}}}, "sources.airfoil: sha256"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named_with_its_remedy(config, message):
+    with pytest.raises(InputError, match=message):
+        Plan(parse_config({"studies": [small_study()]} | config))
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
+def test_shipped_configs_plan_without_numpy_torch_or_scikit_learn(path):
+    code = (
+        "import sys; from pathlib import Path; from aleator.study import config, plan, resources;"
+        "import aleator.study.receipts;"
+        f"p = plan.Plan(config.parse_config(config.read_yaml(Path({str(path)!r}))));"
+        "assert p.stamp_path and 0 < len(p.batches) < 1500;"
+        "assert not {'numpy', 'torch', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_two_studies_share_their_common_cells():
+    both = plan(small_study(), small_study(name="other", seeds=3))
+    assert sum(len(batch.cells) for batch in both.batches.values()) == 6
+
+
+def test_grouping_changes_jobs_and_no_key():
+    few, many = (plan(small_study(), jobs={"group_by": axes}) for axes in ([], ["model", "seed"]))
+    assert (len(few.batches), len(many.batches)) == (1, 4)
+    assert [c.key for c in few.all_cells()] == [c.key for c in many.all_cells()]
+
+
+def test_spelling_out_a_default_changes_no_key():
+    study = small_study(models=["extra_trees"])
+    spelt = plan(study, models={"extra_trees": {"min_leaf_rows": 1}})
+    assert list(plan(study).batches) == list(spelt.batches)
+
+
+def test_a_saved_plan_loads_with_the_same_paths(tmp_path):
+    original = plan("uci", case(sizes="all"), results=tmp_path)
+    original.save()
+    assert Plan.load(original.path).stamp_path == original.stamp_path
+
+
+SOURCE = b'''
+def f(x: int, *, y=b"") -> str:
+    """Docstring."""
+    return f"{x:>{y}} {x!r}\\N{DEGREE SIGN}" + "a" "b"  # comment
+class A: z = [1, 1.0, None]
+'''
+
+
+def test_the_hash_of_code_is_the_same_on_every_python_version():
+    # Computed with Python 3.11, 3.12 and 3.13.
+    assert analyse(SOURCE)[0] == "85e1075619b89842d086e965"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        (b"Docstring", b"Other words", True),
+        (b"# comment", b"", True),
+        (b'"a" "b"', b"(\n'ab')", True),
+        (b"1.0", b"1", False),
+        (b"!r", b"", False),
+        (b"None", b"0", False),
+    ],
+)
+def test_the_hash_of_code_follows_what_it_does(old, new, same):
+    assert (analyse(SOURCE.replace(old, new))[0] == analyse(SOURCE)[0]) == same
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_study_saved_on_windows_reads_the_same(tmp_path, encoding):
+    original = ROOT / "config/studies/uci.yaml"
+    (tmp_path / "uci.yaml").write_text(original.read_text(), encoding, newline="\r\n")
+    assert read_yaml(tmp_path / "uci.yaml") == read_yaml(original)

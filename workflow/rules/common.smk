@@ -1,0 +1,51 @@
+import subprocess
+
+RESULTS = plan.results
+LOGS = RESULTS / "logs"
+
+
+wildcard_constraints:
+    tag="[0-9a-f]+",
+    study="[^/]+",
+    file="[^/]+",
+
+
+def command(script):
+    """A rule's script with the plan. The file to make follows."""
+    return [sys.executable, str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
+
+
+def keyed(paths, dataset):
+    """Inputs whose age does not matter, since their content is in the output's name.
+
+    That does not hold for data that is only hashed once it has arrived.
+    """
+    return [ancient(path) if dataset.pinned else path for path in paths]
+
+
+def variants_of(cells):
+    datasets = {cell.variant.dataset for cell in cells}
+    return sorted(path for each in datasets for path in keyed([plan.variants_path(each)], each))
+
+
+def study_of(wildcards):
+    return plan.studies[wildcards.study]
+
+
+def growing(amount):
+    """A resource that doubles with each retry."""
+    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+
+
+def prepared_from(wildcards):
+    dataset = plan.datasets[wildcards.tag]
+    return keyed(dataset.files.values(), dataset)
+
+
+def cut_from(wildcards):
+    dataset = plan.variants[wildcards.tag][0].dataset
+    return keyed([dataset.path], dataset)
+
+
+def batch_of(wildcards):
+    return plan.batches[wildcards.tag]

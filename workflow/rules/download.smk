@@ -1,0 +1,16 @@
+rule download:
+    output:
+        RESULTS / "downloads/{file}",
+    log:
+        LOGS / "download/{file}.log",
+    localrule: True
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(60),
+    params:
+        command=lambda wildcards: command("download"),
+        about=lambda wildcards: f"Fetching {plan.downloads[wildcards.file].name}",
+    message:
+        "{params.about}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"

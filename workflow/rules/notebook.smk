@@ -1,0 +1,19 @@
+rule notebook:
+    input:
+        lambda wildcards: plan.scores_path(study_of(wildcards)),
+        lambda wildcards: plan.noise_path(study_of(wildcards)),
+    output:
+        RESULTS / "notebooks/{study}/{tag}.ipynb",
+    log:
+        LOGS / "notebook/{study}/{tag}.log",
+    localrule: True
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(20),
+    params:
+        command=lambda wildcards: command("run_notebook"),
+        about="Running the notebook of {study}",
+    message:
+        "{params.about}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"

@@ -1,0 +1,18 @@
+rule prepare:
+    input:
+        prepared_from,
+    output:
+        RESULTS / "data/{tag}.npz",
+    log:
+        LOGS / "prepare/{tag}.log",
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
+    params:
+        command=lambda wildcards: command("prepare"),
+        about=lambda wildcards: f"Preparing {plan.datasets[wildcards.tag].name}",
+    message:
+        "{params.about}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"

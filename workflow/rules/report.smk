@@ -1,0 +1,21 @@
+rule report:
+    input:
+        [plan.notebook_path(study) for study in plan.config.studies],
+        [plan.scores_path(study) for study in plan.config.studies],
+    output:
+        plan.stamp_path,
+        RESULTS / "report.html",
+        RESULTS / "scores.csv",
+    log:
+        LOGS / "report/report.log",
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        command=lambda wildcards: command("report"),
+        about="Writing the report",
+    message:
+        "{params.about}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"

@@ -1,0 +1,18 @@
+rule score:
+    input:
+        lambda wildcards: plan.receipts_of(study_of(wildcards)),
+    output:
+        RESULTS / "scores/{study}/{tag}.csv",
+    log:
+        LOGS / "score/{study}/{tag}.log",
+    localrule: False
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(60),
+    params:
+        command=lambda wildcards: command("score"),
+        about="Scoring {study}",
+    message:
+        "{params.about}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
