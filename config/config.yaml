@@ -1,10 +1,29 @@
-# The quick benchmark: offline, on bundled data. docs/config.md lists every key.
+# The quick benchmark: a slice of every study, offline. docs/config.md lists every key.
 #
 # Snakemake merges a --configfile into this one. It replaces lists but merges mappings, so
 # settings that only suit the quick run belong inside `studies`.
 studies:
+  - hvbll_summary
   - extends: uci
-    smallest_size_only: true
+    cases:
+      - {dataset: concrete, omitted: [[], [0, 3, 6]], sizes: [200, 500]}
+      - {dataset: wine, sizes: 500}
+      - {dataset: airfoil, omitted: [[], [1, 4]], sizes: 200}
+      - {dataset: power, omitted: [[0, 2]], sizes: 500}
+    seeds: 3
+  - {extends: toys, smallest_size_only: true, seeds: 3}
+  - extends: noise_prior
+    models:
+      - hvbll
+      - {model: hvbll, vary: &priors {noise_prior: [0.001, 0.05, 5]}}
+      - {model: vbll, vary: *priors}
+    networks: {epochs: 800, weight_precision: 1, input_precision: 0.05}
+    seeds: 3
+  - extends: noise_estimates
+    cases:
+      - {dataset: toy, name: toy28_10d, settings: {equation: 28, inputs: 10}, sizes: [50, 1000]}
+      - {dataset: toy, name: toy31_1d, settings: {equation: 31}, sizes: [20, 100, 1000]}
+      - {dataset: toy, name: toy31_4d, settings: {equation: 31, inputs: 4}, sizes: [100, 1000]}
     seeds: 3
 
 # Folders in which to look for a source before downloading it.

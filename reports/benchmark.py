@@ -1,8 +1,8 @@
 # %% tags=["parameters"]
-plan = study = scores = noise = ""
+plan, study, scores, noise = "", "", [], []
 
 # %%
-from aleator.report import answer, cases
+from aleator.report import answer, cases, diagnostics
 from aleator.report.blocks import show
 from aleator.report.noise import noise_table
 from aleator.report.results import StudyResults
@@ -18,6 +18,9 @@ UCI = ("concrete", "wine", "airfoil", "power")
 
 # %%
 show(answer.answer(results.scores), answer.leaderboard(results.scores))
+
+# %%
+show(diagnostics.calibration(results.scores), diagnostics.learning_curves(results.scores))
 
 # %% [markdown]
 # ### Case by case

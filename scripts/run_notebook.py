@@ -5,5 +5,5 @@ from aleator.study.job import as_planned, job
 
 with job(__doc__) as (plan, target):
     study = plan.studies[target.parent.name]
-    inputs = plan.scores_path(study), plan.noise_path(study)
-    run_notebook(plan, study, *inputs, as_planned(target, plan.notebook_path(study)))
+    tables = [(plan.scores_path(each), plan.noise_path(each)) for each in plan.shown_in(study)]
+    run_notebook(plan, study, tables, as_planned(target, plan.notebook_path(study)))

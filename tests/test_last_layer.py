@@ -78,7 +78,13 @@ class FixedFeatures(Vbll):
 def test_with_fixed_features_the_last_layer_is_bayesian_linear_regression(by):
     task = linear_task()
     epochs = 1500 if by == "gradient steps" else 1
-    given = {"features": 3, "hidden": [1], "epochs": epochs, "last_layer_variance": 2.0}
+    given = {
+        "features": 3,
+        "max_linear_inputs": 0,
+        "hidden": [1],
+        "epochs": epochs,
+        "last_layer_variance": 2.0,
+    }
     model = FixedFeatures(resolve_settings("vbll", given))
     if by == "gradient steps":
         arrays = model.train([model.member(task)])[0].arrays

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from aleator.distributions.predictive import Predictive
     from aleator.estimator import Regressor
+    from aleator.head import HVBLLHead
     from aleator.preprocessing.noise import estimate_noise
 
 __version__ = "0.1.0"
-__all__ = ["Predictive", "Regressor", "estimate_noise"]
+__all__ = ["HVBLLHead", "Predictive", "Regressor", "estimate_noise"]
 
 # Imported on first use: every cluster job plans the study again, and must not wait for torch.
 _HOMES = {
+    "HVBLLHead": "aleator.head",
     "Predictive": "aleator.distributions.predictive",
     "Regressor": "aleator.estimator",
     "estimate_noise": "aleator.preprocessing.noise",

@@ -1,7 +1,7 @@
 rule notebook:
     input:
-        lambda wildcards: plan.scores_path(study_of(wildcards)),
-        lambda wildcards: plan.noise_path(study_of(wildcards)),
+        lambda wildcards: [plan.scores_path(each) for each in plan.shown_in(study_of(wildcards))],
+        lambda wildcards: [plan.noise_path(each) for each in plan.shown_in(study_of(wildcards))],
     output:
         RESULTS / "notebooks/{study}/{tag}.ipynb",
     log:

@@ -1,7 +1,7 @@
 rule report:
     input:
         [plan.notebook_path(study) for study in plan.config.studies],
-        [plan.scores_path(study) for study in plan.config.studies],
+        [plan.scores_path(study) for study in plan.scored],
     output:
         plan.stamp_path,
         RESULTS / "report.html",

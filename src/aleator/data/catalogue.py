@@ -10,6 +10,7 @@ class Entry:
     """`reader` turns the sources' files and the settings into a Table.
 
     `shape` is (rows, inputs) where it is fixed, so that a study is checked before any job.
+    Otherwise the settings may know it.
     """
 
     reader: str
@@ -23,4 +24,5 @@ DATASETS = {
     "wine": Entry("aleator.data.uci:wine", ("wine",), shape=(4898, 11)),
     "airfoil": Entry("aleator.data.uci:airfoil", ("airfoil",), shape=(1503, 5)),
     "power": Entry("aleator.data.uci:power", ("power",), shape=(9568, 4)),
+    "toy": Entry("aleator.data.toys:generate", settings=s.ToySettings),
 }

@@ -8,16 +8,25 @@ MIN_SAMPLES = 10
 
 
 class Recipe(NamedTuple):
-    """`n_samples` counts all rows, whatever their use; None takes the whole table."""
+    """`n_samples` counts all rows, whatever their use; None takes the whole table.
+
+    With `test_rows`, that many are drawn on top of `n_samples`, in place of a fraction of them.
+    """
 
     omitted: tuple[int, ...]
     n_samples: int | None
     validation_fraction: float
     test_fraction: float
     seed: int
+    test_rows: int | None = None
 
     def check(self, name: str, rows: int, inputs: int) -> None:
         """Refuse a recipe that a table of this shape cannot satisfy."""
+        rows -= self.test_rows or 0
+        if rows < MIN_SAMPLES:
+            raise InputError(
+                f"{name} has too few rows. It needs {MIN_SAMPLES} besides any test_rows."
+            )
         if (self.n_samples or rows) > rows:
             raise InputError(
                 f"{name} has {rows:,} rows, too few for the size {self.n_samples:,}. "

@@ -14,7 +14,8 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
         return np.delete(x, list(recipe.omitted), axis=1).astype(float)
 
     # Plain `default_rng(seed)`, so that the splits are easy to reproduce elsewhere.
-    sample = np.random.default_rng(recipe.seed).permutation(len(table.y))[: recipe.n_samples]
+    order = np.random.default_rng(recipe.seed).permutation(len(table.y))
+    sample = order[: recipe.n_samples and recipe.n_samples + (recipe.test_rows or 0)]
     sets = {
         use: Rows(
             observed(table.x[rows]), table.y[rows].astype(float), rows, len(rows) / len(table.y)
@@ -29,7 +30,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
 
 
 def _split(sample: Array, recipe: Recipe) -> dict[str, Array]:
-    test = len(sample) - max(1, round(recipe.test_fraction * len(sample)))
-    validation = test - round(recipe.validation_fraction * len(sample))
+    test = len(sample) - (recipe.test_rows or max(1, round(recipe.test_fraction * len(sample))))
+    validation = test - round(recipe.validation_fraction * (recipe.n_samples or len(sample)))
     parts = np.split(sample, [validation, test])
     return dict(zip(("training", "validation", "untouched"), parts, strict=True))

@@ -69,3 +69,28 @@ def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     gaps = [estimate(wide[label] - wide[means.index[0]]) for label in means.index]
     frame = pd.DataFrame(gaps, index=means.index).rename(columns={"mean": "gap"})
     return frame.assign(mean=means, tied=[not gap.excludes_zero for gap in gaps])
+
+
+class Advantage(NamedTuple):
+    improvement: float
+    win_rate: float
+    cases: int
+
+
+def advantage(scores: pd.DataFrame, metric: str, ours: str, theirs: str) -> Advantage:
+    """As in Tables 1 and 2 of the HVBLL paper: a difference for NLL, a ratio for other scores."""
+    means = case_means(paired(scores[scores["label"].isin([ours, theirs])], metric))
+    gain = means[theirs] - means[ours]
+    if metric != "nll":
+        gain /= means[theirs]
+    return Advantage(float(gain.mean()), float((gain > 0).mean()), len(gain))
+
+
+def difference(scores: pd.DataFrame, metric: str, first: str, second: str) -> Estimate:
+    """The first label's score less the second's, on the cells that both finished."""
+    wide = paired(scores[scores["label"].isin([first, second])], metric)
+    return estimate(wide[first] - wide[second])
+
+
+def smallest_size(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores["n_samples"] == scores.groupby("dataset")["n_samples"].transform("min")]

@@ -14,15 +14,12 @@ from torch import Tensor
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.network import Network, Output, bounded
-from aleator.models.settings import LastLayerSettings
-from aleator.preprocessing.noise import estimate_noise
+from aleator.models.settings import FeatureSettings, LastLayerSettings
 from aleator.training.batches import Batch, Member, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
 
+F = TypeVar("F", bound=FeatureSettings)
 L = TypeVar("L", bound=LastLayerSettings)
-
-# Noise-free rows would give a prior of zero, whose logarithm is not finite.
-_MIN_NOISE_PRIOR = 1e-6
 
 
 def expected_log_likelihood(
@@ -77,8 +74,31 @@ def exact_posterior(
     return torch.cholesky_solve(weighted @ y, factor), factor
 
 
-class LastLayerNetwork(Network[L]):
-    """Features, the variational last layer and the loss of Eq. 10. Subclasses give the noise."""
+class FeatureNetwork(Network[F]):
+    """φ(x): the network's last units, the inputs themselves if they are few, and a one.
+
+    With the inputs among the features, a network that its prior has flattened is still Bayesian
+    linear regression, and epistemic variance always grows away from the data.
+    """
+
+    def initial_features(self, rng: np.random.Generator, task: Task) -> Arrays:
+        last = initial_layer(rng, "features", self.settings.hidden[-1], self.settings.features)
+        return self.initial_body(rng, task) | last
+
+    def linear_inputs(self, inputs: int) -> int:
+        return inputs if inputs <= self.settings.max_linear_inputs else 0
+
+    def with_inputs(self, units: Tensor, x: Tensor) -> Tensor:
+        count = self.linear_inputs(x.shape[-1])
+        return torch.cat([units, x / count**0.5], dim=-1) if count else units
+
+    def features(self, parameters: Parameters, x: Tensor) -> Tensor:
+        last = linear(parameters, "features", self.body(parameters, x))
+        return with_intercept(self.with_inputs(ACTIVATIONS[self.settings.activation](last), x))
+
+
+class LastLayerNetwork(FeatureNetwork[L]):
+    """The variational last layer and the loss of Eq. 10. Subclasses give the noise."""
 
     @abstractmethod
     def initial_noise(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays: ...
@@ -90,25 +110,17 @@ class LastLayerNetwork(Network[L]):
     def noise_prior(self, task: Task) -> float:
         if self.settings.noise_prior is not None:
             return self.settings.noise_prior / task.target_scale**2
-        if len(task.y) < 2:
-            return 1.0
-        level = estimate_noise(task.x, task.y, random_state=task.seed)
-        return max(level.e_noise, _MIN_NOISE_PRIOR)
+        return super().noise_prior(task)
 
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
-        size = self.settings.features + 1
+        size = self.settings.features + self.linear_inputs(task.x.shape[1]) + 1
         return {
-            **self.initial_body(rng, task),
-            **initial_layer(rng, "features", self.settings.hidden[-1], self.settings.features),
+            **self.initial_features(rng, task),
             "last.mean": rng.normal(0, 0.3 / np.sqrt(size), (size, 1)),
             "last.lower": np.zeros((size, size)),
             "last.log_diagonal": np.full((1, size), 0.5 * log(noise_prior / (10 * size))),
             **self.initial_noise(rng, task, noise_prior),
         }
-
-    def features(self, parameters: Parameters, x: Tensor) -> Tensor:
-        last = linear(parameters, "features", self.body(parameters, x))
-        return with_intercept(ACTIVATIONS[self.settings.activation](last))
 
     def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
         """The predictive distribution of Eq. 7."""
@@ -132,7 +144,8 @@ class LastLayerNetwork(Network[L]):
         Gradient steps leave the covariance too small in the directions that no row informs.
         """
         parameters = self.tensors({name: array[None] for name, array in arrays.items()})
-        x, y = self.tensors({"x": member.x[None], "y": member.y[None, :, None]}).values()
+        batch = self.whole_batch(member)
+        x, y = batch.x, batch.y[..., None]
         precision = (-bounded(self.log_variance(parameters, x))).exp()
         mean, precision_factor = exact_posterior(
             self.features(parameters, x), y, precision, self.settings.last_layer_variance

@@ -13,8 +13,9 @@ from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.settings import NetworkSettings
+from aleator.preprocessing.noise import estimate_noise
 from aleator.seeds import stream
-from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.batches import Batch, Feed, Member, Randomness
 from aleator.training.devices import resolve_device
 from aleator.training.layers import Parameters, hidden_layers, initial_layers
 from aleator.training.loop import Schedule, Trained, train
@@ -23,6 +24,11 @@ N = TypeVar("N", bound=NetworkSettings)
 
 # Bounds on the log variance of a standardised target, which keep its exponential finite.
 _LOG_VARIANCE_RANGE = (-16.0, 12.0)
+# Noise-free rows would give a prior of zero, whose logarithm is not finite.
+_MIN_NOISE_PRIOR = 1e-6
+# Below this many rows the weight prior weakens in proportion. At full strength its mode, a
+# constant network, would outweigh all that the rows can say.
+_FULL_PRIOR_ROWS = 100
 
 
 class Output(NamedTuple):
@@ -80,8 +86,11 @@ class Network(Model[N]):
         return self.settings.weight_precision if name.endswith(".weight") else 0.0
 
     def noise_prior(self, task: Task) -> float:
-        """The variance that the standardised target's noise is expected to have."""
-        return 1.0
+        """The standardised target's expected noise variance, at which every network starts."""
+        if len(task.y) < 2:
+            return 1.0
+        level = estimate_noise(task.x, task.y, random_state=task.seed)
+        return max(level.e_noise, _MIN_NOISE_PRIOR)
 
     def member_tasks(self, task: Task) -> list[Task]:
         """The networks that make up one fitted model."""
@@ -141,10 +150,14 @@ class Network(Model[N]):
         device = resolve_device(self.device)
         return {n: torch.tensor(a, dtype=torch.float32, device=device) for n, a in arrays.items()}
 
+    def whole_batch(self, member: Member) -> Batch:
+        return Feed([member], resolve_device(self.device)).training
+
     def member(self, task: Task) -> Member:
         prior = self.noise_prior(task)
         start = self.initial(stream(task.seed, "start"), task, prior)
-        precision = {name: self.precision(name, task.x.shape[1]) for name in start}
+        share = min(1, len(task.y) / _FULL_PRIOR_ROWS)
+        precision = {name: share * self.precision(name, task.x.shape[1]) for name in start}
         rows = (task.x, task.y, task.x_validation, task.y_validation)
         return Member(*rows, task.seed, start, precision, prior)
 

@@ -29,6 +29,13 @@ class Entry:
 MODELS = {
     "hvbll": Entry("aleator.models.hvbll:Hvbll", s.HvbllSettings),
     "vbll": Entry("aleator.models.vbll:Vbll", s.VbllSettings),
+    "ldbll": Entry("aleator.models.ldbll:Ldbll", s.LdbllSettings),
+    "mc_dropout": Entry("aleator.models.mc_dropout:McDropout", s.McDropoutSettings),
+    "pnn": Entry("aleator.models.pnn:Pnn", s.PnnSettings),
+    "swag": Entry("aleator.models.swag:Swag", s.SwagSettings),
+    "dvi": Entry("aleator.models.dvi:Dvi", s.DviSettings),
+    "mdn": Entry("aleator.models.mdn:Mdn", s.MdnSettings),
+    "deep_ensemble": Entry("aleator.models.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings),
     "constant": Entry("aleator.models.constant:Constant", s.Settings),
     "bayesian_ridge": Entry("aleator.models.bayesian_ridge:BayesianRidge", s.Settings),
     "gp_matern": Entry("aleator.models.gp_matern:GpMatern", s.GaussianProcessSettings),

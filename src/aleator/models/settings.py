@@ -6,7 +6,7 @@ cell's key and this file does not, so it must hold no logic.
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from aleator.schema import Record
 
@@ -32,9 +32,13 @@ class NetworkSettings(Settings):
     validation_fraction: Fraction = 0.2
 
 
-class LastLayerSettings(NetworkSettings):
+class FeatureSettings(NetworkSettings):
     features: PositiveInt = 24
+    max_linear_inputs: NonNegativeInt = 64
     last_layer_variance: PositiveFloat = 0.3
+
+
+class LastLayerSettings(FeatureSettings):
     noise_prior: PositiveFloat | None = None
     noise_prior_rows: NonNegativeFloat = 160.0
 
@@ -47,6 +51,46 @@ class HvbllSettings(LastLayerSettings):
     noise_hidden: Widths = (16, 16)
     noise_link: Literal["softplus", "exp"] = "softplus"
     noise_precision: NonNegativeFloat = 0.6
+
+
+class LdbllSettings(FeatureSettings):
+    derivative_weight: NonNegativeFloat = 0.003
+    index_points: PositiveInt = 32
+    index_noise: NonNegativeFloat = 0.1
+
+
+class McDropoutSettings(NetworkSettings):
+    dropout: Fraction = 0.02
+    draws: PositiveInt = 32
+
+
+class PnnSettings(NetworkSettings):
+    input_precision: NonNegativeFloat = 3.0
+    beta: Annotated[float, Field(ge=0, le=1)] = 0.5
+
+
+class SwagSettings(NetworkSettings):
+    sgd_learning_rate: PositiveFloat = 0.01
+    sgd_batch_size: PositiveInt = 32
+    iterates: Annotated[int, Field(ge=2)] = 25
+    rank: Annotated[int, Field(ge=2)] = 20
+    draws: PositiveInt = 30
+
+
+class DviSettings(NetworkSettings):
+    activation: Literal["relu"] = "relu"
+    prior: Literal["empirical", "fixed"] = "fixed"
+    kl_weight: PositiveFloat = 0.5
+
+
+class MdnSettings(NetworkSettings):
+    patience: PositiveInt | None = 30
+    components: PositiveInt = 3
+
+
+class DeepEnsembleSettings(NetworkSettings):
+    weight_precision: NonNegativeFloat = 30.0
+    members: PositiveInt = 5
 
 
 class GaussianProcessSettings(Settings):

@@ -1,6 +1,7 @@
 """Running a study's notebook."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import jupytext
@@ -13,9 +14,16 @@ from aleator.study.plan import Plan, notebook_file
 
 
 def run_notebook(
-    plan: Plan, study: Study, scores: Path, noise: Path, output: Path, partial: bool = False
+    plan: Plan,
+    study: Study,
+    tables: Sequence[tuple[Path, Path]],
+    output: Path,
+    partial: bool = False,
 ) -> None:
-    """With `partial`, a cell that fails for want of results does not stop the later ones."""
+    """`tables` has the paths of the scores and noise levels of each study that it shows.
+
+    With `partial`, a cell that fails for want of results does not stop the later ones.
+    """
     notebook = jupytext.read(notebook_file(study.notebook))
     notebook.metadata["kernelspec"] = {
         "name": "python3",
@@ -25,7 +33,12 @@ def run_notebook(
     if partial:
         for cell in notebook.cells:
             cell.metadata.setdefault("tags", []).append("raises-exception")
-    parameters = {"plan": plan.path, "study": study.name, "scores": scores, "noise": noise}
+    parameters = {
+        "plan": str(plan.path),
+        "study": study.name,
+        "scores": [str(scores) for scores, _ in tables],
+        "noise": [str(noise) for _, noise in tables],
+    }
     with tempfile.TemporaryDirectory() as scratch, atomic(output) as temporary:
         source = Path(scratch) / "source.ipynb"
         jupytext.write(notebook, source)
@@ -34,7 +47,7 @@ def run_notebook(
         executed = papermill.execute_notebook(
             source,
             None,
-            {name: str(value) for name, value in parameters.items()},
+            parameters,
             progress_bar=False,
             start_timeout=300,
             config=transport,

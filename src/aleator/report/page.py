@@ -27,7 +27,7 @@ class Section:
 
 def write_complete_report(plan: Plan) -> None:
     studies = plan.config.studies
-    scores = pd.concat([read_table(plan.scores_path(study)) for study in studies])
+    scores = pd.concat([read_table(plan.scores_path(study)) for study in plan.scored])
     write_report(plan, scores, {study.name: plan.notebook_path(study) for study in studies})
     write_text(plan.stamp_path, "")
 

@@ -27,17 +27,22 @@ class StudyResults:
     noise: pd.DataFrame
 
     @classmethod
-    def load(cls, plan: str, study: str, scores: str, noise: str) -> Self:
+    def load(cls, plan: str, study: str, scores: list[str], noise: list[str]) -> Self:
         """From the parameters that the workflow gives a notebook."""
         loaded = Plan.load(Path(plan))
-        return cls(loaded, loaded.studies[study], read_table(Path(scores)), read_table(Path(noise)))
+        return cls(loaded, loaded.studies[study], _joined(scores), _joined(noise))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         return self.all_scores[self.all_scores["status"] == "done"]
 
     def cell(self, key: str) -> Cell:
-        return next(cell for cell in self.plan.cells[self.study.name] if cell.key == key)
+        return self._cells[key]
+
+    @cached_property
+    def _cells(self) -> dict[str | None, Cell]:
+        shown = self.plan.shown_in(self.study)
+        return {cell.key: cell for study in shown for cell in self.plan.cells[study.name]}
 
     def predictive(self, key: str, rows: str) -> Predictive:
         return stored_predictive(self.plan.store.read(key)[1], rows)
@@ -48,3 +53,8 @@ class StudyResults:
 
     def table(self, key: str) -> Table:
         return Table.load(self.cell(key).variant.dataset.path)
+
+
+def _joined(paths: list[str]) -> pd.DataFrame:
+    tables = [read_table(Path(path)) for path in paths]
+    return pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)

@@ -80,7 +80,7 @@ def legend(drawing: Figure, axes: Sequence[Axes]) -> None:
     )
 
 
-def log_axis(ax: Axes, which: str, ticks: Sequence[float] | None = None) -> None:
+def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:
     """A logarithmic axis with plain numbers, as formulas are switched off."""
     axis = ax.xaxis if which == "x" else ax.yaxis
     (ax.set_xscale if which == "x" else ax.set_yscale)("log")

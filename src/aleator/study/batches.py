@@ -32,10 +32,10 @@ class Batch:
         return f"{', '.join(models)} on {', '.join(datasets[:4])}{more} ({len(self.cells)} cells)"
 
 
-def stack_of(cell: Cell) -> tuple[str, str, tuple[int, ...], int]:
+def stack_of(cell: Cell) -> tuple[str, str, int, int]:
     """Cells that agree on this have the same method and shape, and can train together."""
     recipe = cell.variant.recipe
-    return cell.method.id, cell.variant.dataset.address, recipe.omitted, recipe.n_samples or 0
+    return cell.method.id, cell.variant.dataset.address, len(recipe.omitted), recipe.n_samples or 0
 
 
 def evenly(cells: Sequence[Cell], most: int) -> list[Sequence[Cell]]:

@@ -94,7 +94,7 @@ class Cell:
 
 
 def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
-    methods = [_method(choice, study, config) for choice in study.models]
+    methods = [_method(each, study, config) for choice in study.models for each in choice.varied()]
     labels = [method.label for method in methods]
     for label in labels:
         if labels.count(label) > 1:
@@ -117,9 +117,11 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
             larger = study.seeds_at_larger_sizes if size != sizes[0] else None
             for seed in larger or study.seeds:
                 fractions = (study.validation_fraction, study.test_fraction)
-                recipe = Recipe(tuple(sorted(set(omitted))), size, *fractions, seed)
-                if dataset.entry.shape:
-                    recipe.check(dataset.name, *dataset.entry.shape)
+                recipe = Recipe(
+                    tuple(sorted(set(omitted))), size, *fractions, seed, study.test_rows
+                )
+                if dataset.shape:
+                    recipe.check(dataset.name, *dataset.shape)
                 yield Variant(dataset, recipe, code)
 
 

@@ -1,6 +1,7 @@
 """The schema of the config and of study files, and reading them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -49,6 +50,16 @@ class ModelChoice(Record):
     model: str
     label: str | None = None
     settings: Overrides = Field(default_factory=dict)
+    vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
+
+    def varied(self) -> Iterator["ModelChoice"]:
+        """One choice for each combination of the values in `vary`."""
+        for values in product(*self.vary.values()):
+            chosen = dict(zip(self.vary, values, strict=True))
+            words = [self.label or self.model, *(f"{k}={v}" for k, v in chosen.items())]
+            yield ModelChoice(
+                model=self.model, label=" ".join(words), settings=self.settings | chosen
+            )
 
     @model_validator(mode="before")
     @classmethod
@@ -57,17 +68,28 @@ class ModelChoice(Record):
 
 
 class Study(Record):
+    """Either cases and models, or the names of other studies whose scores it `summarises`."""
+
     name: Name
     title: str
     notebook: str = "benchmark"
-    cases: Annotated[tuple[Case, ...], Field(min_length=1)]
+    summarises: tuple[Name, ...] = ()
+    cases: tuple[Case, ...] = ()
     smallest_size_only: bool = False
-    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(_listed), Field(min_length=1)]
+    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(_listed)] = ()
     networks: Overrides = Field(default_factory=dict)
     seeds: Seeds = tuple(range(10))
     seeds_at_larger_sizes: Seeds | None = None
     validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
     test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    test_rows: PositiveInt | None = None
+    noise_methods: tuple[Literal["neighbours", "kmeans"], ...] = ("neighbours",)
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not bool(self.cases) == bool(self.models) != bool(self.summarises):
+            raise ValueError("a study needs either cases and models, or summarises.")
+        return self
 
 
 class Jobs(Record):
@@ -104,6 +126,9 @@ def parse_config(data: Mapping[str, Any]) -> Config:
     if "studies" in given:
         given["studies"] = [_study(entry) for entry in _listed(given["studies"])]
     config = Config.parse(given, "Config")
+    planned = {study.name for study in config.studies}
+    for name in {name for study in config.studies for name in study.summarises} - planned:
+        _study_file(name)  # a study may be left out of a run, but its name must be right
     mirrors = tuple(find(mirror) for mirror in config.mirrors)
     for mirror in mirrors:
         if not mirror.is_dir():

@@ -44,6 +44,10 @@ class Dataset:
         return self.identity_with({file.name: file.checksum for file in self.downloads})
 
     @property
+    def shape(self) -> tuple[int, int] | None:
+        return self.entry.shape or self.settings.shape()
+
+    @property
     def pinned(self) -> bool:
         """Whether the address is the identity, as no checksum has to wait for a download."""
         return all(file.checksum for file in self.downloads)

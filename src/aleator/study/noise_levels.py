@@ -10,7 +10,7 @@ import pandas as pd
 
 from aleator.arrays import Array
 from aleator.data.table import Table, n_samples
-from aleator.preprocessing.noise import estimate_noise
+from aleator.preprocessing.noise import Method, estimate_noise
 from aleator.study.preparing import read_variants
 
 if TYPE_CHECKING:
@@ -36,16 +36,22 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
             continue
         members = list(group)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
-            axes = variant.axes() | {"n_samples": n_samples(sets)}
+            axes = variant.axes() | {"n_samples": variant.recipe.n_samples or n_samples(sets)}
             training = sets["training"]
-            yield axes | _estimate("training", training.x, training.y, variant.recipe.seed)
+            for method in study.noise_methods:
+                level = _estimate(training.x, training.y, method, variant.recipe.seed)
+                yield axes | {"rows": "training"} | level
         table = Table.load(dataset.path)
         if len(table.y) <= _MAX_WHOLE_TABLE:
             for omitted, variant in {v.recipe.omitted: v for v in members}.items():
                 x = np.delete(table.x, list(omitted), axis=1)
                 axes = {"dataset": dataset.name, "omitted": variant.axes()["omitted"]}
-                yield axes | {"n_samples": len(x)} | _estimate("table", x, table.y, 0)
+                yield (
+                    axes
+                    | {"n_samples": len(x), "rows": "table"}
+                    | _estimate(x, table.y, "neighbours", 0)
+                )
 
 
-def _estimate(rows: str, x: Array, y: Array, seed: int) -> dict[str, Any]:
-    return {"rows": rows, "method": "neighbours"} | asdict(estimate_noise(x, y, random_state=seed))
+def _estimate(x: Array, y: Array, method: Method, seed: int) -> dict[str, Any]:
+    return {"method": method} | asdict(estimate_noise(x, y, method=method, random_state=seed))

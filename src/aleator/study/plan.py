@@ -48,6 +48,8 @@ class Plan:
         for study in config.studies:
             try:
                 notebook_file(study.notebook)
+                if not self.shown_in(study):
+                    raise InputError("None of the studies that it summarises is in the config.")
                 self.cells[study.name] = expand(study, config, datasets)
             except InputError as error:
                 raise InputError(f"Study {study.name}: {error}") from None
@@ -63,6 +65,15 @@ class Plan:
 
     def save(self) -> None:
         write_text(self.path, self.config.model_dump_json(indent=1))
+
+    @property
+    def scored(self) -> list[Study]:
+        """The studies that have cells of their own."""
+        return [study for study in self.config.studies if not study.summarises]
+
+    def shown_in(self, study: Study) -> list[Study]:
+        """The studies whose scores this study's notebook reads."""
+        return [each for each in self.scored if each.name in (study.summarises or [study.name])]
 
     def all_cells(self) -> Iterable[Cell]:
         return (cell for cells in self.cells.values() for cell in cells)
@@ -103,7 +114,9 @@ class Plan:
 
     def noise_path(self, study: Study) -> Path:
         variants = {(c.variant.dataset.name, c.variant.address) for c in self.cells[study.name]}
-        tag = digest(sorted(variants), code_digest("aleator.study.noise_levels"))
+        tag = digest(
+            sorted(variants), study.noise_methods, code_digest("aleator.study.noise_levels")
+        )
         return self.results / "noise" / study.name / f"{tag}.csv"
 
     def scores_path(self, study: Study) -> Path:
@@ -114,7 +127,7 @@ class Plan:
         return self.results / "scores" / study.name / f"{tag}.csv"
 
     def notebook_path(self, study: Study) -> Path:
-        inputs = [self.scores_path(study).stem, self.noise_path(study).stem]
+        inputs = [(self.scores_path(s).stem, self.noise_path(s).stem) for s in self.shown_in(study)]
         text = sha256(notebook_file(study.notebook))
         tag = digest(inputs, study.model_dump(mode="json"), text, self._report_code)
         return self.results / "notebooks" / study.name / f"{tag}.ipynb"

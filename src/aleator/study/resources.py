@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 
 
 def cell_cost(cell: Cell) -> Cost:
-    rows, inputs = cell.variant.dataset.entry.shape or _UNKNOWN_SHAPE
+    rows, inputs = cell.variant.dataset.shape or _UNKNOWN_SHAPE
     rows = cell.variant.recipe.n_samples or rows
     settings = cell.method.settings
     data_mb = 8e-6 * 6 * rows * inputs

@@ -79,7 +79,9 @@ def _records(store: Store, cell: "Cell") -> Iterator[dict[str, Any]]:
     if summary.status != "done":
         yield record
         return
-    record |= _fit_scores(arrays) | {"n_samples": int(arrays["n_samples"])}
+    record |= _fit_scores(arrays) | {
+        "n_samples": cell.variant.recipe.n_samples or int(arrays["n_samples"])
+    }
     for name in TEST_SETS:
         if f"{name}/y" in arrays:
             yield record | {"test_set": name} | _test_scores(arrays, name)

@@ -1,7 +1,7 @@
 """The rows and the random numbers that each member of a stack sees in one step."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -44,16 +44,15 @@ class Randomness:
     rows: Sequence[int]
     device: torch.device
 
-    def uniform(self, width: int) -> Tensor:
-        """Shape (members, rows, width)."""
-        return self._draw(self.rows, width, Tensor.uniform_)
+    def uniform(self, width: int, rows: int | None = None) -> Tensor:
+        """Shape (members, rows, width), for the batch's rows unless a number is given."""
+        return self._draw(width, rows, Tensor.uniform_)
 
     def normal(self, width: int, rows: int | None = None) -> Tensor:
-        """Shape (members, rows, width), for the batch's rows unless a number is given."""
-        counts = self.rows if rows is None else [rows] * len(self.rows)
-        return self._draw(counts, width, Tensor.normal_)
+        return self._draw(width, rows, Tensor.normal_)
 
-    def _draw(self, rows: Sequence[int], width: int, fill: Callable[..., Tensor]) -> Tensor:
+    def _draw(self, width: int, fixed: int | None, fill: Callable[..., Tensor]) -> Tensor:
+        rows = self.rows if fixed is None else [fixed] * len(self.rows)
         values = torch.zeros(len(rows), max(rows), width, device=self.generators[0].device)
         for member, (generator, count) in enumerate(zip(self.generators, rows, strict=True)):
             fill(values[member, :count], generator=generator)
@@ -65,7 +64,8 @@ class Batch:
     """Shapes: x (members, rows, inputs); y, weight (members, rows); the rest (members, 1).
 
     `weight` sums to one over a member's rows and is zero on padding. `n` counts all of a
-    member's training rows, not only those of this batch.
+    member's training rows, not only those of this batch. Validation rows point to the
+    `training` rows, for models that condition on them.
     """
 
     x: Tensor
@@ -74,6 +74,7 @@ class Batch:
     n: Tensor
     noise_prior: Tensor
     random: Randomness
+    training: "Batch | None" = None
 
     def average(self, values: Tensor) -> Tensor:
         """Each member's mean over its own rows: (members, rows) to (members,)."""
@@ -125,9 +126,8 @@ class Feed:
     def _load(self) -> None:
         members = self._members
         self.training = self._batch([m.x for m in members], [m.y for m in members])
-        self.validation = self._batch(
-            [m.x_validation for m in members], [m.y_validation for m in members]
-        )
+        held_out = self._batch([m.x_validation for m in members], [m.y_validation for m in members])
+        self.validation = replace(held_out, training=self.training)
 
     def _batch(self, xs: Sequence[Array], ys: Sequence[Array]) -> Batch:
         counts = [len(y) for y in ys]

@@ -1,0 +1,22 @@
+"""Run the search for defaults, and write each trial's mean test NLL to docs/results/search.csv."""
+
+import subprocess
+import sys
+
+from aleator.locations import ROOT
+from aleator.study.config import parse_config, read_yaml
+from aleator.study.plan import Plan
+from aleator.study.scoring import score_study
+
+config = ROOT / "config/search.yaml"
+command = [sys.executable, "-m", "snakemake", "cells", "--cores", "all", "--configfile", config]
+subprocess.run(command, check=True)
+
+plan = Plan(parse_config(read_yaml(config)))
+scores = score_study(plan, plan.studies["search"])
+trials = scores.groupby(["model", "label"], as_index=False).agg(
+    cells=("nll", "count"), nll=("nll", "mean"), coverage_90=("coverage_90", "mean")
+)
+trials = trials.sort_values(["model", "nll"])
+trials.to_csv(ROOT / "docs/results/search.csv", index=False, float_format="%.4f")
+print(trials.groupby("model").head(1).to_string(index=False))

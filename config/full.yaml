@@ -1,0 +1,10 @@
+# Every study, case and model, on networks and schedules that two cores can afford.
+studies:
+  - hvbll_summary
+  - {extends: uci, seeds_at_larger_sizes: 3}
+  - toys
+  - noise_prior
+  - noise_estimates
+
+jobs:
+  group_by: [model, dataset]

@@ -1,0 +1,37 @@
+# The papers' own networks, epochs and repeats, for a GPU cluster. Priors, which the papers do
+# not give, keep their defaults.
+studies:
+  - hvbll_summary
+  - extends: uci
+    networks: &tables
+      <<: &hvbll
+        learning_rate: 0.01
+        batch_size: null
+        max_steps: null
+        noise_link: exp
+        max_linear_inputs: 0
+        # The noise term of Eq. 10 on every row.
+        noise_prior_rows: 1000000
+      hidden: [128, 128, 128]
+      features: 32
+      noise_hidden: [32]
+      epochs: 10000
+  - extends: toys
+    networks:
+      {<<: *hvbll, hidden: [32], features: 32, noise_hidden: [8, 8], noise_prior: 0.01, epochs: 5000}
+  - extends: noise_prior
+    networks:
+      <<: *hvbll
+      hidden: [64, 64, 64]
+      features: 16
+      noise_hidden: [8]
+      epochs: 20000
+      weight_precision: 1
+      input_precision: 0.05
+  - extends: noise_estimates
+    networks: {<<: *hvbll, hidden: [128, 128, 128, 128, 128, 64], epochs: 20000}
+
+jobs:
+  group_by: [model, dataset, n_samples]
+  max_cells: 100
+  stack_cells: 50

@@ -1,0 +1,20 @@
+# %% tags=["parameters"]
+plan, study, scores, noise = "", "", [], []
+
+# %%
+from aleator.report import noise_prior
+from aleator.report.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)
+
+# %% [markdown]
+# Generated data from Eq. 13 of the HVBLL paper, fitted under noise priors that are set by hand
+# to be too small, about right and too large.
+
+# %%
+sweep = noise_prior.with_priors(results)
+show(noise_prior.claim(results, sweep), noise_prior.sweep_figure(results, sweep))
+
+# %%
+show(noise_prior.fit_figures(results, sweep), noise_prior.epistemic_table(results, sweep))

@@ -1,0 +1,30 @@
+# %% tags=["parameters"]
+plan, study, scores, noise = "", "", [], []
+
+# %%
+from aleator.report import advantage, answer, diagnostics
+from aleator.report.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)
+
+# %% [markdown]
+# The cases of the HVBLL paper's benchmark that this run has, taken together.
+
+# %%
+show(answer.answer(results.scores), advantage.claim(results.scores))
+
+# %%
+show(answer.leaderboard(results.scores), diagnostics.ranks(results.scores))
+
+# %% [markdown]
+# ### HVBLL against each of the others
+
+# %%
+show(advantage.tables(results.scores))
+
+# %% [markdown]
+# ### Cost
+
+# %%
+show(diagnostics.cost(results.scores))

@@ -1,0 +1,30 @@
+"""Mean ranks, with the tests of Friedman and Nemenyi (Demšar 2006)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from aleator.evaluation.comparison import case_means, paired
+
+
+class Ranks(NamedTuple):
+    """Two models differ at the 5 % level if their mean ranks are `critical_difference` apart."""
+
+    mean: pd.Series
+    datasets: int
+    p_value: float
+    critical_difference: float
+
+
+def mean_ranks(scores: pd.DataFrame, metric: str) -> Ranks | None:
+    """Each data set ranks the models once, as its cases share rows. None if too few to test."""
+    by_dataset = case_means(paired(scores, metric)).groupby("dataset").mean()
+    datasets, models = by_dataset.shape
+    if datasets < 2 or models < 3:
+        return None
+    p_value = stats.friedmanchisquare(*by_dataset.to_numpy().T).pvalue
+    quantile = stats.studentized_range.ppf(0.95, models, np.inf) / np.sqrt(2)
+    critical = quantile * np.sqrt(models * (models + 1) / (6 * datasets))
+    return Ranks(by_dataset.rank(axis=1).mean().sort_values(), datasets, p_value, critical)

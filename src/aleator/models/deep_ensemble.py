@@ -1,0 +1,15 @@
+"""Gaussian networks from different starts, mixed equally (Lakshminarayanan et al. 2017)."""
+
+from dataclasses import replace
+
+from aleator.models.gaussian_head import GaussianNetwork
+from aleator.models.interface import Task
+from aleator.models.settings import DeepEnsembleSettings
+from aleator.seeds import derive_seed
+
+
+class DeepEnsemble(GaussianNetwork[DeepEnsembleSettings]):
+    def member_tasks(self, task: Task) -> list[Task]:
+        (shared,) = super().member_tasks(task)
+        seeds = (derive_seed(task.seed, f"member {i}") for i in range(self.settings.members))
+        return [replace(shared, seed=seed) for seed in seeds]

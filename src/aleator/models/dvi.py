@@ -1,0 +1,114 @@
+"""Deterministic variational inference (Wu et al. 2019): moments in place of samples.
+
+Every weight has an independent Gaussian posterior. Hidden units keep a diagonal covariance
+(their dDVI), and the two outputs, the mean m and the log variance ℓ, a full one.
+"""
+
+from math import log, pi, sqrt
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.gaussian_head import initial_head
+from aleator.models.interface import Task
+from aleator.models.network import Network, Output, bounded
+from aleator.models.settings import DviSettings
+from aleator.training.batches import Batch, Randomness
+from aleator.training.layers import Parameters, linear
+
+_START_VARIANCE = 1e-3
+# The inverse gamma hyperprior on each layer's prior variance.
+_ALPHA, _BETA = 1.0, 10.0
+
+
+class Moments(NamedTuple):
+    """Of the outputs m and ℓ; each is (members, rows)."""
+
+    mean: Tensor
+    log_variance: Tensor
+    mean_variance: Tensor
+    log_variance_variance: Tensor
+    covariance: Tensor
+
+
+def relu_moments(mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean and variance of max(a, 0) for a ~ N(mean, variance)."""
+    std = variance.sqrt()
+    z = (mean / std).clamp(-8, 8)
+    cdf = 0.5 + 0.5 * torch.erf(z / sqrt(2))
+    pdf = (-0.5 * z.square()).exp() / sqrt(2 * pi)
+    # In this form nothing large is subtracted from something large.
+    share = cdf + z.square() * cdf * (1 - cdf) + z * pdf * (1 - 2 * cdf) - pdf.square()
+    return mean * cdf + std * pdf, variance * share.clamp(min=0)
+
+
+def linear_moments(
+    parameters: Parameters, name: str, mean: Tensor, variance: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    weight_variance = parameters[f"{name}.weight_log_variance"].exp()
+    bias_variance = parameters[f"{name}.bias_log_variance"].exp()
+    spread = torch.baddbmm(bias_variance, mean.square(), weight_variance)
+    if variance is not None:
+        spread = spread.baddbmm(variance, weight_variance + parameters[f"{name}.weight"].square())
+    return linear(parameters, name, mean), spread
+
+
+def expected_log_likelihood(y: Tensor, moments: Moments) -> Tensor:
+    """E log N(y | m, exp ℓ) for jointly Gaussian m and ℓ: their Eq. 8."""
+    square = moments.mean_variance + (moments.mean - moments.covariance - y).square()
+    precision = (-bounded(moments.log_variance - moments.log_variance_variance / 2)).exp()
+    return -0.5 * (log(2 * pi) + bounded(moments.log_variance) + square * precision)
+
+
+class Dvi(Network[DviSettings]):
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        means = self.initial_body(rng, task) | initial_head(
+            rng, self.settings.hidden[-1], noise_prior
+        )
+        start = log(_START_VARIANCE * min(1, 48 / max(self.settings.hidden)))
+        return means | {
+            f"{name}_log_variance": np.full(a.shape, start) for name, a in means.items()
+        }
+
+    def precision(self, name: str, inputs: int) -> float:
+        return 0.0  # the prior is in the loss's KL term
+
+    def moments(self, parameters: Parameters, x: Tensor) -> Moments:
+        mean, variance = x, None
+        for index in range(len(self.settings.hidden)):
+            mean, variance = relu_moments(
+                *linear_moments(parameters, f"body.{index}", mean, variance)
+            )
+        assert variance is not None
+        covariance = variance @ parameters["head.weight"].prod(dim=-1, keepdim=True)
+        means, variances = linear_moments(parameters, "head", mean, variance)
+        return Moments(
+            means[..., 0], means[..., 1], variances[..., 0], variances[..., 1], covariance[..., 0]
+        )
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        moments = self.moments(parameters, x)
+        noise = bounded(moments.log_variance + moments.log_variance_variance / 2).exp()
+        return Output(moments.mean[..., None], noise[..., None], moments.mean_variance[..., None])
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        fit = expected_log_likelihood(batch.y, self.moments(parameters, batch.x))
+        names = [name for name in parameters if name.endswith((".weight", ".bias"))]
+        kl = torch.stack([self._kl(parameters, name, batch.x.shape[2]) for name in names]).sum(
+            dim=0
+        )
+        return self.settings.kl_weight * kl / batch.n[:, 0] - batch.average(fit)
+
+    def _kl(self, parameters: Parameters, name: str, inputs: int) -> Tensor:
+        log_variance = parameters[f"{name}_log_variance"].flatten(1)
+        squares = (parameters[name].flatten(1).square() + log_variance.exp()).sum(dim=1)
+        count = log_variance.shape[1]
+        if self.settings.prior == "empirical":
+            # The most probable prior variance, given the posterior: their section 5.
+            prior = (squares.detach() + 2 * _BETA) / (count + 2 * _ALPHA + 2)
+        else:
+            prior = torch.full_like(squares, 1 / (super().precision(name, inputs) or 1))
+        return 0.5 * (squares / prior + count * (prior.log() - 1) - log_variance.sum(dim=1))

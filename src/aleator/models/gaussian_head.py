@@ -1,0 +1,30 @@
+"""A network whose last layer gives a mean and a log variance (Nix and Weigend 1994)."""
+
+import numpy as np
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.interface import Task
+from aleator.models.network import N, Network, Output, bounded
+from aleator.training.batches import Randomness
+from aleator.training.layers import Parameters, initial_layer, linear
+
+
+def initial_head(rng: np.random.Generator, width: int, noise_prior: float) -> Arrays:
+    head = initial_layer(rng, "head", width, 2, gain=0.1)
+    head["head.bias"][0, 1] = np.log(noise_prior)
+    return head
+
+
+def gaussian_output(values: Tensor) -> Output:
+    mean, log_variance = values.split(1, dim=-1)
+    return Output(mean, bounded(log_variance).exp())
+
+
+class GaussianNetwork(Network[N]):
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        body = self.initial_body(rng, task)
+        return body | initial_head(rng, self.settings.hidden[-1], noise_prior)
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        return gaussian_output(linear(parameters, "head", self.body(parameters, x)))

@@ -1,0 +1,36 @@
+"""A mixture density network (Bishop 1994). All variance is aleatoric."""
+
+import numpy as np
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.interface import Task
+from aleator.models.network import Network, Output, bounded
+from aleator.models.settings import MdnSettings
+from aleator.training.batches import Randomness
+from aleator.training.layers import Parameters, initial_layer, linear
+
+# A component that shrinks onto repeated targets, such as integer scores, would earn an unbounded
+# density. Its variance stays above this share of the estimated noise, and it stays wider than
+# half the usual step between the target's values.
+_MIN_VARIANCE_SHARE = 1e-3
+
+
+class Mdn(Network[MdnSettings]):
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        count = self.settings.components
+        head = initial_layer(rng, "head", self.settings.hidden[-1], 3 * count, gain=0.1)
+        # Components that start apart can find separate modes.
+        offsets = np.sqrt(noise_prior) * (np.arange(count) - (count - 1) / 2) / count
+        head["head.bias"][0, : 2 * count] = [*offsets, *[np.log(noise_prior)] * count]
+        steps = np.diff(np.unique(task.y))
+        step = np.median(steps) if len(steps) else 0.0
+        floor = np.full((1, 1), max(_MIN_VARIANCE_SHARE * noise_prior, (step / 2) ** 2))
+        return self.initial_body(rng, task) | head | {"variance_floor": floor}
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        mean, log_variance, logits = linear(parameters, "head", self.body(parameters, x)).chunk(
+            3, -1
+        )
+        variance = bounded(log_variance).exp() + parameters["variance_floor"].detach()
+        return Output(mean, variance, log_weight=logits.log_softmax(dim=-1))

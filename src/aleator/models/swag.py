@@ -1,0 +1,78 @@
+"""SWAG (Maddox et al. 2019): a Gaussian over the weights, fitted to the iterates of SGD."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice, repeat
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Arrays, nest
+from aleator.models.gaussian_head import GaussianNetwork
+from aleator.models.network import Output
+from aleator.models.settings import SwagSettings
+from aleator.training.batches import Member, Randomness
+from aleator.training.devices import resolve_device
+from aleator.training.layers import Parameters
+from aleator.training.loop import Trained, stacks
+from aleator.training.stack import Stack
+
+_MOMENTUM = 0.9
+_STEPS_PER_ITERATE = 10
+
+
+def draw_weights(parameters: Parameters, random: Randomness) -> Parameters:
+    """θ ~ N(mean, (diag(std²) + DᵀD / (K - 1)) / 2), for K deviations D: their Eq. 1."""
+    names = [name for name in parameters if "/" not in name]
+    rank = parameters[f"deviations/{names[0]}"].shape[1]
+    along = random.normal(rank, rows=1) / (rank - 1) ** 0.5
+    drawn = {}
+    for name in names:
+        mean = parameters[name]
+        diagonal = parameters[f"std/{name}"] * random.normal(mean.shape[2], rows=mean.shape[1])
+        low_rank = (along @ parameters[f"deviations/{name}"].flatten(2)).view_as(mean)
+        drawn[name] = mean + (diagonal + low_rank) / 2**0.5
+    return drawn
+
+
+class Swag(GaussianNetwork[SwagSettings]):
+    def train(self, members: Sequence[Member]) -> list[Trained]:
+        """Train as any network, then explore around the solution at a constant rate."""
+        results = super().train(members)
+        sound = [i for i, result in enumerate(results) if result.arrays is not None]
+        starts = [replace(members[i], start=results[i].arrays or {}) for i in sound]
+        device = resolve_device(self.device)
+        for group in stacks(starts, self.settings.sgd_batch_size, device):
+            stack = Stack([starts[i] for i in group], device)
+            steps = starts[group[0]].steps_per_epoch(self.settings.sgd_batch_size)
+            for i, posterior in zip(group, self._posteriors(stack, steps), strict=True):
+                results[sound[i]] = replace(results[sound[i]], arrays=posterior)
+        return results
+
+    def iterates(self, stack: Stack, steps_per_epoch: int) -> Iterator[Tensor]:
+        """The stack's weights, (members, parameters), every few steps of SGD with momentum."""
+        batches = chain.from_iterable(map(stack.feed.epoch, repeat(steps_per_epoch)))
+        velocity = torch.zeros_like(stack.values)
+        for _ in range(self.settings.iterates):
+            for batch in islice(batches, _STEPS_PER_ITERATE):
+                velocity.mul_(_MOMENTUM).add_(stack.gradient(self.loss, batch)[1])
+                stack.values.sub_(velocity, alpha=self.settings.sgd_learning_rate)
+            yield stack.values.clone()
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        if random is not None and "std/head.bias" in parameters:
+            parameters = draw_weights(parameters, random)
+        return super().forward(parameters, x, None)
+
+    def draws(self) -> int:
+        return self.settings.draws
+
+    def _posteriors(self, stack: Stack, steps_per_epoch: int) -> Iterator[Arrays | None]:
+        iterates = torch.stack(list(self.iterates(stack, steps_per_epoch)), dim=1)
+        for own in iterates.cpu().numpy():
+            mean = own.mean(axis=0)
+            recent = [stack.unflatten(row) for row in own[-self.settings.rank :] - mean]
+            deviations = {name: np.stack([row[name] for row in recent]) for name in recent[0]}
+            spread = nest("std", stack.unflatten(own.std(axis=0))) | nest("deviations", deviations)
+            yield stack.unflatten(mean) | spread if np.isfinite(own).all() else None

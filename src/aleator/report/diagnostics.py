@@ -1,0 +1,102 @@
+"""Calibration, learning curves, cost and ranks of the models in a table of scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aleator.evaluation.comparison import case_means, paired
+from aleator.evaluation.ranks import mean_ranks
+from aleator.evaluation.scores import LEVELS
+from aleator.report import theme
+from aleator.report.blocks import Block, figure, finding
+
+
+def calibration(scores: pd.DataFrame) -> Block:
+    columns = [f"coverage_{level}" for level in LEVELS]
+    groups = scores.groupby("label", sort=False)
+    drawing, axes = theme.panels(len(groups), 5, height=1.7, sharex=True, sharey=True)
+    for ax, (label, rows) in zip(axes, groups, strict=True):
+        excess = 100 * rows.groupby("dataset")[columns].mean() - np.array(LEVELS)
+        ax.axhline(0, color=theme.INK, linewidth=0.8)
+        ax.plot(LEVELS, excess.T, color=theme.style(label)["color"], alpha=0.35, linewidth=0.8)
+        ax.plot(LEVELS, excess.mean(), markersize=3, **theme.style(label))
+        ax.set(title=label, xticks=(10, 50, 90))
+    drawing.supxlabel("Nominal level of the central interval (%)", fontsize="medium")
+    drawing.supylabel("Observed less nominal (points)", fontsize="medium")
+    return figure(
+        drawing,
+        "Calibration. A model on the black line covers as many test rows as it promises; below it, "
+        "its intervals are too narrow. Thin lines are data sets, and the marked line their mean.",
+    )
+
+
+def learning_curves(scores: pd.DataFrame) -> Iterator[Block]:
+    groups = [
+        (name, rows)
+        for name, rows in scores[scores["label"] != "constant"].groupby("dataset", sort=False)
+        if rows["n_samples"].nunique() > 1
+    ]
+    if not groups:
+        return
+    drawing, axes = theme.panels(len(groups), 2 if len(groups) == 4 else 3, height=3)
+    for ax, (name, rows) in zip(axes, groups, strict=True):
+        means = rows.pivot_table("nll", "n_samples", "label", sort=False).sort_index()
+        sizes = means.index.to_numpy(dtype=float)
+        for label in means:
+            ax.plot(sizes, means[label], markersize=4, linewidth=1, **theme.style(label))
+        theme.log_axis(ax, "x", sizes)
+        ax.set(title=name, xlabel="Rows", ylabel="Test NLL (nats)")
+    theme.legend(drawing, axes)
+    yield figure(
+        drawing,
+        "Learning curves. Means over variants and seeds. A line that still falls at its right end "
+        "would gain from more data.",
+    )
+
+
+def cost(scores: pd.DataFrame) -> Iterator[Block]:
+    scores = scores[scores["label"] != "constant"]
+    if scores["label"].nunique() < 2 or paired(scores, "nll").empty:
+        return
+    nll, seconds = (case_means(paired(scores, metric)).mean() for metric in ("nll", "seconds"))
+    drawing, (ax,) = theme.panels(1, height=3.4)
+    for label in nll.index:
+        ax.plot(seconds[label], nll[label], linestyle="", markersize=7, **theme.style(label))
+    theme.log_axis(ax, "x")
+    ax.set(xlabel="Time for one fit (s)", ylabel="Mean test NLL (nats)")
+    theme.legend(drawing, [ax])
+    yield figure(
+        drawing,
+        "Score against training time. Lower left is better. Networks that train in one stack "
+        "share its time equally.",
+    )
+
+
+def ranks(scores: pd.DataFrame) -> Iterator[Block]:
+    result = mean_ranks(scores, "nll")
+    if result is None:
+        return
+    mean, reach = result.mean, result.mean.iloc[0] + result.critical_difference
+    behind = int((mean > reach).sum()) if result.p_value < 0.05 else 0
+    yield finding(
+        f"{mean.index[0]} has the best mean rank, {mean.iloc[0]:.1f} of {len(mean)}.",
+        f"Over {result.datasets} data sets, Friedman's test of equal ranks gives p = "
+        f"{result.p_value:.2g}. Nemenyi's test needs a gap of {result.critical_difference:.1f} "
+        f"ranks, and puts {behind} of the models behind it. Unlike the intervals above, these "
+        "tests speak of new data sets like these.",
+        lead=False,
+    )
+    drawing, (ax,) = theme.panels(1, height=0.5 + 0.24 * len(mean))
+    ax.axvspan(mean.iloc[0], reach, color="#eeeeee", zorder=0)
+    for position, (label, rank) in enumerate(mean.items()):
+        ax.plot(rank, position, **theme.style(label))
+    ax.set_yticks(range(len(mean)), mean.index)
+    ax.set(
+        xlabel="Mean rank by test NLL", xlim=(0.7, len(mean) + 0.3), ylim=(len(mean) - 0.5, -0.5)
+    )
+    yield figure(
+        drawing,
+        "Mean ranks. Each data set ranks the models once. Models in the grey band are within "
+        "Nemenyi's critical difference of the best.",
+    )

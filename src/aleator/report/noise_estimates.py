@@ -1,0 +1,92 @@
+"""Estimates of the toys' noise level: Table 3, Fig. 3 and claim 3 of the HVBLL paper."""
+
+import numpy as np
+import pandas as pd
+
+from aleator.data.toys import true_e_noise
+from aleator.report import theme
+from aleator.report.blocks import Block, figure, listing, table
+from aleator.report.claims import verdict
+from aleator.report.published import published
+from aleator.report.results import StudyResults
+from aleator.report.toys import toy_of
+
+_CLAIM = "HVBLL paper, claim 3 (Algorithm 1 finds the noise's magnitude, even with sparse data)"
+_CASE = ["equation", "inputs", "n_samples"]
+
+
+def estimates(results: StudyResults) -> pd.DataFrame:
+    """By case: the truth, and each method's mean estimate. A model's is its aleatoric variance."""
+    scores, noise = results.scores, results.noise.query("rows == 'training'")
+    axes = ["dataset", "n_samples"]
+    frame = noise.pivot_table("e_noise", axes, "method", sort=False)
+    frame = frame.join(scores.pivot_table("aleatoric_variance", axes, "label"), how="inner")
+    keys = scores.groupby("dataset")["key"].first()
+    toys = [toy_of(results, keys[name]) for name, _ in frame.index]
+    about = {
+        "equation": [toy.equation for toy in toys],
+        "inputs": [toy.inputs for toy in toys],
+        "truth": [true_e_noise(toy) for toy in toys],
+    }
+    return frame.assign(**about).reset_index().drop(columns="dataset").set_index(_CASE).sort_index()
+
+
+def _ratios(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.drop(columns="truth").div(frame["truth"], axis=0)
+
+
+def claim(frame: pd.DataFrame) -> Block:
+    ratios = _ratios(frame)
+    if "neighbours" not in ratios:
+        return verdict(_CLAIM, [], "It needs the noise method neighbours.")
+    factor = np.maximum(ratios, 1 / ratios)
+    close = [f"{name} in {count}" for name, count in (factor <= 2).sum().items()]
+    same_order = factor["neighbours"] <= 10
+    return verdict(
+        _CLAIM,
+        same_order,
+        f"With nearest neighbours it is within a factor of 10 in {same_order.sum()} "
+        f"of {len(frame)} cases, at {ratios['neighbours'].min():.2f} to "
+        f"{ratios['neighbours'].max():.1f} times the truth. "
+        f"Within a factor of 2: {listing(close)}.",
+    )
+
+
+def ratio_figure(frame: pd.DataFrame) -> Block:
+    ratios = _ratios(frame)
+    drawing, axes = theme.panels(ratios.shape[1], height=3, sharex=True, sharey=True)
+    equations, inputs = (list(ratios.index.unique(level)) for level in _CASE[:2])
+    for ax, method in zip(axes, ratios, strict=True):
+        ax.axhspan(0.5, 2, color="#eeeeee", zorder=0)
+        ax.axhline(1, color=theme.GREY, linestyle="--", linewidth=0.8)
+        for (equation, count), line in ratios[method].groupby(_CASE[:2]):
+            colour = theme.PALETTE[equations.index(equation)]
+            marker = "osD^v"[inputs.index(count) % 5]
+            sizes = line.index.get_level_values("n_samples").to_numpy(dtype=float)
+            label = f"Eq. {equation}, {count}-D"
+            ax.plot(
+                sizes, line, color=colour, marker=marker, markersize=4, linewidth=1, label=label
+            )
+        ax.set(title=method, xlabel="Rows")
+    theme.log_axis(axes[0], "x")
+    theme.log_axis(axes[0], "y")
+    axes[0].set_ylabel("Estimated / true noise variance")
+    theme.legend(drawing, axes)
+    return figure(
+        drawing,
+        "Estimated over true noise (Fig. 3 of the paper). The grey band is a factor of 2. "
+        "Algorithm 1 tends to 0.8 on dense data, and takes variation of the mean for noise on "
+        "sparse data.",
+    )
+
+
+def estimates_table(frame: pd.DataFrame) -> Block:
+    theirs = published("hvbll_noise_estimates").set_index(_CASE).drop(columns="truth")
+    joined = frame[["truth", *_ratios(frame)]].join(theirs, rsuffix=", paper")
+    names = {"equation": "Eq.", "inputs": "Inputs", "n_samples": "Rows", "truth": "True"}
+    return table(
+        (1000 * joined).reset_index().rename(columns=names),
+        "Mean noise variance × 1000 (Table 3 of the paper). Means over seeds; the true value is "
+        "the exact integral.",
+        folded=len(joined) > 12,
+    )

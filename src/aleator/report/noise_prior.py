@@ -1,0 +1,115 @@
+"""The effect of the noise prior: Fig. 2, 4 and 5 and claim 2 of the HVBLL paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aleator.data.toys import domain, true_e_noise
+from aleator.report import theme
+from aleator.report.blocks import Block, figure, listing, table
+from aleator.report.claims import verdict
+from aleator.report.results import StudyResults
+from aleator.report.toys import draw_fit, toy_of
+
+_CLAIM = "HVBLL paper, claim 2 (with few rows, the noise prior must have the right magnitude)"
+# A spread of NLL over the priors that counts as sensitive, in nats.
+_SENSITIVE = 0.5
+
+
+def with_priors(results: StudyResults) -> pd.DataFrame:
+    """The scores, with each cell's given prior; NaN where Algorithm 1 estimated it."""
+    scores = results.scores
+    priors = [results.cell(key).method.settings.get("noise_prior") for key in scores["key"]]
+    return scores.assign(prior=np.array(priors, dtype=float))
+
+
+def _truth(results: StudyResults) -> float:
+    return true_e_noise(toy_of(results, results.scores["key"].iloc[0]))
+
+
+def claim(results: StudyResults, scores: pd.DataFrame) -> Block:
+    # Medians, since one overconfident seed can have an NLL in the thousands.
+    curves = scores.pivot_table("nll", "prior", ["model", "n_samples"], aggfunc="median")
+    if len(curves) < 2:
+        return verdict(_CLAIM, [], "It needs at least two values of noise_prior.")
+    truth, few, many = _truth(results), scores["n_samples"].min(), scores["n_samples"].max()
+    spread, best = curves.max() - curves.min(), curves.idxmin()
+    checks, parts = [], []
+    for model in curves.columns.unique("model"):
+        near = 0.1 <= best[model, few] / truth <= 10
+        checks += [spread[model, few] > max(_SENSITIVE, 0.999 * spread[model, many]), near]
+        parts.append(
+            f"{model}'s test NLL by {spread[model, few]:.1f} nats at {few} rows "
+            f"({spread[model, many]:.1f} at {many}; best prior {best[model, few]:g})"
+        )
+    priors = f"Priors from {curves.index.min():g} to {curves.index.max():g}"
+    return verdict(
+        _CLAIM, checks, f"{priors} move {listing(parts)}. The true noise is {truth:.3f}."
+    )
+
+
+def sweep_figure(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]:
+    if scores["prior"].isna().all():
+        return
+    sizes = scores.groupby("n_samples")
+    drawing, axes = theme.panels(len(sizes), height=3)
+    for ax, (size, rows) in zip(axes, sizes, strict=True):
+        for model, own in rows.groupby("model", sort=False):
+            style, curve = (
+                theme.style(model),
+                own.groupby("prior")[["nll", "training_nll"]].median(),
+            )
+            ax.plot(
+                curve["nll"], color=style["color"], marker=style["marker"], label=f"{model}, test"
+            )
+            ax.plot(curve["training_nll"], "--", color=style["color"], label=f"{model}, training")
+        ax.axvline(_truth(results), color=theme.INK, linewidth=0.8, label="true noise")
+        theme.log_axis(ax, "x")
+        bottom, top = ax.get_ylim()
+        ax.set(title=f"{size} training rows", xlabel="Noise prior σ₀²", ylabel="NLL (nats)")
+        if top > 6:
+            ax.set_ylim(max(bottom, rows["training_nll"].min() - 0.2), 6)
+    theme.legend(drawing, axes)
+    yield figure(
+        drawing,
+        "NLL against the noise prior (Fig. 2 of the paper). Medians over seeds; values above 6 are "
+        "cut off. A test line far above its training line is overfitting.",
+    )
+
+
+def fit_figures(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]:
+    priors = np.sort(scores["prior"].dropna().unique())
+    if len(priors) == 0:
+        return
+    nearest = priors[np.abs(np.log(priors / _truth(results))).argmin()]
+    chosen = sorted({priors[0], nearest, priors[-1]})
+    first = scores[(scores["seed"] == scores["seed"].min()) & scores["prior"].isin(chosen)]
+    for size, rows in first.sort_values(["model", "prior"]).groupby("n_samples"):
+        drawing, axes = theme.panels(len(rows), len(chosen), height=2.2)
+        for ax, row in zip(axes, rows.itertuples(), strict=True):
+            draw_fit(ax, results, row.key, row.model, epistemic=True)
+            ax.set_title(f"{row.model}, σ₀² = {row.prior:g}")
+        theme.legend(drawing, axes)
+        yield figure(
+            drawing,
+            f"Fits to {size} rows under a small, a fitting and a large prior (Fig. 4 and 5 of the "
+            "paper). Bands are one standard deviation. The pale band adds the model's own "
+            "uncertainty, and should widen away from the rows.",
+        )
+
+
+def epistemic_table(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]:
+    records = []
+    for row in scores[scores["prior"].isna()].itertuples():
+        x, (low, high) = results.rows(row.key)["grid"].x[:, 0], domain(toy_of(results, row.key))
+        variance = results.predictive(row.key, "grid").epistemic_variance
+        inside = (x >= low) & (x <= high)
+        where = {"Among the data": variance[inside].mean(), "Beyond it": variance[~inside].mean()}
+        records.append({"Model": row.label, "Training rows": row.n_samples, "NLL": row.nll} | where)
+    if records:
+        yield table(
+            pd.DataFrame(records).groupby(["Model", "Training rows"]).mean().reset_index(),
+            "Test NLL and mean epistemic variance, with the prior from Algorithm 1. The variance "
+            "should be higher beyond the data, and fall as rows are added.",
+        )

@@ -1,0 +1,112 @@
+"""Fits to the toy functions, whose noise is known: Fig. 1 and claim 1 of the HVBLL paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from aleator.data.settings import ToySettings
+from aleator.data.toys import domain, true_mean, true_noise
+from aleator.evaluation.comparison import difference, smallest_size
+from aleator.evaluation.noise_fit import noise_fit
+from aleator.report import theme
+from aleator.report.blocks import Block, figure, table
+from aleator.report.claims import verdict
+from aleator.report.results import StudyResults
+
+_CLAIM = "HVBLL paper, claim 1 (HVBLL learns noise that depends on the input, and VBLL its average)"
+_MIN_CORRELATION = 0.8
+
+
+def toy_of(results: StudyResults, key: str) -> ToySettings:
+    toy = results.cell(key).variant.dataset.settings
+    assert isinstance(toy, ToySettings), "this notebook is for the data set toy"
+    return toy
+
+
+def noise_fits(results: StudyResults) -> pd.DataFrame:
+    """Means over seeds, by data set, size and label."""
+    fits = []
+    for key in results.scores["key"]:
+        test = results.rows(key)["untouched"]
+        truth = true_noise(toy_of(results, key), test.x)
+        fits.append(noise_fit(results.predictive(key, "untouched"), test.y, truth))
+    axes = ["dataset", "n_samples", "label"]
+    frame = results.scores[[*axes, "nll"]].reset_index(drop=True).join(pd.DataFrame(fits))
+    return frame.groupby(axes, sort=False).mean().reset_index()
+
+
+def claim(results: StudyResults, fits: pd.DataFrame) -> Block:
+    if not {"hvbll", "vbll"} <= set(fits["label"]):
+        return verdict(_CLAIM, [], "It needs both hvbll and vbll.")
+    small = smallest_size(fits).set_index(["label", "dataset"])
+    correlation = small.loc["hvbll", "correlation"]
+    wins = small.loc["hvbll", "nll"].sub(small.loc["vbll", "nll"]) < 0
+    gain = difference(smallest_size(results.scores), "nll", "vbll", "hvbll")
+    return verdict(
+        _CLAIM,
+        (correlation >= _MIN_CORRELATION) & wins,
+        f"At {small['n_samples'].min()} rows, its noise level correlates with the true one by "
+        f"{correlation.min():.2f} to {correlation.max():.2f}. Its NLL beats VBLL's on "
+        f"{wins.sum()} of {len(wins)} toys, by {gain.mean:.2f} nats on average.",
+    )
+
+
+def noise_fit_table(fits: pd.DataFrame) -> Block:
+    names = {"dataset": "Toy", "n_samples": "Training rows", "label": "Model", "nll": "NLL"}
+    names |= {"correlation": "Correlation", "slope": "Slope"}
+    names |= {
+        f"{third}_coverage": f"Coverage, {third} third" for third in ("quiet", "middle", "noisy")
+    }
+    return table(
+        fits.rename(columns=names),
+        "Learned against true noise, on test rows. The correlation is between standard deviations "
+        "and the slope between their logarithms; both are 1 for a perfect fit and 0 for constant "
+        "noise. The 90 % intervals should cover 0.9 in every third of the rows by true noise.",
+    )
+
+
+def fits_figure(results: StudyResults) -> Iterator[Block]:
+    scores = smallest_size(results.scores)
+    first = scores[scores["seed"] == scores["seed"].min()]
+    first = first[[toy_of(results, key).inputs == 1 for key in first["key"]]]
+    if first.empty:
+        return
+    first = first.sort_values("label", kind="stable")
+    drawing, axes = theme.panels(len(first), first["dataset"].nunique(), height=2.2)
+    for ax, row in zip(axes, first.itertuples(), strict=True):
+        draw_fit(ax, results, row.key, row.model, epistemic=False)
+        ax.set_title(f"{row.label} on {row.dataset}")
+    theme.legend(drawing, axes)
+    yield figure(
+        drawing,
+        "Fits to the toy functions (Fig. 1 of the paper), for the first seed. The band is the "
+        "learned noise, one standard deviation around the predicted mean. It should fill the "
+        "space between the dotted lines.",
+    )
+
+
+def draw_fit(ax: Axes, results: StudyResults, key: str, model: str, epistemic: bool) -> None:
+    """With `epistemic`, also the total standard deviation, and the grid beyond the data."""
+    toy, rows, p = toy_of(results, key), results.rows(key), results.predictive(key, "grid")
+    grid, colour = rows["grid"].x, theme.style(model)["color"]
+    x, mean, sigma = grid[:, 0], true_mean(toy, grid), true_noise(toy, grid)
+    low, high = domain(toy)
+    inside = (x >= low) & (x <= high)
+    ax.plot(*rows["training"][:2], ".", color=theme.GREY, markersize=3, label="training rows")
+    bands = {"noise": (np.sqrt(p.aleatoric_variance), 0.35)}
+    if epistemic:
+        bands["noise and model"] = (p.std, 0.15)
+    for name, (std, alpha) in bands.items():
+        limits = p.mean - std, p.mean + std
+        ax.fill_between(
+            x, *limits, color=colour, alpha=alpha, linewidth=0, label=f"{model}: {name}"
+        )
+    ax.plot(x, p.mean, color=colour, linewidth=1.2)
+    ax.plot(x[inside], mean[inside], color=theme.INK, linewidth=0.8, label="true mean")
+    for side in (mean - sigma, mean + sigma):
+        ax.plot(x[inside], side[inside], ":", color=theme.INK, linewidth=0.9, label="true noise")
+    bottom, top = (mean - 3 * sigma)[inside].min(), (mean + 3 * sigma)[inside].max()
+    ax.set(xlabel="x", ylabel="y", ylim=(bottom - 0.05, top + 0.05))
+    ax.set_xlim((x[0], x[-1]) if epistemic else (low, high))

@@ -1,0 +1,126 @@
+"""The contract that every model keeps."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from aleator import Regressor
+from aleator.errors import DivergedError
+from aleator.evaluation.scores import score
+from aleator.models.fitting import FittedModel, TrainingSet, fit_models
+from aleator.models.registry import MODELS, build
+
+pytestmark = pytest.mark.parametrize("name", MODELS)
+
+
+def brief(name):
+    """Settings for tests that need a fit, but not a good one."""
+    fields = MODELS[name].settings.model_fields
+    short = {"epochs": 15, "trees": 20, "iterates": 3, "draws": 4, "iterations": 10}
+    return {key: value for key, value in short.items() if key in fields}
+
+
+def rows(count, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, (count, 1))
+    return x, x[:, 0] + 0.5 * np.sin(2 * x[:, 0]) + 0.2 * rng.normal(size=count)
+
+
+X, Y = rows(60)
+NEW_X, NEW_Y = rows(300, seed=1)
+
+
+def fit(name, x=X, y=Y, seed=0):
+    return Regressor(name, settings=brief(name), device="cpu", random_state=seed).fit(x, y)
+
+
+@cache
+def reference(name):
+    return fit(name)
+
+
+def predictions(model, x=NEW_X):
+    return np.array(model.predict(x, return_std=True))
+
+
+def test_it_learns_an_easy_function_with_honest_error_bars(name):
+    x, y = rows(200)
+    scores = score(Regressor(name, device="cpu").fit(x, y).predict_distribution(NEW_X), NEW_Y)
+    assert np.isfinite(list(scores.values())).all()
+    assert 0.8 < scores["coverage_90"] <= 1
+    constant = 0.5 * np.log(2 * np.pi * np.e * NEW_Y.var())
+    if name == "constant":
+        assert scores["nll"] == pytest.approx(constant, abs=0.05)
+    else:
+        assert scores["nll"] < constant - 0.9
+        assert scores["r2"] > 0.85
+
+
+def test_it_is_repeatable_whatever_was_fitted_before(name):
+    expected = predictions(reference(name))
+    fit(name, *rows(40, seed=5), seed=9)
+    np.testing.assert_array_equal(predictions(fit(name)), expected)
+
+
+def test_fitting_beside_others_gives_the_same_model(name):
+    sets = [TrainingSet(*rows(63, seed=2), seed=1), TrainingSet(X, Y, seed=0)]
+    together = fit_models(build(name, brief(name)), sets)[1].predict(NEW_X)
+    np.testing.assert_allclose(
+        [together.mean, together.std], predictions(reference(name)), atol=2e-3
+    )
+
+
+def test_rescaling_the_target_shifts_nll_by_the_log_of_the_scale(name):
+    plain = reference(name).predict_distribution(NEW_X)
+    prices = fit(name, y=1e5 * Y + 2e5).predict_distribution(NEW_X)
+    np.testing.assert_allclose((prices.mean - 2e5) / 1e5, plain.mean, atol=2e-3)
+    np.testing.assert_allclose(prices.std / 1e5, plain.std, rtol=5e-3)
+    shift = plain.log_prob(NEW_Y) - prices.log_prob(1e5 * NEW_Y + 2e5)
+    assert shift.mean() == pytest.approx(np.log(1e5), abs=2e-3)
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_the_target_may_be_a_column_or_a_series_but_not_two_columns(name):
+    for y in (Y[:, None], pd.Series(Y, index=np.arange(60)[::-1])):
+        np.testing.assert_array_equal(predictions(fit(name, y=y)), predictions(reference(name)))
+    with pytest.raises(ValueError, match="1d array"):
+        fit(name, y=np.column_stack([Y, Y]))
+
+
+@pytest.mark.parametrize("case", ["no noise", "one huge target", "constant target", "three rows"])
+def test_hard_data_gives_finite_results_even_far_away(name, case):
+    x = np.column_stack([np.linspace(0, 1, 30), np.ones(30)])
+    y = np.full(30, 0.1) if case == "constant target" else 2 * x[:, 0]
+    if case == "one huge target":
+        y[7] = 1e12
+    count = 3 if case == "three rows" else 30
+    try:
+        p = fit(name, x[:count], y[:count]).predict_distribution(np.vstack([x, 1e6 * x, -1e30 * x]))
+    except DivergedError as error:
+        pytest.fail(f"{case}: {error}")
+    observed = np.tile(y, 3)
+    assert np.isfinite([p.mean, p.log_prob(observed), p.crps(observed), *p.interval(0.9)]).all()
+    assert not np.isnan(p.std).any()
+
+
+def test_plain_arrays_hold_all_of_the_fitted_state(name, tmp_path):
+    np.savez(tmp_path / "model.npz", allow_pickle=False, **reference(name).export_arrays())
+    with np.load(tmp_path / "model.npz") as file:
+        p = FittedModel.from_arrays(build(name, brief(name)), dict(file)).predict(NEW_X)
+    np.testing.assert_allclose([p.mean, p.std], predictions(reference(name)), rtol=1e-9)
+
+
+def test_a_rows_prediction_does_not_depend_on_the_other_rows(name):
+    whole = predictions(reference(name))
+    np.testing.assert_allclose(predictions(reference(name), NEW_X[::-7]), whole[:, ::-7], atol=1e-5)
+
+
+def test_epistemic_variance_is_there_if_the_method_has_any(name):
+    p = reference(name).predict_distribution(NEW_X)
+    assert (p.aleatoric_variance > 0).all()
+    assert (p.epistemic_variance.mean() > 1e-9) == (name not in ALEATORIC_ONLY)
+
+
+ALEATORIC_ONLY = {"constant", "extra_trees", "pnn", "mdn"}
