@@ -11,6 +11,10 @@ studies:
       - {dataset: airfoil, omitted: [[], [1, 4]], sizes: 200}
       - {dataset: power, omitted: [[0, 2]], sizes: 500}
     seeds: 3
+  - {extends: ncep, smallest_size_only: true, seeds: 3}
+  - extends: laminate
+    cases: [{dataset: laminate, settings: {specimens: 300}, sizes: 200}]
+    seeds: 3
   - {extends: toys, smallest_size_only: true, seeds: 3}
   - extends: noise_prior
     models:

@@ -2,6 +2,9 @@
 studies:
   - hvbll_summary
   - {extends: uci, seeds_at_larger_sizes: 3}
+  - {extends: era5, seeds_at_larger_sizes: 3}
+  - {extends: ncep, seeds_at_larger_sizes: 3}
+  - {extends: laminate, seeds_at_larger_sizes: 3}
   - toys
   - noise_prior
   - noise_estimates

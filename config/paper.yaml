@@ -16,6 +16,9 @@ studies:
       features: 32
       noise_hidden: [32]
       epochs: 10000
+  - {extends: era5, networks: &fields {<<: *tables, features: 64}}
+  - {extends: ncep, networks: *fields}
+  - {extends: laminate, networks: *fields}
   - extends: toys
     networks:
       {<<: *hvbll, hidden: [32], features: 32, noise_hidden: [8, 8], noise_prior: 0.01, epochs: 5000}

@@ -30,20 +30,21 @@ def project(tmp_path):
 @pytest.fixture(scope="session")
 def bundled_table(tmp_path_factory):
     """A data set by name, prepared from the bundled mirror as the workflow would."""
-    from aleator.data.download import fetch
     from aleator.data.table import Table
     from aleator.study.config import Case, parse_config
     from aleator.study.datasets import Datasets
-    from aleator.study.preparing import prepare
+    from aleator.study.preparing import download, make_piece, prepare
 
     config = parse_config({"studies": [small_study()], "results": tmp_path_factory.mktemp("data")})
 
     @cache
     def load(name):
         dataset = Datasets(config).of(Case(dataset=name))
-        for file in dataset.downloads:
-            assert file.mirrored
-            fetch(file.name, file.source, config.mirrors, file.path)
+        for file in dataset.files:
+            assert file.at_hand
+            download(file, config.mirrors)
+        for piece in dataset.pieces:
+            make_piece(piece)
         prepare(dataset)
         return Table.load(dataset.path)
 

@@ -149,7 +149,11 @@ def test_an_mdn_finds_two_modes():
     rng = np.random.default_rng(0)
     x = rng.uniform(size=(400, 1))
     y = np.where(rng.random(400) < 0.3, -1, 1 + x[:, 0]) + 0.1 * rng.normal(size=400)
-    p = Regressor("mdn", settings={"components": 2, "patience": None}).fit(x, y).predict_distribution([[0.5]])
+    p = (
+        Regressor("mdn", settings={"components": 2, "patience": None})
+        .fit(x, y)
+        .predict_distribution([[0.5]])
+    )
     below, lower_mode, gap, upper_mode = np.diff(
         [0, *(p.cdf(t)[0] for t in (-1.4, -0.6, 1.1, 1.9))]
     )

@@ -1,17 +1,29 @@
 """The base of everything that a user configures, and readable messages for their mistakes."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from aleator.errors import InputError, suggestion
+
+T = TypeVar("T")
+
+
+def listed(value: Any) -> Any:
+    """One value where a list is expected, as in `--config mirrors=data`."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Listed = Annotated[tuple[T, ...], BeforeValidator(listed)]
 
 
 class Record(BaseModel):
     """Immutable, and strict about misspelt keys."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, allow_inf_nan=False, validate_default=True
+    )
 
     @model_validator(mode="before")
     @classmethod

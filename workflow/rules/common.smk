@@ -15,12 +15,12 @@ def command(script):
     return [sys.executable, str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
 
 
-def keyed(paths, dataset):
+def keyed(paths, data):
     """Inputs whose age does not matter, since their content is in the output's name.
 
     That does not hold for data that is only hashed once it has arrived.
     """
-    return [ancient(path) if dataset.pinned else path for path in paths]
+    return [ancient(path) if data.pinned else path for path in paths]
 
 
 def variants_of(cells):
@@ -39,7 +39,12 @@ def growing(amount):
 
 def prepared_from(wildcards):
     dataset = plan.datasets[wildcards.tag]
-    return keyed(dataset.files.values(), dataset)
+    return keyed(dataset.inputs.values(), dataset)
+
+
+def piece_from(wildcards):
+    piece = plan.pieces[wildcards.tag]
+    return keyed([piece.file.path], piece)
 
 
 def cut_from(wildcards):

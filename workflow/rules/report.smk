@@ -1,6 +1,6 @@
 rule report:
     input:
-        [plan.notebook_path(study) for study in plan.config.studies],
+        [plan.notebook_path(study) for study in plan.reported],
         [plan.scores_path(study) for study in plan.scored],
     output:
         plan.stamp_path,

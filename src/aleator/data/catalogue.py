@@ -1,7 +1,10 @@
 """The table of data set names. It holds import strings, so that reading it imports no reader."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from aleator.data import pieces
 from aleator.data import settings as s
 
 
@@ -10,14 +13,19 @@ class Entry:
     """`reader` turns the sources' files and the settings into a Table.
 
     `shape` is (rows, inputs) where it is fixed, so that a study is checked before any job.
-    Otherwise the settings may know it.
+    Otherwise the settings may know it. If there are `parts`, the reader gets their files instead.
+    `caveat` is shown wherever the results of a stand-in or of regenerated data appear.
     """
 
     reader: str
     sources: tuple[str, ...] = ()
     settings: type[s.DataSettings] = s.DataSettings
     shape: tuple[int, int] | None = None
+    parts: Callable[[Any], list[pieces.Part]] = lambda settings: []
+    caveat: str = ""
 
+
+_WEATHER = "aleator.data.weather.rows:weather_table"
 
 DATASETS = {
     "concrete": Entry("aleator.data.uci:concrete", ("concrete",), shape=(1030, 8)),
@@ -25,4 +33,19 @@ DATASETS = {
     "airfoil": Entry("aleator.data.uci:airfoil", ("airfoil",), shape=(1503, 5)),
     "power": Entry("aleator.data.uci:power", ("power",), shape=(9568, 4)),
     "toy": Entry("aleator.data.toys:generate", settings=s.ToySettings),
+    "era5": Entry(_WEATHER, settings=s.Era5Settings, parts=pieces.era5_parts),
+    "ncep": Entry(
+        _WEATHER,
+        settings=s.NcepSettings,
+        parts=pieces.ncep_parts,
+        caveat="is a stand-in: real near-surface temperatures from the coarser NCEP reanalysis, "
+        "not the HVBLL paper's data.",
+    ),
+    "laminate": Entry(
+        "aleator.data.laminate.specimens:laminate_table",
+        settings=s.LaminateSettings,
+        parts=pieces.laminate_parts,
+        caveat="is regenerated: computed by Aleator's own finite elements, as the HVBLL paper's "
+        "data is not available.",
+    ),
 }

@@ -34,3 +34,16 @@ power:
   sha256: ccd490981db2a2f079963b3d9f0aea30d9d338900a0285428dfc6385396f4651
   licence: CC BY 4.0
   credit: P. Tüfekci and H. Kaya (2014), UCI Machine Learning Repository, doi:10.24432/C5002N
+era5:
+  url: https://cds.climate.copernicus.eu/datasets/reanalysis-era5-single-levels
+  file: era5.nc
+  licence: Copernicus licence (CC BY)
+  credit: >-
+    H. Hersbach et al. (2020), doi:10.24381/cds.adbb2d47. Contains modified Copernicus Climate
+    Change Service information; neither the European Commission nor ECMWF is responsible for its use
+# The bundled file holds six days of each month. The whole file at the URL gives the same rows.
+ncep:
+  url: https://github.com/pydata/xarray-data/raw/master/air_temperature.nc
+  file: ncep-air-temperature/air_temperature_six_days.nc
+  licence: Public domain
+  credit: NCEP/NCAR Reanalysis 1, E. Kalnay et al. (1996), NOAA PSL; cut by the xarray developers

@@ -1,10 +1,14 @@
 """Each data set's settings. Their values enter a cell's key and this file does not."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from aleator.schema import Record
+from aleator.schema import Listed, Record
+
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=360)]
+GridSide = Annotated[int, Field(ge=2, le=512)]
 
 
 class DataSettings(Record):
@@ -13,6 +17,10 @@ class DataSettings(Record):
     def shape(self) -> tuple[int, int] | None:
         """The table's (rows, inputs), if the settings tell."""
         return None
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that decide the rows."""
+        return self.model_dump(mode="json")
 
 
 class ToySettings(DataSettings):
@@ -23,3 +31,110 @@ class ToySettings(DataSettings):
 
     def shape(self) -> tuple[int, int]:
         return self.rows, self.inputs
+
+
+class Region(Record):
+    """Degrees north and east. Longitudes may run from -180 to 180 or from 0 to 360."""
+
+    north: Latitude
+    west: Longitude
+    south: Latitude
+    east: Longitude
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, data: Any) -> Any:
+        if isinstance(data, list | tuple):
+            if len(data) != 4:
+                raise ValueError("a region is [north, west, south, east].")
+            return dict(zip(cls.model_fields, data, strict=True))
+        return data
+
+    @model_validator(mode="after")
+    def _upright(self) -> Self:
+        if self.north <= self.south or self.west == self.east:
+            raise ValueError("a region is [north, west, south, east], with north above south.")
+        return self
+
+
+class WeatherSettings(DataSettings):
+    """The defaults are appendix F of the HVBLL paper. None takes all that the files hold."""
+
+    variable: str = "2m_temperature"
+    region: Region = Region(north=83, west=-169, south=7, east=-35)
+    years: Listed[Annotated[int, Field(ge=1900)]] | None = (2020, 2021, 2022, 2023, 2024)
+    months: Listed[Annotated[int, Field(ge=1, le=12)]] | None = tuple(range(1, 13))
+    days: Listed[Annotated[int, Field(ge=1, le=31)]] | None = (1, 5, 10, 15, 20, 25)
+    hours: Listed[Annotated[int, Field(ge=0, le=23)]] | None = (0, 6, 12, 18)
+    grid: tuple[GridSide, GridSide] = (64, 64)
+
+
+class Era5Settings(WeatherSettings):
+    """Where the files come from is no part of the data's identity; their checksums are."""
+
+    source: Literal["cds", "arco"] = "cds"
+    store: str = "gs://gcp-public-data-arco-era5/ar/full_37-1h-0p25deg-chunk-1.zarr-v3"
+    files: Listed[str] = ()
+    months_per_request: Annotated[int, Field(ge=1, le=12)] = 6
+
+    def recipe(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(WeatherSettings.model_fields))
+
+
+class NcepSettings(WeatherSettings):
+    variable: str = "air"
+    region: Region = Region(north=75, west=-160, south=15, east=-35)
+    years: Listed[Annotated[int, Field(ge=1900)]] | None = (2013, 2014)
+
+
+class Material(Record):
+    """One ply, in MPa. The defaults are for IM7/8552 (Camanho, Maimí and Dávila 2007).
+
+    x is the strength along the fibres and y across them, in tension (t) and compression (c).
+    The transverse shear strength s23 follows from yc and a fracture angle of 53°.
+    """
+
+    e1: PositiveFloat = 171_420
+    e2: PositiveFloat = 9_080
+    g12: PositiveFloat = 5_290
+    nu12: Annotated[float, Field(ge=0, lt=0.5)] = 0.32
+    xt: PositiveFloat = 2326.2
+    xc: PositiveFloat = 1200.1
+    yt: PositiveFloat = 62.3
+    yc: PositiveFloat = 199.8
+    s12: PositiveFloat = 92.3
+    s23: PositiveFloat = 75.3
+
+
+class Layup(Record):
+    """Rules for a random symmetric layup. A balanced one has a ply at -θ for each at θ."""
+
+    plies: Annotated[int, Field(ge=16, multiple_of=4)] = 32
+    angles: Annotated[tuple[float, ...], Field(min_length=1)] = (0, 15, 30, 45, 60, 75, 90)
+    required_angles: tuple[float, ...] = (0, 45, 90)
+    balanced: bool = True
+
+    @model_validator(mode="after")
+    def _varies(self) -> Self:
+        draws = self.plies // (4 if self.balanced else 2)
+        if len(self.required_angles) >= draws or len(set(self.angles)) < 2:
+            raise ValueError(
+                "these rules give every specimen the same plies. "
+                "Allow more plies or angles, or require fewer."
+            )
+        return self
+
+
+class LaminateSettings(DataSettings):
+    specimens: PositiveInt = 4000
+    seed: NonNegativeInt = 0
+    material: Material = Material()
+    layup: Layup = Layup()
+    stress: PositiveFloat = 80.0
+    loaded_end: Literal["platen", "grip", "traction"] = "platen"
+    end_zone: Annotated[float, Field(ge=5, le=35)] = 10.0
+    criterion: Literal["hashin", "max_stress"] = "hashin"
+    refinement: Annotated[int, Field(ge=1, le=8)] = 1
+
+    def shape(self) -> tuple[int, int]:
+        return self.specimens, 2

@@ -62,7 +62,7 @@ def _table(scores: pd.DataFrame, sizes: str, title: str) -> Iterator[Block]:
     if not records:
         return
     frame = pd.DataFrame(records)
-    overall = frame[frame["Against"].isin(theirs.index)].filter(regex="gain|wins").mean()
+    overall = frame[frame["Against"].isin(theirs.index)].filter(regex=" (gain|wins)$").mean()
     if overall.notna().any():
         frame = pd.DataFrame([*records, {"Against": "mean of the paper's baselines", **overall}])
     yield table(

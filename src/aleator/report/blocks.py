@@ -66,15 +66,20 @@ def table(
             aligned = mask.reindex(index=frame.index, columns=frame.columns, fill_value=False)
             marks[aligned.to_numpy(dtype=bool)] = name
     numeric = [" number" * pd.api.types.is_numeric_dtype(frame[column]) for column in frame]
+    # Beside larger values, a tiny one reads best as 0.000.
+    coarse = [
+        bool(kind) and frame[c].astype(float).abs().median() >= 0.01
+        for c, kind in zip(frame, numeric, strict=True)
+    ]
     head = "".join(
-        f'<th class="{kind}" scope="col">{escape(str(column))}</th>'
+        f'<th class="{kind}" scope="col">{_breakable(str(column))}</th>'
         for column, kind in zip(frame.columns, numeric, strict=True)
     )
     body = "".join(
         "<tr>"
         + "".join(
-            f'<td class="{mark}{kind}">{escape(number(value))}</td>'
-            for value, mark, kind in zip(row, row_marks, numeric, strict=True)
+            f'<td class="{mark}{kind}">{escape(number(value, fixed))}</td>'
+            for value, mark, kind, fixed in zip(row, row_marks, numeric, coarse, strict=True)
         )
         + "</tr>"
         for row, row_marks in zip(frame.itertuples(index=False), marks, strict=True)
@@ -88,16 +93,24 @@ def table(
     return Block(f"<figure>{grid}<figcaption>{escape(caption)}</figcaption></figure>")
 
 
-def number(value: Any) -> str:
+def number(value: Any, fixed: bool = False) -> str:
     """Three decimals where they say enough, and three significant digits elsewhere."""
     if value is None or value is pd.NA or (isinstance(value, float) and np.isnan(value)):
         return "–"
     if not isinstance(value, float):
         return str(value)
     size = abs(value)
-    if size and not 0.01 <= size < 1e5:
+    if size >= 1e5 or (0 < size < 0.01 and not fixed):
         return f"{value:.2e}" if size < 0.001 or size >= 1e5 else f"{value:.4f}"
-    return f"{value:.3f}" if size < 10 else f"{value:.1f}" if size < 1000 else f"{value:.0f}"
+    return (
+        f"{value:.3f}"
+        if size < 10
+        else f"{value:.2f}"
+        if size < 100
+        else f"{value:.1f}"
+        if size < 1000
+        else f"{value:.0f}"
+    )
 
 
 def listing(names: Sequence[str]) -> str:
@@ -107,6 +120,10 @@ def listing(names: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _breakable(name: str) -> str:
+    return escape(name).replace("_", "_<wbr>")
 
 
 def _data_uri(kind: str, content: bytes) -> str:

@@ -79,3 +79,32 @@ def _scatter(both: pd.DataFrame) -> Block:
         "Each point is one model on one case. Below the line, our model scores better than the "
         "paper's version of it.",
     )
+
+
+def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
+    """Tables 14 to 19 of the HVBLL paper, whose scale is unknown, so that only ranks compare."""
+    for metric in ("nll", "mae", "crps"):
+        means = scores.pivot_table(metric, "label", "n_samples", sort=False).sort_index(axis=1)
+        tied = pd.DataFrame(False, means.index, means.columns)
+        for size, rows in scores.groupby("n_samples"):
+            ranked = ranking(rows, metric).dropna()
+            tied.loc[ranked.index[ranked["tied"]], size] = True
+        theirs = published("hvbll_scores").query("dataset == @paper_dataset and metric == @metric")
+        their_ranks = theirs.pivot_table("mean", "model", "n_samples").rank().mean(axis=1)
+        names = {size: f"{size:,} rows" for size in means}
+        frame = means.rename(columns=names).assign(
+            **{
+                "Rank here": means[means.index.isin(their_ranks.index)].rank().mean(axis=1),
+                "Rank in the paper": their_ranks,
+            }
+        )
+        frame.insert(0, "Model", frame.index)
+        yield table(
+            frame,
+            f"Test {theme.METRICS[metric]} by size (as Table {theirs['table'].iloc[0]} of the "
+            "HVBLL paper). Means over seeds; the best is bold and its ties are shaded. Ranks are "
+            "among the paper's models, averaged over sizes. Its values are on an unstated scale.",
+            means.eq(means.min()).rename(columns=names),
+            tied.rename(columns=names),
+            folded=metric != "nll",
+        )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from aleator.data.toys import domain, true_e_noise
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, listing, table
+from aleator.report.blocks import Block, figure, table
 from aleator.report.claims import verdict
 from aleator.report.results import StudyResults
 from aleator.report.toys import draw_fit, toy_of
@@ -40,12 +40,12 @@ def claim(results: StudyResults, scores: pd.DataFrame) -> Block:
         near = 0.1 <= best[model, few] / truth <= 10
         checks += [spread[model, few] > max(_SENSITIVE, 0.999 * spread[model, many]), near]
         parts.append(
-            f"{model}'s test NLL by {spread[model, few]:.1f} nats at {few} rows "
-            f"({spread[model, many]:.1f} at {many}; best prior {best[model, few]:g})"
+            f"{model}'s test NLL by {spread[model, few]:.1f} nats at {few} rows, where "
+            f"{best[model, few]:g} is best, and by {spread[model, many]:.1f} at {many}"
         )
     priors = f"Priors from {curves.index.min():g} to {curves.index.max():g}"
     return verdict(
-        _CLAIM, checks, f"{priors} move {listing(parts)}. The true noise is {truth:.3f}."
+        _CLAIM, checks, f"{priors} move {'; and '.join(parts)}. The true noise is {truth:.3f}."
     )
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import jupytext
@@ -44,12 +45,14 @@ def run_notebook(
         jupytext.write(notebook, source)
         # Sockets in a private folder: kernels that start at once can pick the same TCP port.
         transport = Config({"KernelManager": {"transport": "ipc", "ip": f"{scratch}/kernel"}})
-        executed = papermill.execute_notebook(
-            source,
-            None,
-            parameters,
-            progress_bar=False,
-            start_timeout=300,
-            config=transport,
-        )
-        jupytext.write(executed, temporary, fmt="ipynb")
+        # Papermill raises at the end even for errors that a cell's tag allows.
+        with suppress(*[papermill.PapermillExecutionError] * partial):
+            papermill.execute_notebook(
+                source,
+                temporary,
+                parameters,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                config=transport,
+            )

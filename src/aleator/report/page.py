@@ -13,22 +13,26 @@ from aleator.files import write_text
 from aleator.locations import ROOT
 from aleator.report.blocks import FINDING_MIME, note
 from aleator.report.progress import problems
+from aleator.study.config import Study
 from aleator.study.plan import Plan
 from aleator.study.scoring import read_table, write_table
+
+# Papermill's tag on the notices that it adds to a notebook with an error.
+_BANNER = "papermill-error-cell-tag"
 
 
 @dataclass(frozen=True)
 class Section:
     anchor: str
     title: str
+    caveats: list[str]
     findings: list[str]
     html: str
 
 
 def write_complete_report(plan: Plan) -> None:
-    studies = plan.config.studies
     scores = pd.concat([read_table(plan.scores_path(study)) for study in plan.scored])
-    write_report(plan, scores, {study.name: plan.notebook_path(study) for study in studies})
+    write_report(plan, scores, {study.name: plan.notebook_path(study) for study in plan.reported})
     write_text(plan.stamp_path, "")
 
 
@@ -42,8 +46,13 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         exclude_anchor_links=True,
     )
     sections = [
-        _section(exporter, study.name, study.title, notebooks.get(study.name))
-        for study in plan.config.studies
+        Section(
+            study.name,
+            study.title,
+            _caveats(plan, study),
+            *_content(exporter, notebooks.get(study.name)),
+        )
+        for study in plan.reported
     ]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
@@ -61,11 +70,19 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     write_text(plan.results / "report.html", page)
 
 
-def _section(exporter: HTMLExporter, name: str, title: str, path: Path | None) -> Section:
+def _caveats(plan: Plan, study: Study) -> list[str]:
+    cells = (cell for each in plan.shown_in(study) for cell in plan.cells[each.name])
+    datasets = {cell.variant.dataset for cell in cells}
+    return sorted({f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat})
+
+
+def _content(exporter: HTMLExporter, path: Path | None) -> tuple[list[str], str]:
+    """A notebook's findings, and all of it as HTML."""
     if path is None:
-        return Section(name, title, [], note("No cell of this study has finished.").html)
+        return [], note("No cell of this study has finished.").html
     notebook = nbformat.read(path, as_version=4)
     findings = []
+    notebook.cells = [c for c in notebook.cells if _BANNER not in c.metadata.get("tags", ())]
     for cell in notebook.cells:
         if cell.cell_type != "code":
             continue
@@ -75,4 +92,4 @@ def _section(exporter: HTMLExporter, name: str, title: str, path: Path | None) -
             missing = note("This part could not be made from the cells that have finished.")
             shown.append(nbformat.v4.new_output("display_data", {"text/html": missing.html}))
         cell.outputs = shown
-    return Section(name, title, findings, exporter.from_notebook_node(notebook)[0])
+    return findings, exporter.from_notebook_node(notebook)[0]

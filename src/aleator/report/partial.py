@@ -19,7 +19,7 @@ def write_partial_report(plan: Plan) -> None:
     scores = {study.name: score_study(plan, study) for study in plan.scored}
     tables = {study.name: _tables(plan, study, scores[study.name], folder) for study in plan.scored}
     notebooks = {}
-    for study in plan.config.studies:
+    for study in plan.reported:
         shown = [each.name for each in plan.shown_in(study)]
         done = pd.concat([scores[name]["status"] for name in shown]) == "done"
         if done.all() and plan.notebook_path(study).exists():

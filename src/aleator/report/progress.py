@@ -18,6 +18,12 @@ _MEANING = {
 
 
 def problems(plan: Plan, scores: pd.DataFrame) -> Iterator[Block]:
+    for dataset in {each.name: each for each in plan.skipped}.values():
+        urls = sorted({f.source.url for f in dataset.files if f.source and not f.at_hand})
+        yield finding(
+            f"{dataset.name} was not run, as it needs the network.",
+            f"Run without offline to fetch it from {urls[0]}, or see docs/data.md.",
+        )
     absent = [dataset for dataset in plan.datasets.values() if not dataset.path.exists()]
     for dataset in absent:
         yield finding(f"The data set {dataset.name} is missing.", _reason(plan, dataset))
@@ -42,7 +48,8 @@ def problems(plan: Plan, scores: pd.DataFrame) -> Iterator[Block]:
 
 def _reason(plan: Plan, dataset: Dataset) -> str:
     """The message with which its download or preparation ended."""
-    logs = [plan.results / "logs/download" / f"{file.path.name}.log" for file in dataset.downloads]
+    logs = [plan.results / "logs/download" / f"{file.path.name}.log" for file in dataset.files]
+    logs += [plan.results / "logs" / p.part.rule / f"{p.path.stem}.log" for p in dataset.pieces]
     logs.append(plan.results / "logs/prepare" / f"{dataset.address}.log")
     for log in filter(lambda path: path.exists(), logs):
         _, found, message = log.read_text(encoding="utf-8", errors="replace").partition("Error: ")

@@ -44,6 +44,12 @@ class StudyResults:
         shown = self.plan.shown_in(self.study)
         return {cell.key: cell for study in shown for cell in self.plan.cells[study.name]}
 
+    def showcase(self, label: str) -> pd.Series:
+        """One cell to draw: that label if it ran, at the largest size and the first seed."""
+        rows = self.scores.assign(other=self.scores["label"] != label)
+        order = {"other": True, "n_samples": False, "seed": True}
+        return rows.sort_values(list(order), ascending=list(order.values())).iloc[0]
+
     def predictive(self, key: str, rows: str) -> Predictive:
         return stored_predictive(self.plan.store.read(key)[1], rows)
 

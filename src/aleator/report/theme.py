@@ -70,7 +70,8 @@ def legend(drawing: Figure, axes: Sequence[Axes]) -> None:
     for ax in axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = min(len(entries), int(drawing.get_figwidth() / 1.45))
+    inches = 0.75 + 0.07 * max(map(len, entries))
+    columns = max(1, min(len(entries), int(drawing.get_figwidth() / inches)))
     drawing.legend(
         list(entries.values()),
         list(entries),

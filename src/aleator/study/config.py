@@ -11,16 +11,11 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from aleator.data.recipe import MIN_SAMPLES
 from aleator.errors import InputError, suggestion
 from aleator.locations import ROOT, find
-from aleator.schema import Record
+from aleator.schema import Listed, Record, listed
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
 Overrides = dict[str, Any]
-
-
-def _listed(value: Any) -> Any:
-    """One value where a list is expected, as in `--config mirrors=data`."""
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def _seeds(value: Any) -> Any:
@@ -41,7 +36,7 @@ class Case(Record):
     name: Name | None = None
     settings: Overrides = Field(default_factory=dict)
     omitted: Annotated[tuple[tuple[int, ...], ...], Field(min_length=1)] = ((),)
-    sizes: Annotated[tuple[Size, ...], BeforeValidator(_listed), Field(min_length=1)] = (None,)
+    sizes: Annotated[Listed[Size], Field(min_length=1)] = (None,)
 
 
 class ModelChoice(Record):
@@ -76,7 +71,7 @@ class Study(Record):
     summarises: tuple[Name, ...] = ()
     cases: tuple[Case, ...] = ()
     smallest_size_only: bool = False
-    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(_listed)] = ()
+    models: Listed[ModelChoice] = ()
     networks: Overrides = Field(default_factory=dict)
     seeds: Seeds = tuple(range(10))
     seeds_at_larger_sizes: Seeds | None = None
@@ -95,7 +90,7 @@ class Study(Record):
 class Jobs(Record):
     """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
 
-    group_by: Annotated[tuple[Axis, ...], BeforeValidator(_listed)] = ("model",)
+    group_by: Listed[Axis] = ("model",)
     max_cells: PositiveInt = 200
     stack_cells: PositiveInt = 20
 
@@ -105,8 +100,9 @@ class Config(Record):
     models: dict[str, Overrides] = Field(default_factory=dict)
     datasets: dict[Name, Overrides] = Field(default_factory=dict)
     sources: dict[str, Overrides] = Field(default_factory=dict)
-    mirrors: Annotated[tuple[Path, ...], BeforeValidator(_listed)] = (Path("resources/mirror"),)
+    mirrors: Listed[Path] = (Path("resources/mirror"),)
     results: Path = Path("results")
+    offline: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     jobs: Jobs = Field(default_factory=Jobs)
 
@@ -124,7 +120,7 @@ def parse_config(data: Mapping[str, Any]) -> Config:
     # A key whose entries are all commented out reads as None.
     given = {key: value for key, value in data.items() if value is not None}
     if "studies" in given:
-        given["studies"] = [_study(entry) for entry in _listed(given["studies"])]
+        given["studies"] = [_study(entry) for entry in listed(given["studies"])]
     config = Config.parse(given, "Config")
     planned = {study.name for study in config.studies}
     for name in {name for study in config.studies for name in study.summarises} - planned:

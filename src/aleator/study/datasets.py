@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aleator.data.catalogue import DATASETS, Entry
+from aleator.data.pieces import Part
 from aleator.data.settings import DataSettings
 from aleator.data.sources import Source, manifest
 from aleator.errors import InputError, suggestion
@@ -16,14 +17,36 @@ from aleator.study.keys import code_digest, digest
 
 
 @dataclass(frozen=True)
-class Download:
-    """One file of a data set. `checksum` is None until an unpinned file has arrived."""
+class DataFile:
+    """One file of a data set. `checksum` is None until an unpinned file has arrived.
+
+    Without a `source` it is the user's own, and is read where it lies.
+    """
 
     name: str
-    source: Source
-    checksum: str | None
-    mirrored: bool
     path: Path
+    checksum: str | None
+    source: Source | None = None
+    at_hand: bool = True
+    request: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    part: Part
+    file: DataFile | None
+    code: str
+    results: Path
+
+    @property
+    def pinned(self) -> bool:
+        return self.file is None or self.file.checksum is not None
+
+    @cached_property
+    def path(self) -> Path:
+        origin = self.file and (self.file.checksum or self.file.path.name)
+        tag = digest(self.part.maker, self.code, self.part.recipe, origin)
+        return self.results / "pieces" / self.part.rule / f"{tag}.npz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +54,8 @@ class Dataset:
     name: str
     entry: Entry
     settings: DataSettings
-    downloads: Sequence[Download]
+    files: Sequence[DataFile]
+    pieces: Sequence[Piece]
     results: Path
 
     @cached_property
@@ -41,7 +65,7 @@ class Dataset:
     @cached_property
     def address(self) -> str:
         """A hash of all that is known before any job runs. It names the prepared file."""
-        return self.identity_with({file.name: file.checksum for file in self.downloads})
+        return self.identity_with([file.checksum for file in self.files])
 
     @property
     def shape(self) -> tuple[int, int] | None:
@@ -50,19 +74,21 @@ class Dataset:
     @property
     def pinned(self) -> bool:
         """Whether the address is the identity, as no checksum has to wait for a download."""
-        return all(file.checksum for file in self.downloads)
+        return all(file.checksum for file in self.files)
 
     @property
     def needs_network(self) -> bool:
-        return not all(file.mirrored for file in self.downloads)
+        return not all(file.at_hand for file in self.files)
 
     @property
     def path(self) -> Path:
         return self.results / "data" / f"{self.address}.npz"
 
     @property
-    def files(self) -> dict[str, Path]:
-        return {file.name: file.path for file in self.downloads}
+    def inputs(self) -> dict[str, Path]:
+        """What the reader is given."""
+        pieces = {piece.path.stem: piece.path for piece in self.pieces}
+        return pieces or {file.name: file.path for file in self.files}
 
     @cached_property
     def identity(self) -> str | None:
@@ -72,9 +98,11 @@ class Dataset:
         note = self.path.with_suffix(".identity")
         return note.read_text(encoding="utf-8") if note.exists() else None
 
-    def identity_with(self, checksums: Mapping[str, str | None]) -> str:
-        recipe = self.settings.model_dump(mode="json")
-        return digest(self.entry.reader, self.code, recipe, checksums)
+    def identity_with(self, checksums: Sequence[str | None]) -> str:
+        makers = sorted({piece.code for piece in self.pieces})
+        # A file that has not arrived is known by its name, which stands for its URL or request.
+        files = [known or file.path.name for known, file in zip(checksums, self.files, strict=True)]
+        return digest(self.entry.reader, self.code, makers, self.settings.recipe(), files)
 
 
 class Datasets:
@@ -102,13 +130,29 @@ class Datasets:
 
     def _resolve(self, name: str, entry: Entry, given: Mapping[str, Any]) -> Dataset:
         settings = entry.settings.parse(given, f"Settings of {name}")
-        downloads = [self._download(source) for source in entry.sources]
-        return Dataset(name, entry, settings, downloads, self._config.results)
+        files = [self._download(source) for source in entry.sources]
+        parts = entry.parts(settings)
+        code = {maker: code_digest(maker.partition(":")[0]) for maker in {p.maker for p in parts}}
+        results = self._config.results
+        pieces = [Piece(part, self._file_of(part), code[part.maker], results) for part in parts]
+        files += [piece.file for piece in pieces if piece.file]
+        return Dataset(name, entry, settings, files, pieces, results)
 
-    def _download(self, name: str) -> Download:
+    def _file_of(self, part: Part) -> DataFile | None:
+        if part.own:
+            return DataFile(part.own.name, part.own, sha256(part.own))
+        if part.source and part.request:
+            name = f"{part.source}-{part.request['years'][0]}-{part.request['months'][0]:02}"
+            path = self._config.results / "downloads" / f"{name}-{digest(part.request)[:12]}.nc"
+            return DataFile(
+                part.source, path, None, self._sources[part.source], False, part.request
+            )
+        return self._download(part.source) if part.source else None
+
+    def _download(self, name: str) -> DataFile:
         source = self._sources[name]
         copy = source.in_mirror(self._config.mirrors)
         checksum = source.sha256 or (sha256(copy) if copy else None)
         tag = (checksum or digest(source.url))[:12]
         path = self._config.results / "downloads" / f"{name}-{tag}{source.suffix}"
-        return Download(name, source, checksum, copy is not None, path)
+        return DataFile(name, path, checksum, source, at_hand=copy is not None)

@@ -16,7 +16,7 @@ from aleator.models.registry import resolve_settings
 from aleator.study.batches import Batch, make_batches
 from aleator.study.cells import Cell, Variant, expand
 from aleator.study.config import Config, Study
-from aleator.study.datasets import Dataset, Datasets, Download
+from aleator.study.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.keys import code_digest, digest
 from aleator.study.store import Store
 
@@ -48,11 +48,21 @@ class Plan:
         for study in config.studies:
             try:
                 notebook_file(study.notebook)
-                if not self.shown_in(study):
+                if study.summarises and not set(study.summarises) & set(self.studies):
                     raise InputError("None of the studies that it summarises is in the config.")
                 self.cells[study.name] = expand(study, config, datasets)
             except InputError as error:
                 raise InputError(f"Study {study.name}: {error}") from None
+        self.skipped = self._leave_out_downloads() if config.offline else []
+        if not self.scored:
+            raise InputError("Every data set needs the network, and offline is set. Add a mirror.")
+
+    def _leave_out_downloads(self) -> list[Dataset]:
+        datasets = dict.fromkeys(cell.variant.dataset for cell in self.all_cells())
+        absent = [d for d in datasets if not all(f.at_hand or f.path.exists() for f in d.files)]
+        for name, cells in self.cells.items():
+            self.cells[name] = [cell for cell in cells if cell.variant.dataset not in absent]
+        return absent
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -69,7 +79,12 @@ class Plan:
     @property
     def scored(self) -> list[Study]:
         """The studies that have cells of their own."""
-        return [study for study in self.config.studies if not study.summarises]
+        return [study for study in self.config.studies if self.cells[study.name]]
+
+    @property
+    def reported(self) -> list[Study]:
+        """The studies that have something for a notebook to show."""
+        return [study for study in self.config.studies if self.shown_in(study)]
 
     def shown_in(self, study: Study) -> list[Study]:
         """The studies whose scores this study's notebook reads."""
@@ -83,8 +98,13 @@ class Plan:
         return Jobs({c.variant.dataset.address: c.variant.dataset for c in self.all_cells()})
 
     @cached_property
-    def downloads(self) -> Jobs[Download]:
-        return Jobs({f.path.name: f for each in self.datasets.values() for f in each.downloads})
+    def downloads(self) -> Jobs[DataFile]:
+        files = (file for each in self.datasets.values() for file in each.files)
+        return Jobs({file.path.name: file for file in files if file.source})
+
+    @cached_property
+    def pieces(self) -> Jobs[Piece]:
+        return Jobs({p.path.stem: p for each in self.datasets.values() for p in each.pieces})
 
     @cached_property
     def variants(self) -> Jobs[list[Variant]]:
@@ -135,7 +155,7 @@ class Plan:
     @cached_property
     def stamp_path(self) -> Path:
         """Says which plan the report, whose own path is fixed, was made from."""
-        notebooks = [self.notebook_path(study).stem for study in self.config.studies]
+        notebooks = [self.notebook_path(study).stem for study in self.reported]
         pages = [sha256(path) for path in sorted((ROOT / "reports").glob("[!.]*.*"))]
         return self.results / "stamps" / digest(notebooks, pages, self.path.stem)
 

@@ -3,30 +3,62 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from aleator.data.download import fetch
 from aleator.data.table import Rows, RowSets, Table
 from aleator.data.variants import make_variant
 from aleator.errors import InputError
 from aleator.files import atomic, sha256, write_text
 from aleator.study.cells import Variant, variant_code
-from aleator.study.datasets import Dataset
+from aleator.study.datasets import DataFile, Dataset, Piece
 from aleator.study.keys import code_digest
 from aleator.study.plan import STALE
 
 
-def prepare(dataset: Dataset) -> None:
-    module, _, function = dataset.entry.reader.partition(":")
-    for file in dataset.downloads:
-        if file.source.sha256 not in (None, sha256(file.path)):
-            raise InputError(f"{file.path} changed after its download. Delete it and run again.")
-    table: Table = getattr(import_module(module), function)(dataset.files, dataset.settings)
-    if code_digest(module) != dataset.code:
+def download(file: DataFile, mirrors: Sequence[Path]) -> None:
+    assert file.source is not None
+    if file.request:
+        from aleator.data.weather.era5 import fetch_piece  # slow to import
+
+        fetch_piece(file.request, file.path)
+    else:
+        fetch(file.name, file.source, mirrors, file.path)
+
+
+def make_piece(piece: Piece) -> None:
+    if piece.file:
+        _checksum(piece.file)
+    maker = _planned(piece.part.maker, piece.code)
+    arrays = maker(piece.file and piece.file.path, piece.part.recipe)
+    with atomic(piece.path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays)
+
+
+def _planned(import_string: str, code: str) -> Any:
+    """The function, if the code that was just imported is the code in the plan."""
+    module, _, name = import_string.partition(":")
+    function = getattr(import_module(module), name)
+    if code_digest(module) != code:
         raise InputError(STALE)
+    return function
+
+
+def _checksum(file: DataFile) -> str:
+    found = sha256(file.path)
+    if file.checksum not in (None, found):
+        damaged = f"{file.path} changed after its download. Delete it and run again."
+        raise InputError(damaged if file.source else STALE)
+    return found
+
+
+def prepare(dataset: Dataset) -> None:
+    checksums = [_checksum(file) for file in dataset.files]
+    table: Table = _planned(dataset.entry.reader, dataset.code)(dataset.inputs, dataset.settings)
     if not dataset.pinned:
-        checksums = {file.name: file.checksum or sha256(file.path) for file in dataset.downloads}
         write_text(dataset.path.with_suffix(".identity"), dataset.identity_with(checksums))
     table.save(dataset.path)
 

@@ -1,0 +1,25 @@
+# %% tags=["parameters"]
+plan, study, scores, noise = "", "", [], []
+
+# %%
+from aleator.report import answer, cases, diagnostics, weather
+from aleator.report.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)
+
+# %% [markdown]
+# Models see the month, latitude and longitude. The year, day and hour are hidden, so the weather
+# is noise, and there is more of it over land and in winter.
+
+# %%
+show(answer.answer(results.scores), weather.mean_map(results))
+
+# %%
+show(weather.noise_maps(results))
+
+# %%
+show(cases.by_size(results.scores, "era5"))
+
+# %%
+show(diagnostics.calibration(results.scores), diagnostics.learning_curves(results.scores))

@@ -1,0 +1,1 @@
+"""Open-hole compression of a composite plate, computed from mechanics."""

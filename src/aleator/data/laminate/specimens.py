@@ -1,0 +1,65 @@
+"""Random specimens as rows. The hole's place and size are the inputs, and the layup is hidden."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aleator.arrays import Array, Arrays
+from aleator.data.laminate.failure import CRITERIA
+from aleator.data.laminate.lamination import laminate_stiffness, ply_stresses, random_layup
+from aleator.data.laminate.plate import Plate, solve
+from aleator.data.settings import LaminateSettings
+from aleator.data.table import Table
+from aleator.seeds import stream
+
+# Appendix G of the HVBLL paper: the hole's centre as a share of the width, and its radius in mm.
+POSITIONS, RADII = (0.3, 0.5), (5.0, 12.0)
+_WIDTH = Plate(0, 0).width
+
+
+def failure_field(
+    settings: LaminateSettings, position: float, radius: float, layup: Array
+) -> tuple[Array, Array]:
+    """Points (2, n), and each mode's largest index over the plies there, (modes, n).
+
+    The zones at both ends are left out, as grips would cover them: the stress at a clamped corner
+    is singular, and grows without bound as the mesh is refined.
+    """
+    plate = Plate(position * _WIDTH, radius)
+    stiffness = laminate_stiffness(settings.material, layup)
+    solution = solve(plate, stiffness, settings.loaded_end, settings.refinement)
+    points, strain = (np.hstack(parts) for parts in zip(*solution, strict=True))
+    gauge = np.abs(points[1] - plate.length / 2) <= plate.length / 2 - settings.end_zone
+    stress = ply_stresses(settings.material, np.unique(layup), settings.stress * strain[:, gauge])
+    return points[:, gauge], CRITERIA[settings.criterion](settings.material, stress).max(axis=1)
+
+
+def specimen(settings: LaminateSettings, number: int) -> tuple[float, float, Array]:
+    rng = stream(settings.seed, f"specimen {number}")
+    return rng.uniform(*POSITIONS), rng.uniform(*RADII), random_layup(settings.layup, rng)
+
+
+def generate_piece(file: None, recipe: Mapping[str, Any]) -> Arrays:
+    settings = LaminateSettings.model_validate(recipe["settings"])
+    specimens = [specimen(settings, number) for number in range(*recipe["range"])]
+    return {
+        "x": np.array([each[:2] for each in specimens]),
+        "y": np.array([failure_field(settings, *each)[1].max() for each in specimens]),
+    }
+
+
+def laminate_table(pieces: Mapping[str, Path], settings: LaminateSettings) -> Table:
+    parts = [dict(np.load(path)) for path in pieces.values()]
+    x, y = (np.concatenate([part[name] for part in parts]) for name in "xy")
+    grid = np.meshgrid(np.linspace(*POSITIONS, 21), np.linspace(*RADII, 29), indexing="ij")
+    position, radius, layup = specimen(settings, 0)
+    points, indexes = failure_field(settings, position, radius, layup)
+    extras = {
+        "grid": np.stack(grid, axis=-1).reshape(-1, 2),
+        "hole": np.array([position * _WIDTH, Plate(0, 0).length / 2, radius]),
+        "points": points,
+        "indexes": indexes,
+    }
+    return Table(x, y, ("hole position r_x", "hole radius (mm)"), "failure index", extras)

@@ -1,0 +1,70 @@
+"""How the larger data sets fall into pieces, each made by its own job and kept once made."""
+
+from glob import glob
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aleator.data.settings import Era5Settings, LaminateSettings, WeatherSettings
+from aleator.errors import InputError
+
+_REGRID = "aleator.data.weather.regrid:regrid_piece"
+_GENERATE = "aleator.data.laminate.specimens:generate_piece"
+_SPECIMENS_PER_JOB = 100
+
+
+class Part(NamedTuple):
+    """`maker` turns `recipe`, and the file if there is one, into arrays.
+
+    The file is a `source` of the manifest, perhaps narrowed by a `request`, or the user's `own`.
+    """
+
+    rule: str
+    maker: str
+    recipe: dict[str, Any]
+    source: str | None = None
+    request: dict[str, Any] | None = None
+    own: Path | None = None
+
+
+def ncep_parts(settings: WeatherSettings) -> list[Part]:
+    return [Part("regrid", _REGRID, settings.recipe(), source="ncep")]
+
+
+def era5_parts(settings: Era5Settings) -> list[Part]:
+    recipe = settings.recipe()
+    if settings.files:
+        return [Part("regrid", _REGRID, recipe, own=path) for path in _matching(settings.files)]
+    if not (settings.years and settings.months and settings.days and settings.hours):
+        raise InputError("To download era5, give its years, months, days and hours as lists.")
+    parts = []
+    months, step = sorted(set(settings.months)), settings.months_per_request
+    origin = {
+        "source": settings.source,
+        "store": settings.store if settings.source == "arco" else "",
+    }
+    for year in sorted(set(settings.years)):
+        for start in range(0, len(months), step):
+            own = recipe | {"years": [year], "months": months[start : start + step]}
+            # The grid is no part of a request, so changing it downloads nothing.
+            request = {key: value for key, value in own.items() if key != "grid"} | origin
+            parts.append(Part("regrid", _REGRID, own, source="era5", request=request))
+    return parts
+
+
+def _matching(patterns: tuple[str, ...]) -> list[Path]:
+    paths: set[Path] = set()
+    for pattern in (Path(each).expanduser() for each in patterns):
+        found = [pattern] if pattern.is_file() else list(map(Path, glob(str(pattern))))  # noqa: PTH207
+        if not any(path.is_file() for path in found):
+            raise InputError(f"datasets.era5.files: no file matches {pattern}. Correct the path.")
+        paths.update(path.absolute() for path in found if path.is_file())
+    return sorted(paths)
+
+
+def laminate_parts(settings: LaminateSettings) -> list[Part]:
+    physics = settings.model_dump(mode="json", exclude={"specimens"})
+    parts = []
+    for start in range(0, settings.specimens, _SPECIMENS_PER_JOB):
+        stop = min(start + _SPECIMENS_PER_JOB, settings.specimens)
+        parts.append(Part("generate", _GENERATE, {"settings": physics, "range": [start, stop]}))
+    return parts

@@ -1,0 +1,32 @@
+rule regrid:
+    input:
+        piece_from,
+    output:
+        RESULTS / "pieces/regrid/{tag}.npz",
+    log:
+        LOGS / "regrid/{tag}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
+    params:
+        command=lambda wildcards: command("make_piece"),
+    message:
+        "Regridding {input}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+
+
+rule generate:
+    output:
+        RESULTS / "pieces/generate/{tag}.npz",
+    log:
+        LOGS / "generate/{tag}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        command=lambda wildcards: command("make_piece"),
+    message:
+        "Computing a lot of laminate specimens"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
