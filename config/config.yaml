@@ -29,6 +29,14 @@ studies:
       - {dataset: toy, name: toy31_1d, settings: {equation: 31}, sizes: [20, 100, 1000]}
       - {dataset: toy, name: toy31_4d, settings: {equation: 31, inputs: 4}, sizes: [100, 1000]}
     seeds: 3
+  - extends: winsor_models
+    cases: [{dataset: california, sizes: 1000}, {dataset: mauna_loa_adjusted}]
+    networks: {activation: relu, batch_size: 128, epochs: 100, weight_precision: 1, learning_rate: 0.01}
+  - extends: winsor_limits
+    cases: [{dataset: california, sizes: 800}]
+    limits: [0, 0.05, 0.15, 0.25]
+    seeds: 1
+  - {extends: joint, cases: [{dataset: concrete, sizes: 300}], limits: [0, 0.05], seeds: 2}
 
 # Folders in which to look for a source before downloading it.
 mirrors: [resources/mirror]

@@ -8,6 +8,13 @@ studies:
   - toys
   - noise_prior
   - noise_estimates
+  - winsor_models
+  - crop_yield
+  - crop_yield_ncep
+  - winsor_limits
+  - winsor_fraction
+  - mdn_losses
+  - joint
 
 jobs:
   group_by: [model, dataset]

@@ -33,6 +33,32 @@ studies:
       input_precision: 0.05
   - extends: noise_estimates
     networks: {<<: *hvbll, hidden: [128, 128, 128, 128, 128, 64], epochs: 20000}
+  # The Winsorization paper gives its layers, and neither its epochs nor its optimiser.
+  - extends: winsor_models
+    networks: &deep
+      hidden: [52, 250, 300, 450, 202, 452, 50, 300, 200, 52, 400, 350, 450, 450]
+      activation: relu
+      learning_rate: 0.001
+      batch_size: 128
+      epochs: 200
+      max_steps: null
+      patience: 30
+      weight_precision: 0.1
+      input_precision: 0.1
+  - {extends: crop_yield, networks: *deep}
+  - extends: winsor_limits
+    cases:
+      - {dataset: crop_yield}
+      - {dataset: california}
+      - {dataset: mauna_loa_adjusted}
+      - {dataset: mauna_loa}
+      - {dataset: forest_fires}
+      - {dataset: gdsc}
+    networks: *deep
+    seeds: 1
+  - {extends: mdn_losses, cases: [{dataset: crop_yield}], networks: *deep, seeds: 100}
+  - winsor_fraction
+  - joint
 
 jobs:
   group_by: [model, dataset, n_samples]

@@ -97,6 +97,8 @@ def test_swag_draws_have_the_covariance_of_its_iterates():
     draws = torch.cat(
         [t.flatten(1) for t in swag.draw_weights(many, randomness(20_000)).values()], 1
     )
+    moving = iterates.std(axis=0) > 1e-6  # all but the floor on the variance
+    draws, iterates = draws[:, moving], iterates[:, moving]
     expected = (np.diag(iterates.var(axis=0)) + np.cov(iterates.T)) / 2
     scale = iterates.std(axis=0)
     np.testing.assert_allclose(

@@ -19,6 +19,7 @@ def brief(name):
     """Settings for tests that need a fit, but not a good one."""
     fields = MODELS[name].settings.model_fields
     short = {"epochs": 15, "trees": 20, "iterates": 3, "draws": 4, "iterations": 10}
+    short["hidden"] = [16, 16]
     return {key: value for key, value in short.items() if key in fields}
 
 
@@ -123,4 +124,13 @@ def test_epistemic_variance_is_there_if_the_method_has_any(name):
     assert (p.epistemic_variance.mean() > 1e-9) == (name not in ALEATORIC_ONLY)
 
 
-ALEATORIC_ONLY = {"constant", "extra_trees", "pnn", "mdn"}
+ALEATORIC_ONLY = {
+    "constant",
+    "extra_trees",
+    "pnn",
+    "mdn",
+    "network",
+    "lasso",
+    "random_forest",
+    "svr",
+}

@@ -8,15 +8,17 @@ if TYPE_CHECKING:
     from aleator.estimator import Regressor
     from aleator.head import HVBLLHead
     from aleator.preprocessing.noise import estimate_noise
+    from aleator.preprocessing.winsorizer import Winsorizer
 
 __version__ = "0.1.0"
-__all__ = ["HVBLLHead", "Predictive", "Regressor", "estimate_noise"]
+__all__ = ["HVBLLHead", "Predictive", "Regressor", "Winsorizer", "estimate_noise"]
 
 # Imported on first use: every cluster job plans the study again, and must not wait for torch.
 _HOMES = {
     "HVBLLHead": "aleator.head",
     "Predictive": "aleator.distributions.predictive",
     "Regressor": "aleator.estimator",
+    "Winsorizer": "aleator.preprocessing.winsorizer",
     "estimate_noise": "aleator.preprocessing.noise",
 }
 

@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError, suggestion
 from aleator.models.fitting import TrainingSet, fit_models
 from aleator.models.registry import build
+from aleator.preprocessing.clipping import COLUMNS, Clipping
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -24,6 +26,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         A model's name, such as "hvbll", "gp_matern" or "extra_trees".
     settings
         Settings that replace the model's defaults, such as `{"epochs": 200}`.
+    limit
+        Winsorization: the share of training rows clipped in each tail of each column.
+    clip
+        Which columns `limit` applies to: "inputs", "target" or "both".
     device
         Where networks train: "cpu", "cuda", or "auto" for a GPU if there is one.
     random_state
@@ -45,18 +51,26 @@ class Regressor(RegressorMixin, BaseEstimator):
         model: str = "hvbll",
         *,
         settings: Mapping[str, Any] | None = None,
+        limit: float = 0.0,
+        clip: str = "both",
         device: str = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.model = model
         self.settings = settings
+        self.limit = limit
+        self.clip = clip
         self.device = device
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         model = build(self.model, self.settings or {}, self.device)
         x, target = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
-        (fitted,) = fit_models(model, [TrainingSet(x, target.astype(float), self._seed())])
+        if self.clip not in COLUMNS:
+            raise InputError(f'clip cannot be "{self.clip}". {suggestion(str(self.clip), COLUMNS)}')
+        clipping = Clipping(self.limit, self.clip)
+        rows = TrainingSet(x, target.astype(float), self._seed(), clipping=clipping)
+        (fitted,) = fit_models(model, [rows])
         fitted.predict(x[:1])  # a fit that diverged fails here, not at first use
         self.fitted_ = fitted
         return self

@@ -26,6 +26,7 @@ class Entry:
 
 
 _WEATHER = "aleator.data.weather.rows:weather_table"
+_TABLES = "aleator.data.winsorization_tables"
 
 DATASETS = {
     "concrete": Entry("aleator.data.uci:concrete", ("concrete",), shape=(1030, 8)),
@@ -47,5 +48,20 @@ DATASETS = {
         parts=pieces.laminate_parts,
         caveat="is regenerated: computed by Aleator's own finite elements, as the HVBLL paper's "
         "data is not available.",
+    ),
+    "california": Entry(f"{_TABLES}:california", ("california",), shape=(20640, 8)),
+    "forest_fires": Entry(f"{_TABLES}:forest_fires", ("forest_fires",), shape=(517, 12)),
+    "mauna_loa": Entry(f"{_TABLES}:mauna_loa", ("mauna_loa",), shape=(762, 1)),
+    "mauna_loa_adjusted": Entry(f"{_TABLES}:mauna_loa_adjusted", ("mauna_loa",), shape=(762, 1)),
+    "gdsc": Entry(f"{_TABLES}:gdsc", ("gdsc_expression", "gdsc_response"), shape=(148, 238)),
+    "crop_yield": Entry(
+        "aleator.data.crop_yield:crop_yield", ("nass", "gazetteer"), s.CropSettings
+    ),
+    "crop_yield_ncep": Entry(
+        "aleator.data.crop_yield:crop_yield_ncep",
+        ("nass", "gazetteer", "ncep_midwest"),
+        s.CropNcepSettings,
+        caveat="is a stand-in: real yields of 2013 and 2014, with coarse NCEP temperatures in "
+        "place of the Winsorization paper's weather.",
     ),
 }

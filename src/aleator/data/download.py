@@ -1,10 +1,7 @@
 """Fetching one source from a mirror or its publisher, and checking it."""
 
-import shutil
-import tarfile
+import os
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,12 +19,9 @@ def fetch(name: str, source: Source, mirrors: Sequence[Path], target: Path) -> N
         copy = source.in_mirror(mirrors)
         origin = str(copy or source.url)
         remedy = "Replace or remove that copy" if copy else "Try again later"
-        try:
-            _extract(copy or _download(name, source, Path(scratch)), source.member, temporary)
-        except (KeyError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
-            raise InputError(
-                f"{origin} is not a readable archive that holds {source.member}. {remedy}."
-            ) from error
+        temporary.write_bytes(
+            source.content(copy or _download(name, source, Path(scratch)), origin)
+        )
         found = sha256(temporary)
         if source.sha256 not in (None, found):
             raise InputError(
@@ -42,10 +36,17 @@ def _download(name: str, source: Source, folder: Path) -> Path:
     import pooch
     import requests
 
-    file = Path(source.file).name
+    file, url = Path(source.file).name, source.url
+    if source.key_variable:
+        if not os.environ.get(source.key_variable):
+            raise InputError(
+                f"Downloading {name} needs a key in the variable {source.key_variable}. "
+                f"Set it, or save the file as {source.file} in a folder listed under mirrors."
+            )
+        url = url.replace("{key}", os.environ[source.key_variable].strip())
     pooch.get_logger().setLevel("WARNING")
     fetcher = pooch.create(
-        folder, "", registry={file: None}, urls={file: source.url}, retry_if_failed=_RETRIES
+        folder, "", registry={file: None}, urls={file: url}, retry_if_failed=_RETRIES
     )
     try:
         return Path(fetcher.fetch(file, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)))
@@ -56,18 +57,4 @@ def _download(name: str, source: Source, folder: Path) -> Path:
             f"Could not download {name} from {source.url} in {_RETRIES + 1} tries ({reason}). "
             f"Check the network, or save the file as {source.file} in a folder that the "
             "config lists under mirrors."
-        ) from error
-
-
-def _extract(file: Path, member: str | None, target: Path) -> None:
-    if member is None:
-        shutil.copyfile(file, target)
-    elif file.suffix == ".zip":
-        with zipfile.ZipFile(file) as archive:
-            target.write_bytes(archive.read(member))
-    else:
-        with tarfile.open(file) as tar:
-            content = tar.extractfile(member)
-            if content is None:
-                raise KeyError(member)
-            target.write_bytes(content.read())
+        ) from None  # the cause would show the URL with its key

@@ -47,3 +47,69 @@ ncep:
   file: ncep-air-temperature/air_temperature_six_days.nc
   licence: Public domain
   credit: NCEP/NCAR Reanalysis 1, E. Kalnay et al. (1996), NOAA PSL; cut by the xarray developers
+# The bundled file holds Minnesota and Illinois only.
+ncep_midwest:
+  url: https://github.com/pydata/xarray-data/raw/master/air_temperature.nc
+  file: ncep-air-temperature/air_temperature_midwest.nc
+  licence: Public domain
+  credit: NCEP/NCAR Reanalysis 1, E. Kalnay et al. (1996), NOAA PSL; cut by the xarray developers
+california:
+  url: https://ndownloader.figshare.com/files/5976036
+  file: california-housing/cal_housing.tgz
+  member: CaliforniaHousing/cal_housing.data
+  sha256: a2b44dcc7e1c9091b43c4f458b25cbd1f7e8068d08edd26bc4703108d3fa6214
+  licence: CC BY 4.0
+  credit: R. K. Pace and R. Barry (1997), from the 1990 US Census
+forest_fires:
+  url: https://archive.ics.uci.edu/static/public/162/forest+fires.zip
+  file: uci-162-forest-fires/forest+fires.zip
+  member: forestfires.csv
+  sha256: 0d6586a1fa52f55bef48578aef14eb97273f1e9330e1a53423df497a77065253
+  licence: CC BY 4.0
+  credit: P. Cortez and A. Morais (2007), UCI Machine Learning Repository, doi:10.24432/C5D88D
+mauna_loa:
+  url: https://gml.noaa.gov/webdata/ccgg/trends/co2/co2_mm_mlo.csv
+  file: mauna-loa-co2/co2_mm_mlo.csv
+  licence: Freely available, with credit
+  credit: >-
+    Xin Lan, NOAA Global Monitoring Laboratory; data to April 1974 by C. David Keeling, Scripps
+    Institution of Oceanography
+gdsc_expression:
+  url: https://raw.githubusercontent.com/tueimage/8dm50-machine-learning/dff1939f3704c43128e0fd95ba52ff0af6f10a4f/practicals/data/RNA_expression_curated.csv
+  file: gdsc/RNA_expression_curated.csv
+  sha256: 8bab7c662285452c03fa2868d86044b4454eb95463a63d16c346fce5b141b884
+  <<: &gdsc
+    licence: GDSC's terms apply; check them before commercial use or redistribution
+    credit: >-
+      Genomics of Drug Sensitivity in Cancer, F. Iorio et al., Cell 166 (2016); subset by the
+      Medical Image Analysis Group, Eindhoven University of Technology
+gdsc_response:
+  url: https://raw.githubusercontent.com/tueimage/8dm50-machine-learning/dff1939f3704c43128e0fd95ba52ff0af6f10a4f/practicals/data/drug_response_curated.csv
+  file: gdsc/drug_response_curated.csv
+  sha256: f772627d422e2c06bbd9c7c89e013bf0c35bdfe69957e676d86d7c2ab042d028
+  <<: *gdsc
+# {key} is filled from the environment when downloading, and appears in no log.
+nass:
+  url: https://quickstats.nass.usda.gov/api/api_GET/?key={key}&format=CSV&source_desc=SURVEY&agg_level_desc=COUNTY&year__GE=2012&short_desc=CORN%2C%20GRAIN%20-%20YIELD%2C%20MEASURED%20IN%20BU%20%2F%20ACRE
+  key_variable: NASS_API_KEY
+  file: crop-yield/county_corn_yield.csv
+  licence: Public domain
+  credit: USDA National Agricultural Statistics Service
+gazetteer:
+  url: https://www2.census.gov/geo/docs/maps-data/data/gazetteer/2019_Gazetteer/2019_Gaz_counties_national.zip
+  file: crop-yield/2019_Gaz_counties_national.zip
+  member: 2019_Gaz_counties_national.txt
+  licence: Public domain
+  credit: US Census Bureau
+cpc_tmax:
+  url: https://downloads.psl.noaa.gov/Datasets/cpc_global_temp/tmax.{year}.nc
+  file: cpc/tmax.{year}.nc
+  <<: &cpc {licence: Public domain, credit: "NOAA Climate Prediction Center, served by NOAA PSL"}
+cpc_tmin:
+  url: https://downloads.psl.noaa.gov/Datasets/cpc_global_temp/tmin.{year}.nc
+  file: cpc/tmin.{year}.nc
+  <<: *cpc
+cpc_precip:
+  url: https://downloads.psl.noaa.gov/Datasets/cpc_global_precip/precip.{year}.nc
+  file: cpc/precip.{year}.nc
+  <<: *cpc

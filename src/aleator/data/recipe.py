@@ -7,6 +7,14 @@ from aleator.errors import InputError
 MIN_SAMPLES = 10
 
 
+class Noise(NamedTuple):
+    """Cauchy noise of this scale, in that fraction of the rows."""
+
+    site: str = "none"
+    fraction: float = 0.0
+    scale: float = 0.0
+
+
 class Recipe(NamedTuple):
     """`n_samples` counts all rows, whatever their use; None takes the whole table.
 
@@ -19,6 +27,7 @@ class Recipe(NamedTuple):
     test_fraction: float
     seed: int
     test_rows: int | None = None
+    noise: Noise = Noise()
 
     def check(self, name: str, rows: int, inputs: int) -> None:
         """Refuse a recipe that a table of this shape cannot satisfy."""

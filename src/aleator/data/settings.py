@@ -6,6 +6,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from aleator.schema import Listed, Record
 
+CPC_VARIABLES = ("tmax", "tmin", "precip")
+
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 GridSide = Annotated[int, Field(ge=2, le=512)]
@@ -17,6 +19,14 @@ class DataSettings(Record):
     def shape(self) -> tuple[int, int] | None:
         """The table's (rows, inputs), if the settings tell."""
         return None
+
+    def rough_shape(self) -> tuple[int, int]:
+        """A generous guess at it, from which a job's resources are estimated."""
+        return 20_000, 10
+
+    def sources(self) -> list[str]:
+        """Sources that depend on the settings, as "name.year"."""
+        return []
 
     def recipe(self) -> dict[str, Any]:
         """The settings that decide the rows."""
@@ -138,3 +148,24 @@ class LaminateSettings(DataSettings):
 
     def shape(self) -> tuple[int, int]:
         return self.specimens, 2
+
+
+class CropSettings(DataSettings):
+    """Without `weather`, the inputs are the county's place and the year."""
+
+    years: Annotated[Listed[int], Field(min_length=1)] = tuple(range(2012, 2022))
+    weather: bool = True
+
+    def sources(self) -> list[str]:
+        years = sorted(set(self.years)) if self.weather else []
+        return [f"cpc_{name}.{year}" for year in years for name in CPC_VARIABLES]
+
+    def rough_shape(self) -> tuple[int, int]:
+        return 180 * len(self.years), 1101 if self.weather else 7
+
+
+class CropNcepSettings(CropSettings):
+    years: Annotated[Listed[Literal[2013, 2014]], Field(min_length=1)] = (2013, 2014)
+
+    def sources(self) -> list[str]:
+        return []

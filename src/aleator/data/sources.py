@@ -1,9 +1,13 @@
 """The manifest of public files, and finding one of them in a mirror."""
 
+import io
+import tarfile
+import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import Field
@@ -17,12 +21,32 @@ class Source(Record):
     file: str
     member: str | None = None
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    key_variable: str | None = None
     licence: str
     credit: str
 
     @property
     def suffix(self) -> str:
         return Path(self.member or self.file).suffix
+
+    def of_year(self, year: str) -> Self:
+        paths = {"url": self.url, "file": self.file}
+        return self.model_copy(update={k: v.replace("{year}", year) for k, v in paths.items()})
+
+    def content(self, file: Path, origin: str) -> bytes:
+        """What is read of a copy of this source: the member, or else all of it."""
+        if self.member is None:
+            return file.read_bytes()
+        try:
+            if file.suffix == ".zip":
+                with zipfile.ZipFile(file) as archive:
+                    return archive.read(self.member)
+            with tarfile.open(file) as tar:
+                return (tar.extractfile(self.member) or io.BytesIO()).read()
+        except (KeyError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+            raise InputError(
+                f"{origin} is not a readable archive that holds {self.member}. Fetch it again."
+            ) from error
 
     def in_mirror(self, mirrors: Sequence[Path]) -> Path | None:
         """The first copy in a mirror, at its path there or directly in the folder."""

@@ -1,7 +1,7 @@
 """The one path from rows in their own units to a fitted model, for the workflow and Regressor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
 from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
+from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.scaling import Scaling
 
 # Inputs further out than this many standard deviations would overflow single precision.
@@ -27,38 +29,45 @@ class TrainingSet:
     seed: int
     x_validation: Array | None = None
     y_validation: Array | None = None
+    clipping: Clipping = NO_CLIPPING
 
 
 @dataclass(frozen=True)
 class Preprocessing:
+    """Clipping and then scaling. New inputs are clipped too; a test target never is."""
+
+    input_limits: Limits
+    target_limits: Limits
     inputs: Scaling
     target: Scaling
 
     @classmethod
     def learn(cls, rows: TrainingSet) -> Self:
-        return cls(Scaling.standard(rows.x), Scaling.standard(rows.y))
+        x_limits = Limits.learn(rows.x, rows.clipping.inputs)
+        y_limits = Limits.learn(rows.y, rows.clipping.target)
+        x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
+        return cls(x_limits, y_limits, Scaling.standard(x), Scaling.standard(y))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(Scaling(**unnest("inputs", arrays)), Scaling(**unnest("target", arrays)))
+        x_limits, y_limits, x, y = (unnest(field.name, arrays) for field in fields(cls))
+        return cls(Limits(**x_limits), Limits(**y_limits), Scaling(**x), Scaling(**y))
 
     def arrays(self) -> Arrays:
-        return nest("inputs", self.inputs._asdict()) | nest("target", self.target._asdict())
+        parts = [nest(name, step._asdict()) for name, step in vars(self).items()]
+        return {name: array for part in parts for name, array in part.items()}
 
     def apply(self, x: Array) -> Array:
-        return np.clip(self.inputs.apply(x), -_MAX_INPUT, _MAX_INPUT)
+        return np.clip(self.inputs.apply(self.input_limits.apply(x)), -_MAX_INPUT, _MAX_INPUT)
 
     def task(self, rows: TrainingSet) -> Task:
         x_validation = rows.x[:0] if rows.x_validation is None else rows.x_validation
         y_validation = rows.y[:0] if rows.y_validation is None else rows.y_validation
-        return Task(
-            self.apply(rows.x),
-            self.target.apply(rows.y),
-            self.apply(x_validation),
-            self.target.apply(y_validation),
-            rows.seed,
-            float(self.target.scale),
+        y, y_validation = (
+            self.target.apply(self.target_limits.apply(y)) for y in (rows.y, y_validation)
         )
+        x, x_validation = self.apply(rows.x), self.apply(x_validation)
+        return Task(x, y, x_validation, y_validation, rows.seed, float(self.target.scale))
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,11 @@ class FittedModel:
                 "The model's predictions are not finite. Check the inputs for extreme values."
             )
         return predictive
+
+    def get_ready(self) -> None:
+        """Do now what the first prediction would: a Gaussian process factorises its kernel."""
+        if self.fit.state is not None:
+            _ = self._predictor
 
     @cached_property
     def _predictor(self) -> Predictor:

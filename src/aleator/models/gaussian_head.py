@@ -9,6 +9,10 @@ from aleator.models.network import N, Network, Output, bounded
 from aleator.training.batches import Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 
+# The variance stays above this many times the estimated noise, divided by N. Otherwise it
+# collapses on the few rows at the edge of the data, and one test row there ruins the score.
+_FLOOR_ROWS = 10
+
 
 def initial_head(rng: np.random.Generator, width: int, noise_prior: float) -> Arrays:
     head = initial_layer(rng, "head", width, 2, gain=0.1)
@@ -16,15 +20,18 @@ def initial_head(rng: np.random.Generator, width: int, noise_prior: float) -> Ar
     return head
 
 
-def gaussian_output(values: Tensor) -> Output:
-    mean, log_variance = values.split(1, dim=-1)
-    return Output(mean, bounded(log_variance).exp())
+def gaussian_output(parameters: Parameters, hidden: Tensor) -> Output:
+    mean, log_variance = linear(parameters, "head", hidden).split(1, dim=-1)
+    return Output(mean, bounded(log_variance).exp() + parameters["variance_floor"].detach())
 
 
 class GaussianNetwork(Network[N]):
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         body = self.initial_body(rng, task)
-        return body | initial_head(rng, self.settings.hidden[-1], noise_prior)
+        floor = {
+            "variance_floor": np.full((1, 1), noise_prior * _FLOOR_ROWS / max(len(task.y), 100))
+        }
+        return body | initial_head(rng, self.settings.hidden[-1], noise_prior) | floor
 
     def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
-        return gaussian_output(linear(parameters, "head", self.body(parameters, x)))
+        return gaussian_output(parameters, self.body(parameters, x))

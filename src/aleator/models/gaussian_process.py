@@ -23,7 +23,7 @@ G = TypeVar("G", bound=GaussianProcessSettings)
 # Bounds on the logarithms, for standardised data.
 _SIGNAL = (log(1e-3), log(1e3))
 _NOISE = (log(1e-6), log(10))
-_LENGTH = (log(1e-2), log(1e3))
+_LENGTH = (log(3e-3), log(1e3))
 _BLOCK_ROWS = 512
 
 
@@ -57,18 +57,21 @@ class GaussianProcess(SequentialModel[G]):
         def objective(logs: Array) -> tuple[float, Array]:
             return marginal_nll(kernel, logs, x, y)
 
-        starts = [np.log([1.0, 0.1] + [length * sqrt(inputs)] * count) for length in self.starts()]
-        best = minimize(
-            objective,
-            min(starts, key=lambda logs: objective(logs)[0]) if len(starts) > 1 else starts[0],
-            jac=True,
-            bounds=[_SIGNAL, _NOISE] + [_LENGTH] * count,
-            options={"maxiter": self.settings.iterations, "ftol": 1e-5},
-        )
+        results = [
+            minimize(
+                objective,
+                np.log([1.0, 0.1] + [length * sqrt(inputs)] * count),
+                jac=True,
+                bounds=[_SIGNAL, _NOISE] + [_LENGTH] * count,
+                options={"maxiter": self.settings.iterations, "ftol": 1e-5},
+            )
+            for length in self.starts(inputs)
+        ]
+        best = min(results, key=lambda result: result.fun)
         return Fit({"logs": best.x, "x": task.x, "y": task.y}, parameters=count + 2)
 
-    def starts(self) -> tuple[float, ...]:
-        """Lengthscales, per root of the number of inputs, of which the likeliest is the start."""
+    def starts(self, inputs: int) -> tuple[float, ...]:
+        """Lengthscales, per root of the number of inputs, from which to climb the likelihood."""
         return (1.0,)
 
     def predictor(self, state: Arrays) -> Predictor:

@@ -5,9 +5,11 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
+from aleator.models.mdn_losses import LOSSES, MEAN_ONLY
+from aleator.models.mean_only import with_held_out_variance
 from aleator.models.network import Network, Output, bounded
 from aleator.models.settings import MdnSettings
-from aleator.training.batches import Randomness
+from aleator.training.batches import Batch, Member, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 
 # A component that shrinks onto repeated targets, such as integer scores, would earn an unbounded
@@ -33,4 +35,22 @@ class Mdn(Network[MdnSettings]):
             3, -1
         )
         variance = bounded(log_variance).exp() + parameters["variance_floor"].detach()
-        return Output(mean, variance, log_weight=logits.log_softmax(dim=-1))
+        output = Output(mean, variance, log_weight=logits.log_softmax(dim=-1))
+        if "held_out_variance" in parameters:
+            return Output(output.overall_mean()[..., None], parameters["held_out_variance"])
+        return output
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        return LOSSES[self.settings.loss](self.forward(parameters, batch.x, None), batch)
+
+    def validation_loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        return self.loss(parameters, batch)
+
+    def member_tasks(self, task: Task) -> list[Task]:
+        if self.settings.loss in MEAN_ONLY:
+            return [task.with_validation(self.settings.validation_fraction)]
+        return super().member_tasks(task)
+
+    def conclude(self, arrays: Arrays, member: Member) -> Arrays:
+        mean_only = self.settings.loss in MEAN_ONLY
+        return with_held_out_variance(self, arrays, member) if mean_only else arrays

@@ -44,6 +44,12 @@ class Output(NamedTuple):
             return self.noise_variance
         return self.noise_variance + self.model_variance
 
+    def overall_mean(self) -> Tensor:
+        """Shape (members, rows)."""
+        if self.log_weight is None:
+            return self.mean[..., 0]
+        return (self.log_weight.exp() * self.mean).sum(dim=-1)
+
     def nll(self, y: Tensor) -> Tensor:
         """Shapes: y and the result (members, rows)."""
         terms = gaussian_nll(y[..., None], self.mean, self.variance())

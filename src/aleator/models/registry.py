@@ -36,6 +36,16 @@ MODELS = {
     "dvi": Entry("aleator.models.dvi:Dvi", s.DviSettings),
     "mdn": Entry("aleator.models.mdn:Mdn", s.MdnSettings),
     "deep_ensemble": Entry("aleator.models.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings),
+    "exact_gp": Entry("aleator.models.exact_gp:ExactGp", s.ExactGpSettings),
+    "vgp": Entry("aleator.models.vgp:Vgp", s.VgpSettings),
+    "concrete_dropout": Entry(
+        "aleator.models.concrete_dropout:ConcreteDropout", s.ConcreteDropoutSettings
+    ),
+    "flipout": Entry("aleator.models.flipout:Flipout", s.FlipoutSettings),
+    "network": Entry("aleator.models.plain_network:PlainNetwork", s.PlainNetworkSettings),
+    "lasso": Entry("aleator.models.lasso:Lasso", s.Settings),
+    "random_forest": Entry("aleator.models.random_forest:RandomForest", s.RandomForestSettings),
+    "svr": Entry("aleator.models.svr:Svr", s.SvrSettings),
     "constant": Entry("aleator.models.constant:Constant", s.Settings),
     "bayesian_ridge": Entry("aleator.models.bayesian_ridge:BayesianRidge", s.Settings),
     "gp_matern": Entry("aleator.models.gp_matern:GpMatern", s.GaussianProcessSettings),

@@ -86,6 +86,9 @@ class DviSettings(NetworkSettings):
 class MdnSettings(NetworkSettings):
     patience: PositiveInt | None = 30
     components: PositiveInt = 3
+    loss: Literal[
+        "nll", "mse", "log_cosh", "nll_log_cosh", "heteroscedastic", "nll_kl", "median_ae"
+    ] = "nll"
 
 
 class DeepEnsembleSettings(NetworkSettings):
@@ -93,10 +96,53 @@ class DeepEnsembleSettings(NetworkSettings):
     members: PositiveInt = 5
 
 
+class VgpSettings(NetworkSettings):
+    latent: PositiveInt = 4
+    inducing_points: PositiveInt = 32
+
+
+class ConcreteDropoutSettings(NetworkSettings):
+    start_rate: Fraction = 0.02
+    draws: PositiveInt = 32
+
+
+class FlipoutSettings(NetworkSettings):
+    layers: Literal["all", "early", "middle", "final"] = "all"
+    entropy_weight: PositiveFloat = 0.1
+    draws: PositiveInt = 32
+
+
+class PlainNetworkSettings(NetworkSettings):
+    hidden: Widths = (52, 250, 300, 450, 202, 452, 50, 300, 200, 52, 400, 350, 450, 450)
+    activation: Activation = "relu"
+    batch_size: PositiveInt | None = 128
+    learning_rate: PositiveFloat = 0.001
+    weight_precision: NonNegativeFloat = 0.1
+    input_precision: NonNegativeFloat = 0.1
+    patience: PositiveInt | None = 30
+
+
 class GaussianProcessSettings(Settings):
     hyperparameter_rows: PositiveInt = 1000
     iterations: PositiveInt = 60
     max_rows: PositiveInt = 25_000
+
+
+class ExactGpSettings(GaussianProcessSettings):
+    max_lengthscales: PositiveInt = 20
+
+
+class RandomForestSettings(Settings):
+    trees: PositiveInt = 100
+    max_depth: PositiveInt = 100
+
+
+class SvrSettings(Settings):
+    kernel: Literal["rbf", "polynomial"] = "rbf"
+    c: PositiveFloat = 10.0
+    epsilon: NonNegativeFloat = 0.1
+    degree: PositiveInt = 8
+    max_rows: PositiveInt = 50_000
 
 
 class ExtraTreesSettings(Settings):

@@ -60,7 +60,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     page = templates.get_template("page.html").render(
         sections=sections,
         problems=[block.html for block in problems(plan, scores)],
-        sources={file.name: file.source for file in plan.downloads.values()},
+        sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         cells=scores.loc[scores["status"] == "done", "key"].nunique(),
     )
     # No earlier plan may take this report for its own.

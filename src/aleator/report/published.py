@@ -8,3 +8,8 @@ from aleator.locations import ROOT
 def published(name: str) -> pd.DataFrame:
     path = ROOT / "resources" / "published" / f"{name}.csv"
     return pd.read_csv(path, converters={"omitted": str})
+
+
+def paper_name(dataset: str) -> str:
+    """The data set of the Winsorization paper that this one is, or stands in for."""
+    return dataset.removesuffix("_ncep")

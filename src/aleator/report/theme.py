@@ -22,6 +22,16 @@ _MARKERS = "osD^vP"
 _ORDER = (
     *("hvbll", "vbll", "gp_matern", "extra_trees", "bayesian_ridge", "mc_dropout", "mdn"),
     *("pnn", "swag", "dvi", "ldbll", "deep_ensemble", "auto"),
+    *(
+        "unclipped",
+        "chosen",
+        "exact_gp",
+        "concrete_dropout",
+        "mdn2",
+        "robust",
+        "mdn4",
+        "hvbll_ensemble",
+    ),
 )
 
 METRICS = {

@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from aleator.data.recipe import Recipe
+from aleator.data.recipe import Noise, Recipe
 from aleator.errors import InputError, suggestion
 from aleator.models.registry import MODELS, entry, resolve_settings
+from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 from aleator.study.config import Config, ModelChoice, Study
 from aleator.study.datasets import Dataset, Datasets
 from aleator.study.keys import code_digest, digest
@@ -41,8 +42,8 @@ class Variant:
             "dataset": self.dataset.name,
             "omitted": " ".join(map(str, self.recipe.omitted)),
             "n_samples": self.recipe.n_samples,
-            "noise_site": "none",
-            "noise_fraction": 0.0,
+            "noise_site": self.recipe.noise.site,
+            "noise_fraction": self.recipe.noise.fraction,
             "seed": self.recipe.seed,
         }
 
@@ -65,6 +66,7 @@ class Method:
 class Cell:
     variant: Variant
     method: Method
+    clipping: Clipping
 
     @cached_property
     def address(self) -> str:
@@ -81,16 +83,20 @@ class Cell:
 
     def axes(self) -> dict[str, Any]:
         method = {"model": self.method.model, "label": self.method.label}
-        return self.variant.axes() | {"limit": 0.0} | method
+        return self.variant.axes() | {"limit": self.clipping.limit} | method
 
     def __str__(self) -> str:
         axes = self.axes()
         omitted = f" without inputs {axes['omitted']}" if axes["omitted"] else ""
         size = axes["n_samples"] or "all"
-        return f"{axes['label']} on {axes['dataset']}{omitted}, {size} rows, seed {axes['seed']}"
+        noise = self.variant.recipe.noise
+        parts = [f"{axes['label']} on {axes['dataset']}{omitted}", f"{size} rows"]
+        parts += [f"noise in {noise.site} ({noise.fraction:.0%} of rows)"] * (noise.site != "none")
+        parts += [f"limit {axes['limit']:g}"] * (axes["limit"] > 0)
+        return ", ".join([*parts, f"seed {axes['seed']}"])
 
     def _hash(self, data: str) -> str:
-        return digest(self.method.id, self.variant.recipe_id, data)
+        return digest(self.method.id, self.variant.recipe_id, self.clipping, data)
 
 
 def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
@@ -100,7 +106,26 @@ def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
         if labels.count(label) > 1:
             raise InputError(f'Two models have the label "{label}". Give each its own label.')
     variants = {(v.dataset.name, v.address): v for v in _variants(study, datasets)}
-    return [Cell(variant, method) for variant in variants.values() for method in methods]
+    return [
+        Cell(variant, method, _clipping(study, variant, limit))
+        for variant, limit, method in product(variants.values(), sorted(set(study.limits)), methods)
+    ]
+
+
+def _clipping(study: Study, variant: Variant, limit: float) -> Clipping:
+    at_site = {"features": "inputs", "target": "target"}.get(variant.recipe.noise.site, "both")
+    return (
+        Clipping(limit, at_site if study.clip == "noise_site" else study.clip)
+        if limit
+        else NO_CLIPPING
+    )
+
+
+def _noises(study: Study) -> list[Noise]:
+    return [
+        Noise() if site == "none" else Noise(site, fraction, study.noise_scale)
+        for site, fraction in product(study.noise_sites, study.noise_fractions)
+    ]
 
 
 def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
@@ -115,10 +140,10 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
             case.omitted, sizes[:1] if study.smallest_size_only else sizes
         ):
             larger = study.seeds_at_larger_sizes if size != sizes[0] else None
-            for seed in larger or study.seeds:
+            for noise, seed in product(_noises(study), larger or study.seeds):
                 fractions = (study.validation_fraction, study.test_fraction)
                 recipe = Recipe(
-                    tuple(sorted(set(omitted))), size, *fractions, seed, study.test_rows
+                    tuple(sorted(set(omitted))), size, *fractions, seed, study.test_rows, noise
                 )
                 if dataset.shape:
                     recipe.check(dataset.name, *dataset.shape)

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from aleator.data.recipe import MIN_SAMPLES
 from aleator.errors import InputError, suggestion
@@ -15,6 +22,9 @@ from aleator.schema import Listed, Record, listed
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
+Site = Literal["none", "target", "features", "both"]
+Share = Annotated[float, Field(gt=0, le=1)]
+Limit = Annotated[float, Field(ge=0, lt=0.5)]
 Overrides = dict[str, Any]
 
 
@@ -78,6 +88,11 @@ class Study(Record):
     validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
     test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     test_rows: PositiveInt | None = None
+    noise_sites: Annotated[Listed[Site], Field(min_length=1)] = ("none",)
+    noise_fractions: Annotated[Listed[Share], Field(min_length=1)] = (1.0,)
+    noise_scale: PositiveFloat = 1.0
+    limits: Annotated[Listed[Limit], Field(min_length=1)] = (0.0,)
+    clip: Literal["noise_site", "inputs", "target", "both"] = "both"
     noise_methods: tuple[Literal["neighbours", "kmeans"], ...] = ("neighbours",)
 
     @model_validator(mode="after")
@@ -95,6 +110,24 @@ class Jobs(Record):
     stack_cells: PositiveInt = 20
 
 
+class Architecture(Record):
+    """A search on the first variant of `study`. Ranges include both ends."""
+
+    study: Name
+    model: str = "network"
+    settings: Overrides = Field(default_factory=dict)
+    layers: tuple[PositiveInt, PositiveInt] = (2, 14)
+    widths: tuple[PositiveInt, PositiveInt] = (32, 512)
+    trials: PositiveInt = 40
+    seed: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.layers[0] > self.layers[1] or self.widths[0] > self.widths[1]:
+            raise ValueError("layers and widths are [least, most].")
+        return self
+
+
 class Config(Record):
     studies: Annotated[tuple[Study, ...], Field(min_length=1)]
     models: dict[str, Overrides] = Field(default_factory=dict)
@@ -104,6 +137,7 @@ class Config(Record):
     results: Path = Path("results")
     offline: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    architecture: Architecture | None = None
     jobs: Jobs = Field(default_factory=Jobs)
 
     @model_validator(mode="after")

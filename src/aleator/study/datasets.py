@@ -1,5 +1,6 @@
 """A data set as a study uses it: its settings, its files, and the identity that they give it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -130,7 +131,7 @@ class Datasets:
 
     def _resolve(self, name: str, entry: Entry, given: Mapping[str, Any]) -> Dataset:
         settings = entry.settings.parse(given, f"Settings of {name}")
-        files = [self._download(source) for source in entry.sources]
+        files = [self._download(source) for source in (*entry.sources, *settings.sources())]
         parts = entry.parts(settings)
         code = {maker: code_digest(maker.partition(":")[0]) for maker in {p.maker for p in parts}}
         results = self._config.results
@@ -150,9 +151,12 @@ class Datasets:
         return self._download(part.source) if part.source else None
 
     def _download(self, name: str) -> DataFile:
-        source = self._sources[name]
+        family, _, year = name.partition(".")
+        source = self._sources[family].of_year(year)
         copy = source.in_mirror(self._config.mirrors)
-        checksum = source.sha256 or (sha256(copy) if copy else None)
+        checksum = source.sha256
+        if copy and not checksum:
+            checksum = hashlib.sha256(source.content(copy, str(copy))).hexdigest()
         tag = (checksum or digest(source.url))[:12]
         path = self._config.results / "downloads" / f"{name}-{tag}{source.suffix}"
         return DataFile(name, path, checksum, source, at_hand=copy is not None)

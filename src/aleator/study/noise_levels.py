@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import groupby
+from itertools import groupby, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,17 +10,20 @@ import pandas as pd
 
 from aleator.arrays import Array
 from aleator.data.table import Table, n_samples
+from aleator.preprocessing.clipping import Clipping
+from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.noise import Method, estimate_noise
 from aleator.study.preparing import read_variants
 
 if TYPE_CHECKING:
+    from aleator.study.cells import Variant
     from aleator.study.config import Study
     from aleator.study.plan import Plan
 
 # Larger tables are fields from which rows are sampled, and nobody trains on all of one.
 _MAX_WHOLE_TABLE = 50_000
-_COLUMNS = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "seed", "rows"]
-_COLUMNS += ["method", "e_noise", "v_mean", "v_noise", "v_total"]
+_COLUMNS = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "limit", "seed"]
+_COLUMNS += ["rows", "method", "e_noise", "v_mean", "v_noise", "v_total"]
 
 
 def noise_levels(plan: "Plan", study: "Study") -> pd.DataFrame:
@@ -29,18 +32,22 @@ def noise_levels(plan: "Plan", study: "Study") -> pd.DataFrame:
 
 
 def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
-    variants = dict.fromkeys(cell.variant for cell in plan.cells[study.name])
-    for dataset, group in groupby(variants, lambda variant: variant.dataset):
+    clippings: dict[Variant, set[Clipping]] = {}
+    for cell in plan.cells[study.name]:
+        clippings.setdefault(cell.variant, set()).add(cell.clipping)
+    for dataset, group in groupby(clippings, lambda variant: variant.dataset):
         path = plan.variants_path(dataset)
         if not path.exists():
             continue
         members = list(group)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
             axes = variant.axes() | {"n_samples": variant.recipe.n_samples or n_samples(sets)}
-            training = sets["training"]
-            for method in study.noise_methods:
-                level = _estimate(training.x, training.y, method, variant.recipe.seed)
-                yield axes | {"rows": "training"} | level
+            x, y = sets["training"][:2]
+            for clipping, method in product(sorted(clippings[variant]), study.noise_methods):
+                clipped_x = Limits.learn(x, clipping.inputs).apply(x)
+                clipped_y = Limits.learn(y, clipping.target).apply(y)
+                level = _estimate(clipped_x, clipped_y, method, variant.recipe.seed)
+                yield axes | {"limit": clipping.limit, "rows": "training"} | level
         table = Table.load(dataset.path)
         if len(table.y) <= _MAX_WHOLE_TABLE:
             for omitted, variant in {v.recipe.omitted: v for v in members}.items():

@@ -14,7 +14,7 @@ from aleator.files import sha256, write_text
 from aleator.locations import PACKAGE, ROOT, find
 from aleator.models.registry import resolve_settings
 from aleator.study.batches import Batch, make_batches
-from aleator.study.cells import Cell, Variant, expand
+from aleator.study.cells import Cell, Variant, expand, method_code
 from aleator.study.config import Config, Study
 from aleator.study.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.keys import code_digest, digest
@@ -56,6 +56,32 @@ class Plan:
         self.skipped = self._leave_out_downloads() if config.offline else []
         if not self.scored:
             raise InputError("Every data set needs the network, and offline is set. Add a mirror.")
+        _ = self.architecture_variant  # checked now, before any job
+
+    @cached_property
+    def architecture_variant(self) -> Variant | None:
+        space = self.config.architecture
+        if space is None:
+            return None
+        if not self.cells.get(space.study):
+            hint = suggestion(space.study, [study.name for study in self.scored])
+            raise InputError(f'architecture.study: "{space.study}" has no cells here. {hint}')
+        if not self.studies[space.study].validation_fraction:
+            raise InputError(f"architecture.study: give {space.study} a validation_fraction.")
+        resolve_settings(space.model, space.settings | {"hidden": space.widths})
+        return self.cells[space.study][0].variant
+
+    @cached_property
+    def architecture_path(self) -> Path:
+        space, variant = self.config.architecture, self.architecture_variant
+        if space is None or variant is None:
+            raise InputError("Add an architecture section to the config: see docs/config.md.")
+        code = code_digest("aleator.study.architecture", skip=_NOT_IN_SCORES)
+        settings = resolve_settings(space.model, space.settings).model_dump(mode="json")
+        tag = digest(
+            space.model_dump(mode="json"), settings, variant.address, code, method_code(space.model)
+        )
+        return self.results / "architecture" / f"{tag}.yaml"
 
     def _leave_out_downloads(self) -> list[Dataset]:
         datasets = dict.fromkeys(cell.variant.dataset for cell in self.all_cells())
@@ -133,7 +159,9 @@ class Plan:
         return {cell.address: batch for batch in self.batches.values() for cell in batch.cells}
 
     def noise_path(self, study: Study) -> Path:
-        variants = {(c.variant.dataset.name, c.variant.address) for c in self.cells[study.name]}
+        variants = {
+            (c.variant.dataset.name, c.variant.address, c.clipping) for c in self.cells[study.name]
+        }
         tag = digest(
             sorted(variants), study.noise_methods, code_digest("aleator.study.noise_levels")
         )

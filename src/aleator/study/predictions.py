@@ -10,19 +10,25 @@ from aleator.data.table import Rows, RowSets, n_samples
 from aleator.distributions.predictive import Predictive
 from aleator.models.fitting import FittedModel, TrainingSet, fit_models
 from aleator.models.interface import Model
+from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 
 # Training rows are in random order, and this many of them give a training score.
 _MAX_TRAINING = 500
 
 
 def fit_variants(
-    model: Model[Any], variants: Sequence[RowSets], seeds: Sequence[int]
+    model: Model[Any],
+    variants: Sequence[RowSets],
+    seeds: Sequence[int],
+    clippings: Sequence[Clipping] | None = None,
 ) -> list[FittedModel]:
     sets = []
-    for rows, seed in zip(variants, seeds, strict=True):
+    for rows, seed, clipping in zip(
+        variants, seeds, clippings or [NO_CLIPPING] * len(seeds), strict=True
+    ):
         training, validation = rows["training"], rows.get("validation")
-        held_out = (validation.x, validation.y) if validation else (None, None)
-        sets.append(TrainingSet(training.x, training.y, seed, *held_out))
+        x, y = (validation.x, validation.y) if validation else (None, None)
+        sets.append(TrainingSet(training.x, training.y, seed, x, y, clipping))
     return fit_models(model, sets)
 
 

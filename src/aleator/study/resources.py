@@ -7,8 +7,6 @@ from typing import NamedTuple
 from aleator.study.batches import Batch, stack_of
 from aleator.study.cells import Cell
 
-# Generous guesses for a table whose shape is unknown until it is prepared.
-_UNKNOWN_SHAPE = (20_000, 50)
 _FLOPS = 1e10
 _BASE_MB = 1500
 _BASE_MINUTES = 10
@@ -22,7 +20,7 @@ class Cost(NamedTuple):
 
 
 def cell_cost(cell: Cell) -> Cost:
-    rows, inputs = cell.variant.dataset.shape or _UNKNOWN_SHAPE
+    rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
     rows = cell.variant.recipe.n_samples or rows
     settings = cell.method.settings
     data_mb = 8e-6 * 6 * rows * inputs

@@ -76,7 +76,10 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     if not _imported_as_planned(method.model, method.code):
         raise _StaleError(STALE)
     started = time.perf_counter()
-    fitted = fit_variants(model, rows, [variant.recipe.seed for variant in variants])
+    seeds = [variant.recipe.seed for variant in variants]
+    fitted = fit_variants(model, rows, seeds, [cell.clipping for cell in cells])
+    for each in fitted:
+        each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
     for cell, each, variant in zip(cells, fitted, rows, strict=True):
         about = (str(cell), seconds, each.fit.parameters, model.device_name(), _versions())

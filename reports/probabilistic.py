@@ -1,0 +1,16 @@
+# %% tags=["parameters"]
+plan, study, scores, noise = "", "", [], []
+
+# %%
+from aleator.report import probabilistic
+from aleator.report.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)
+
+# %% [markdown]
+# No noise is added here. Rows are split 70, 10 and 20 % for training, validation and test, and
+# tables are numbered as in the Winsorization paper.
+
+# %%
+show(probabilistic.findings(results.scores), probabilistic.tables(results.scores))

@@ -1,0 +1,56 @@
+"""Concrete dropout (Gal et al. 2017): each layer learns its dropout rate.
+
+Equation numbers are those of the Winsorization paper. The table's own inputs are never dropped,
+since with one input that would leave nothing to predict from.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.gaussian_head import GaussianNetwork, gaussian_output
+from aleator.models.interface import Task
+from aleator.models.network import Output
+from aleator.models.settings import ConcreteDropoutSettings
+from aleator.training.batches import Batch, Randomness
+from aleator.training.layers import ACTIVATIONS, Parameters, linear
+
+_TEMPERATURE = 0.1
+
+
+def relaxed_keep_mask(rate_logit: Tensor, uniform: Tensor) -> Tensor:
+    """One less Eq. 11, scaled so that its mean is about one."""
+    keep = torch.sigmoid((rate_logit + uniform.logit(eps=1e-7)) / -_TEMPERATURE)
+    return keep / torch.sigmoid(-rate_logit)
+
+
+class ConcreteDropout(GaussianNetwork[ConcreteDropoutSettings]):
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        rate = self.settings.start_rate
+        logits = np.full((1, len(self.settings.hidden)), np.log(rate / (1 - rate)))
+        return super().initial(rng, task, noise_prior) | {"rate_logits": logits}
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        for index, logit in enumerate(parameters["rate_logits"].split(1, dim=-1)):
+            x = ACTIVATIONS[self.settings.activation](linear(parameters, f"body.{index}", x))
+            if random is not None:
+                x = x * relaxed_keep_mask(logit, random.uniform(x.shape[-1]))
+        return gaussian_output(parameters, x)
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        """NLL and Eq. 9. Scaled masks make its weight term λ‖W‖² / 2(1 - p).
+
+        The trainer's prior gives λ‖W‖² / 2 of that, and the rest, with the odds of p, is here.
+        """
+        logits = parameters["rate_logits"][:, 0]
+        following = [*(f"body.{i}" for i in range(1, len(self.settings.hidden))), "head"]
+        weights = [parameters[f"{name}.weight"] for name in following]
+        squares = torch.stack([weight.square().sum(dim=(1, 2)) for weight in weights], dim=1)
+        units = torch.tensor(self.settings.hidden, device=logits.device)
+        entropy = torch.nn.functional.softplus(logits) - logits * logits.sigmoid()
+        kl = 0.5 * self.settings.weight_precision * logits.exp() * squares - units * entropy
+        return super().loss(parameters, batch) + kl.sum(dim=1) / batch.n[:, 0]
+
+    def draws(self) -> int:
+        return self.settings.draws

@@ -1,0 +1,18 @@
+"""A Gaussian process with an RBF kernel: section 3.1 of the Winsorization paper."""
+
+from gpytorch.kernels import RBFKernel
+
+from aleator.models.gaussian_process import GaussianProcess
+from aleator.models.settings import ExactGpSettings
+
+
+class ExactGp(GaussianProcess[ExactGpSettings]):
+    def kernel(self) -> RBFKernel:
+        return RBFKernel()
+
+    def lengthscales(self, inputs: int) -> int:
+        return inputs if inputs <= self.settings.max_lengthscales else 1
+
+    def starts(self, inputs: int) -> tuple[float, ...]:
+        # A series with a trend and a season has a likelihood with an optimum at each scale.
+        return (1.0, 0.015) if inputs == 1 else (1.0,)

@@ -1,0 +1,32 @@
+"""The Lasso, with its penalty and its constant variance from five-fold cross-validation."""
+
+import numpy as np
+from sklearn.linear_model import LassoCV
+
+from aleator.arrays import Arrays
+from aleator.distributions.predictive import Predictive
+from aleator.models.interface import Fit, Predictor, SequentialModel, Task
+from aleator.models.settings import Settings
+from aleator.seeds import stream
+
+_MIN_VARIANCE = 1e-8
+
+
+class Lasso(SequentialModel[Settings]):
+    def fit_one(self, task: Task) -> Fit:
+        order = stream(task.seed, "folds").permutation(len(task.y))
+        # With more inputs than rows, the smallest penalties are slow and never chosen.
+        smallest = 1e-2 if task.x.shape[1] > len(order) else 1e-3
+        lasso = LassoCV(cv=min(5, len(order)), eps=smallest, tol=1e-3).fit(
+            task.x[order], task.y[order]
+        )
+        state = {
+            "coefficients": lasso.coef_,
+            "intercept": np.array(lasso.intercept_),
+            "variance": np.array(max(lasso.mse_path_.mean(axis=1).min(), _MIN_VARIANCE)),
+        }
+        return Fit(state, parameters=int(np.count_nonzero(lasso.coef_)) + 1)
+
+    def predictor(self, state: Arrays) -> Predictor:
+        slopes, intercept = state["coefficients"], state["intercept"]
+        return lambda x: Predictive.gaussian(x @ slopes + intercept, state["variance"])

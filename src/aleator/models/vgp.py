@@ -1,0 +1,68 @@
+"""A variational Gaussian process on a network's features (Hensman et al. 2013; deep kernel).
+
+The inducing values u are whitened, so that their prior is N(0, I) and their posterior N(μ, LLᵀ).
+It is written out, not taken from GPyTorch, so that it trains stacked.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aleator.arrays import Arrays
+from aleator.models.interface import Task
+from aleator.models.last_layer import covariance_factor, expected_log_likelihood, weight_kl
+from aleator.models.network import Network, Output, bounded
+from aleator.models.settings import VgpSettings
+from aleator.training.batches import Batch, Randomness
+from aleator.training.layers import Parameters, initial_layer, linear
+
+JITTER = 1e-3
+
+
+def rbf(a: Tensor, b: Tensor) -> Tensor:
+    """Shapes: (members, n, d) and (members, m, d) to (members, n, m). The lengthscale is one."""
+    squares = a.square().sum(-1, keepdim=True) + b.square().sum(-1)[:, None]
+    return torch.baddbmm(squares, a, b.mT, beta=-0.5).clamp(-30, 0).exp()
+
+
+class Vgp(Network[VgpSettings]):
+    def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
+        count, latent = self.settings.inducing_points, self.settings.latent
+        return {
+            **self.initial_body(rng, task),
+            # The features start within a lengthscale of the inducing points, or no gradient flows.
+            **initial_layer(rng, "latent", self.settings.hidden[-1], latent, gain=0.3),
+            "inducing": rng.normal(0, 1, (count, latent)),
+            "u.mean": rng.normal(0, 0.1, (count, 1)),
+            "u.lower": np.zeros((count, count)),
+            "u.log_diagonal": np.full((1, count), -2.0),
+            "log_amplitude": np.zeros((1, 1)),
+            "log_variance": np.full((1, 1), np.log(noise_prior)),
+        }
+
+    def latent(self, parameters: Parameters, x: Tensor) -> Tensor:
+        """The kernel's inputs. The last layer's scale takes the place of a lengthscale."""
+        return linear(parameters, "latent", self.body(parameters, x))
+
+    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+        points = parameters["inducing"]
+        identity = torch.eye(points.shape[1], device=x.device)
+        root = torch.linalg.cholesky_ex(rbf(points, points) + JITTER * identity).L
+        whitening = torch.linalg.solve_triangular(root, identity, upper=False).mT
+        features = rbf(self.latent(parameters, x), points) @ whitening
+        factor = covariance_factor(parameters["u.lower"], parameters["u.log_diagonal"])
+        unexplained = (1 - features.square().sum(-1, keepdim=True)).clamp(min=0)
+        variance = unexplained + (features @ factor).square().sum(-1, keepdim=True)
+        amplitude = parameters["log_amplitude"].exp()
+        noise = bounded(parameters["log_variance"]).exp()
+        return Output(amplitude * (features @ parameters["u.mean"]), noise, amplitude**2 * variance)
+
+    def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
+        """The bound of the Winsorization paper's Eq. 8, per row."""
+        mean, noise, variance, _ = self.forward(parameters, batch.x, None)
+        assert variance is not None
+        fit = expected_log_likelihood(batch.y[..., None] - mean, variance, noise.log())
+        factor = covariance_factor(parameters["u.lower"], parameters["u.log_diagonal"])
+        return weight_kl(parameters["u.mean"], factor, 1.0) / batch.n[:, 0] - batch.average(
+            fit[..., 0]
+        )

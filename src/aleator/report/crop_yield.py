@@ -1,0 +1,123 @@
+"""Predicted county yields, as sorted bands and as maps."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+
+from aleator.data.crop_yield import STATES
+from aleator.locations import ROOT
+from aleator.report import theme
+from aleator.report.blocks import Block, figure, finding
+from aleator.report.results import StudyResults
+
+_MAIN = ("concrete_dropout", "exact_gp", "mdn2", "mdn4")
+_FLIPOUT = ("flipout_early", "flipout_middle", "flipout_final")
+
+
+def _with_weather(results: StudyResults) -> pd.Series:
+    datasets = (results.cell(key).variant.dataset for key in results.scores["key"])
+    return pd.Series(
+        [getattr(each.settings, "weather", True) for each in datasets], results.scores.index
+    )
+
+
+def weather_finding(results: StudyResults) -> Iterator[Block]:
+    best = results.scores.pivot_table("r2", "label", _with_weather(results)).max()
+    if len(best) == 2:
+        yield finding(
+            f"Daily weather {'adds to' if best[True] > best[False] else 'does not add to'} what "
+            "place and year predict.",
+            f"On counties that no model saw, the best R² is {best[True]:.2f} with it and "
+            f"{best[False]:.2f} with place and year alone.",
+        )
+
+
+def _keys(results: StudyResults, labels: tuple[str, ...]) -> pd.Series:
+    rows = results.scores[_with_weather(results)]
+    first = rows[(rows["seed"] == rows["seed"].min()) & rows["label"].isin(labels)]
+    return first.drop_duplicates("label").set_index("label")["key"]
+
+
+def bands(results: StudyResults) -> Iterator[Block]:
+    for labels, figures in ((_MAIN, "Fig. 3, A2 and A3"), (_FLIPOUT, "Fig. 1")):
+        keys = _keys(results, labels)
+        if keys.empty:
+            continue
+        drawing, axes = theme.panels(2 * len(keys), len(keys), height=2.2, sharey=True)
+        for column, (label, key) in enumerate(keys.items()):
+            test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
+            state = results.table(key).extras["group"][test.row] // 1000
+            for ax, (code, name) in zip(axes[column :: len(keys)], STATES.items(), strict=True):
+                rows = np.flatnonzero(state == code)[np.argsort(test.y[state == code])]
+                own, rank = p[rows], np.arange(len(rows))
+                parts = (
+                    ("aleatoric", own.aleatoric_variance, 5),
+                    ("epistemic", own.epistemic_variance, 0),
+                )
+                for kind, variance, colour in parts:
+                    limits = own.mean - np.sqrt(variance), own.mean + np.sqrt(variance)
+                    ax.fill_between(
+                        rank,
+                        *limits,
+                        color=theme.PALETTE[colour],
+                        alpha=0.4,
+                        linewidth=0,
+                        label=kind,
+                    )
+                draws = own.loc.reshape(len(rows), -1)[:, :8]
+                ax.plot(
+                    rank, draws, ".", color=theme.GREY, markersize=1.5, label="draws or components"
+                )
+                ax.plot(rank, own.mean, color=theme.PALETTE[6], linewidth=0.8, label="mean")
+                ax.plot(rank, test.y[rows], ".", color=theme.INK, markersize=3, label="observed")
+                ax.set_title(f"{label}, {name}", fontsize="small")
+        axes[0].set_ylim(test.y.min() - 3, test.y.max() + 3)
+        drawing.supxlabel("Test rows, by observed yield", fontsize="medium")
+        drawing.supylabel("Corn yield (t/ha)", fontsize="medium")
+        theme.legend(drawing, axes)
+        yield figure(
+            drawing,
+            f"Predictions for the test counties (as {figures}). Each band is one standard "
+            "deviation around the mean: aleatoric for noise, epistemic for the model's doubt.",
+        )
+
+
+def maps(results: StudyResults) -> Iterator[Block]:
+    keys = _keys(results, ("concrete_dropout", "exact_gp", "mdn4", "flipout", "vgp"))
+    if keys.empty:
+        return
+    outlines = json.loads((ROOT / "resources/maps/counties.json").read_bytes())
+    test, extras = results.rows(keys.iloc[0])["untouched"], results.table(keys.iloc[0]).extras
+    year = extras["year"][test.row].max()
+    shown = extras["year"][test.row] == year
+    geoids = [str(geoid) for geoid in extras["group"][test.row][shown]]
+    fields = {"observed": test.y} | {
+        name: results.predictive(key, "untouched").mean for name, key in keys.items()
+    }
+    scale = Normalize(test.y[shown].min(), test.y[shown].max())
+    drawing, axes = theme.panels(len(fields), 3, height=3.2, sharex=True, sharey=True)
+    for ax, (title, values) in zip(axes, fields.items(), strict=True):
+        every = [ring for rings in outlines.values() for ring in rings]
+        ax.add_collection(
+            PolyCollection(every, facecolor="#f4f4f4", edgecolor="#cccccc", linewidth=0.3)
+        )
+        filled = [
+            (r, v) for g, v in zip(geoids, values[shown], strict=True) for r in outlines.get(g, [])
+        ]
+        counties = PolyCollection(
+            [ring for ring, _ in filled], array=[v for _, v in filled], cmap="viridis", norm=scale
+        )
+        ax.add_collection(counties)
+        ax.autoscale_view()
+        ax.set(title=title, aspect=1.35)
+        ax.set_axis_off()
+    drawing.colorbar(counties, ax=axes, label="Corn yield (t/ha)", shrink=0.7)
+    yield figure(
+        drawing,
+        f"Observed and predicted yields of {year} in Minnesota and Illinois (as Fig. 2). Only test "
+        "counties are coloured.",
+    )

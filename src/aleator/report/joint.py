@@ -1,0 +1,52 @@
+"""The HVBLL paper's models under the Winsorization paper's noise and clipping."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from aleator.report.blocks import Block, figure, finding
+from aleator.report.limits import choices, untouched
+from aleator.report.lines import NAMES, line_grid
+
+
+def priors(noise: pd.DataFrame) -> pd.DataFrame:
+    """Each estimated prior, over that of the same rows without noise or clipping."""
+    training = noise.query("rows == 'training' and method == 'neighbours'")
+    keys = ["dataset", "omitted", "n_samples", "seed"]
+    clean = training.query("noise_site == 'none' and limit == 0")[[*keys, "e_noise"]]
+    joined = training.merge(clean, on=keys, suffixes=("", "_clean"))
+    return joined.assign(ratio=joined["e_noise"] / joined["e_noise_clean"], label="Algorithm 1")
+
+
+def findings(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:
+    target = ratios.query("noise_site == 'target'").groupby("limit")["ratio"].median()
+    if len(target) > 1:
+        yield finding(
+            f"Cauchy noise in the target multiplies the estimated noise prior by {target[0]:,.1f}.",
+            f"Clipping at {target.index[-1]:g} brings that to {target.iloc[-1]:,.1f}. Both are "
+            "medians over data sets and seeds.",
+        )
+    chosen = choices(untouched(scores))["nll"].drop("none", level="noise_site", errors="ignore")
+    if not chosen.empty:
+        gain = (chosen["unclipped"] - chosen["chosen"]).groupby("noise_site", sort=False).median()
+        gains = ", ".join(f"{value:.2f} with {NAMES[site]}" for site, value in gain.items())
+        yield finding(
+            f"Under noise and clipping, {chosen['chosen'].groupby('label').mean().idxmin()} has "
+            "the lowest mean NLL on clean test rows.",
+            f"The limit chosen on validation rows lowers NLL by a median of {gains}.",
+        )
+
+
+def figures(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:
+    yield figure(
+        line_grid(untouched(scores), "limit", "nll", "NLL on the untouched test set", log=False),
+        "NLL against the limit, with every column clipped, since a user does not know where the "
+        "noise is. Medians over seeds. The noise has a scale of 1 in each column's own units: it "
+        "swamps columns with small numbers and barely touches those with large ones.",
+    )
+    if not ratios.empty:
+        yield figure(
+            line_grid(ratios, "limit", "ratio", "Noise prior / that of clean rows", reference=1),
+            "What the noise does to the prior. Noise in the target raises it directly. Noise in "
+            "the inputs raises it too, as neighbours are no longer alike.",
+        )

@@ -1,0 +1,161 @@
+from dataclasses import replace
+from urllib.parse import parse_qs, urlparse
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from aleator.data.catalogue import DATASETS
+from aleator.data.crop_yield import crop_yield, read_yields
+from aleator.data.download import fetch
+from aleator.data.recipe import Recipe
+from aleator.data.settings import CropSettings
+from aleator.data.sources import manifest
+from aleator.data.variants import make_variant
+from aleator.data.winsorization_tables import gdsc
+from aleator.errors import InputError
+from aleator.study.config import parse_config
+from aleator.study.plan import Plan
+from project import ROOT, small_study
+from servers import Handler, serve
+
+EXPORT = ROOT / "resources/mirror/crop-yield/county_corn_yield.csv"
+GDSC = ROOT.parent / "shared/mirror/gdsc"
+SPLIT = Recipe((), None, 0.1, 0.2, seed=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "statistic", "value"),
+    [
+        ("california", np.mean, 2.0685582),
+        ("forest_fires", np.max, np.log(1091.84)),
+        ("mauna_loa", lambda y: y[-1], 414.42),
+    ],
+)
+def test_bundled_tables_have_their_documented_values(name, statistic, value, bundled_table):
+    table = bundled_table(name)
+    assert table.x.shape == DATASETS[name].shape
+    assert statistic(table.y) == pytest.approx(value)
+
+
+@pytest.mark.skipif(not GDSC.is_dir(), reason=f"GDSC may not be bundled, and is not in {GDSC}")
+def test_gdsc_has_its_documented_values():
+    table = gdsc(
+        {name: GDSC.parent / manifest({})[name].file for name in DATASETS["gdsc"].sources}, None
+    )
+    assert table.x.shape == DATASETS["gdsc"].shape
+    assert table.y.mean() == pytest.approx(-2.609, abs=1e-3)
+
+
+def test_trend_and_season_are_fitted_on_training_rows_only(bundled_table):
+    table = bundled_table("mauna_loa_adjusted")
+    sets = make_variant("co2", table, SPLIT)
+    x, y, *_ = sets["training"]
+    assert np.corrcoef(x[:, 0], y)[0, 1] == pytest.approx(0, abs=1e-9)
+    assert pd.Series(y).groupby((x[:, 0] % 1 * 12).astype(int)).mean().abs().max() < 1e-8
+    spoiled = table.y.copy()
+    spoiled[sets["untouched"].row] += 1000
+    np.testing.assert_array_equal(
+        make_variant("co2", replace(table, y=spoiled), SPLIT)["training"].y, y
+    )
+
+
+def test_the_stand_in_has_real_yields_and_is_split_by_county(bundled_table):
+    table = bundled_table("crop_yield_ncep")
+    assert table.x.shape[1] == 6 + 2 * 365
+    assert (table.x[:, 6:371] >= table.x[:, 371:]).all()
+    assert table.x[:, 6 + 195].mean() > table.x[:, 6 + 15].mean() + 15  # July against January
+    sets = make_variant("crop", table, SPLIT)
+    counties = [set(table.extras["group"][rows.row]) for rows in sets.values()]
+    assert sum(map(len, counties)) == len(set.union(*counties)) > 150
+    shares = [len(rows.y) / len(table.y) for rows in sets.values()]
+    assert shares == pytest.approx([0.7, 0.1, 0.2], abs=0.01)
+
+
+def test_the_export_has_its_documented_counties_and_the_api_layout_reads_the_same(tmp_path):
+    yields = read_yields(EXPORT)
+    assert (len(yields), yields["geoid"].nunique()) == (1601, 184)
+    names = {"Year": "year", "State ANSI": "state_ansi", "County ANSI": "county_ansi"}
+    names |= {"Data Item": "short_desc", "Period": "reference_period_desc"}
+    api = pd.read_csv(EXPORT, dtype=str).rename(columns=names)
+    api["county_ansi"] = api["county_ansi"].str.zfill(3)
+    withheld = api.tail(5).assign(Value="                 (D)", year="2030")
+    pd.concat([api, withheld]).to_csv(tmp_path / "api.csv", index=False, quoting=1)
+    pd.testing.assert_frame_equal(read_yields(tmp_path / "api.csv"), yields)
+
+
+def test_the_nass_key_reaches_the_server_and_no_message(tmp_path, monkeypatch):
+    class Refusing(Handler):
+        def do_GET(self):
+            seen.append(parse_qs(urlparse(self.path).query))
+            self.reply(401, b"")
+
+    seen, source = [], manifest({})["nass"]
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
+    with serve(Refusing) as url:
+        local = source.model_copy(update={"url": f"{url}/?{urlparse(source.url).query}"})
+        monkeypatch.delenv("NASS_API_KEY", raising=False)
+        with pytest.raises(InputError, match="NASS_API_KEY"):
+            fetch("nass", local, [], tmp_path / "nass.csv")
+        monkeypatch.setenv("NASS_API_KEY", "top-secret")
+        with pytest.raises(InputError, match="HTTP 401") as raised:
+            fetch("nass", local, [], tmp_path / "nass.csv")
+    assert seen[0]["key"] == ["top-secret"]
+    assert seen[0]["short_desc"] == ["CORN, GRAIN - YIELD, MEASURED IN BU / ACRE"]
+    assert "top-secret" not in str(raised.value)
+
+
+def cpc_files(folder, year, days=None):
+    """NOAA's layout over the Midwest. A value is 1000 × day of the year + longitude."""
+    time = pd.date_range(f"{year}-01-01", f"{year}-12-31")[:days]
+    lat, lon = np.arange(54.75, 30, -0.5), np.arange(255.25, 280, 0.5)
+    values = (
+        np.zeros((len(time), len(lat), len(lon)))
+        + lon
+        + 1000 * time.dayofyear.values[:, None, None]
+    )
+    values[:, :, lon > 272] = np.nan  # a lake, over which the easternmost counties lie
+    values[100] = np.nan  # a day that was not analysed
+    for name in ("tmax", "tmin", "precip"):
+        dataset = xr.Dataset(
+            {name: (("time", "lat", "lon"), values)}, {"time": time, "lat": lat, "lon": lon}
+        )
+        dataset.to_netcdf(
+            folder / f"{name}.{year}.nc", encoding={name: {"_FillValue": -9.96921e36}}
+        )
+    return {
+        f"cpc_{name}.{year}": folder / f"{name}.{year}.nc" for name in ("tmax", "tmin", "precip")
+    }
+
+
+def test_cpc_grids_give_1101_inputs_across_leap_years_and_lakes(tmp_path):
+    fetch("gazetteer", manifest({})["gazetteer"], [ROOT / "resources/mirror"], tmp_path / "places")
+    files = {"nass": EXPORT, "gazetteer": tmp_path / "places"}
+    files |= cpc_files(tmp_path, 2015) | cpc_files(tmp_path, 2016)
+    table = crop_yield(files, CropSettings(years=[2015, 2016]))
+    assert table.x.shape[1] == len(table.inputs) == 1101
+    assert 9 < table.y.mean() < 13
+
+    day, longitude = np.divmod(table.x[:, 6:371], 1000)
+    leap = table.extras["year"] == 2016
+    assert (day[~leap] == np.arange(1, 366)).all()
+    assert (day[leap] == np.delete(np.arange(1, 367), 59)).all()
+    assert (table.x[:, 0] + 360 > 272).any()
+    np.testing.assert_allclose(longitude[:, 0], np.minimum(table.x[:, 0] + 360, 271.75), atol=0.25)
+
+    with pytest.raises(InputError, match="has 40 days of 2016"):
+        crop_yield(files | cpc_files(tmp_path, 2016, days=40), CropSettings(years=[2016]))
+    with pytest.raises(InputError, match=r"no county corn yields.*for 1999"):
+        crop_yield(files, CropSettings(years=[1999]))
+
+
+def test_offline_leaves_out_what_needs_the_network_and_plans_the_rest():
+    study = small_study(cases=[{"dataset": name} for name in ("crop_yield", "gdsc", "airfoil")])
+    online, offline = (
+        Plan(parse_config({"studies": [study], "offline": o})) for o in (False, True)
+    )
+    urls = {file.source.url for file in online.downloads.values()}
+    assert "https://downloads.psl.noaa.gov/Datasets/cpc_global_precip/precip.2021.nc" in urls
+    assert [dataset.name for dataset in offline.skipped] == ["crop_yield", "gdsc"]
+    assert [dataset.name for dataset in offline.datasets.values()] == ["airfoil"]

@@ -1,0 +1,22 @@
+rule search_architecture:
+    input:
+        lambda wildcards: plan.variants_path(plan.architecture_variant.dataset),
+    output:
+        RESULTS / "architecture/{tag}.yaml",
+    log:
+        LOGS / "search_architecture/{tag}.log",
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(240),
+    params:
+        command=lambda wildcards: command("search_architecture"),
+    message:
+        "Searching for an architecture, into {output}"
+    shell:
+        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+
+
+rule architecture:
+    """Optional: the layers that score best on validation rows."""
+    input:
+        lambda wildcards: plan.architecture_path,
