@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from aleator.locations import ROOT
-from aleator.study.config import parse_config, read_yaml
+from aleator.study.config_files import parse_config, read_yaml
 from aleator.study.plan import Plan
 from aleator.study.scoring import score_study
 

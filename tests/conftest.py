@@ -31,7 +31,8 @@ def project(tmp_path):
 def bundled_table(tmp_path_factory):
     """A data set by name, prepared from the bundled mirror as the workflow would."""
     from aleator.data.table import Table
-    from aleator.study.config import Case, parse_config
+    from aleator.study.config import Case
+    from aleator.study.config_files import parse_config
     from aleator.study.datasets import Datasets
     from aleator.study.preparing import download, make_piece, prepare
 

@@ -4,11 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import yaml
+
+from aleator.study.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -39,6 +42,7 @@ class Project:
         for part in ("src", "workflow", "scripts", "config", "reports"):
             shutil.copytree(ROOT / part, folder / part)
         (folder / "resources").symlink_to(ROOT / "resources")
+        (folder / "slurm").symlink_to((ROOT / "slurm").readlink())
         return cls(folder)
 
     @property
@@ -68,7 +72,7 @@ class Project:
     def run(self, *arguments, config="run.yaml", succeeds=True):
         return self.call(self.command(*arguments, config=config), succeeds)
 
-    def call(self, command, succeeds=True):
+    def call(self, command, succeeds=True, **options):
         before = self.stored()
         done = subprocess.run(
             command,
@@ -78,16 +82,35 @@ class Project:
             stderr=subprocess.STDOUT,
             text=True,
             timeout=600,
+            **options,
         )
         assert (done.returncode == 0) == succeeds, done.stdout
         trained = {key for key, time in self.stored().items() if before.get(key) != time}
         return Run(done.returncode, done.stdout, trained)
 
+    def aleator(self, *arguments, succeeds=True):
+        return self.call([sys.executable, "-m", "aleator", *arguments], succeeds).output
+
+    @contextmanager
+    def start(self, command):
+        """In the background, with its output in a file. It does not outlive the block."""
+        with (self.folder / "background.log").open("a") as log:
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
+            )
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+    def described(self, keys=None):
+        store = Store(self.results)
+        return sorted(store.read(key)[0].cell for key in (self.stored() if keys is None else keys))
+
     def train(self):
         """The descriptions of the cells that a run trains."""
-        from aleator.study.store import Store
-
-        return sorted(Store(self.results).read(key)[0].cell for key in self.run("cells").trained)
+        return self.described(self.run("cells").trained)
 
     def scores(self):
         return pd.read_csv(self.results / "scores.csv", converters={"omitted": str})

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from aleator.errors import InputError
-from aleator.study.config import parse_config, read_yaml
+from aleator.study import resources
+from aleator.study.config_files import parse_config, read_yaml
 from aleator.study.keys import analyse
 from aleator.study.plan import Plan
 from project import ROOT, small_study
@@ -49,9 +50,9 @@ def test_a_mistake_in_the_config_is_named_with_its_remedy(config, message):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_shipped_configs_plan_without_numpy_torch_or_scikit_learn(path):
     code = (
-        "import sys; from pathlib import Path; from aleator.study import config, plan, resources;"
-        "import aleator.study.receipts;"
-        f"p = plan.Plan(config.parse_config(config.read_yaml(Path({str(path)!r}))));"
+        "import sys; from pathlib import Path; from aleator.study import config_files, plan;"
+        "import aleator.study.receipts, aleator.study.resources;"
+        f"p = plan.Plan(config_files.load_config([Path({str(path)!r})]));"
         "assert p.stamp_path and 0 < len(p.batches) < 1500;"
         "assert not {'numpy', 'torch', 'sklearn'} & set(sys.modules)"
     )
@@ -114,3 +115,29 @@ def test_a_study_saved_on_windows_reads_the_same(tmp_path, encoding):
     original = ROOT / "config/studies/uci.yaml"
     (tmp_path / "uci.yaml").write_text(original.read_text(), encoding, newline="\r\n")
     assert read_yaml(tmp_path / "uci.yaml") == read_yaml(original)
+
+
+@pytest.mark.parametrize("name", ["cpu", "cuda"])
+def test_the_conda_environments_follow_the_constraints(name):
+    *_, torch, pip = read_yaml(ROOT / f"envs/{name}.yaml")["dependencies"]
+    assert (
+        f"torch=={torch.partition('=')[2]}" in (ROOT / "envs/constraints.txt").read_text().split()
+    )
+    assert "--constraint constraints.txt" in pip["pip"]
+
+
+def test_a_larger_batch_asks_for_more_memory_and_time():
+    small, large = (
+        next(
+            iter(
+                plan(
+                    small_study(
+                        cases=[{"dataset": "power", "sizes": n}], models="gp_matern", seeds=9
+                    )
+                ).batches.values()
+            )
+        )
+        for n in (100, 9000)
+    )
+    assert resources.megabytes(large, 20) > resources.megabytes(small, 20) + 8e-6 * 7200**2
+    assert resources.minutes(large) > resources.minutes(small)

@@ -6,7 +6,7 @@ from aleator.data.settings import ToySettings
 from aleator.evaluation.noise_fit import noise_fit
 from aleator.models.fitting import TrainingSet, fit_models
 from aleator.models.registry import build
-from aleator.study.config import read_yaml
+from aleator.study.config_files import read_yaml
 from project import ROOT
 
 FOUR = [ToySettings(**c["settings"]) for c in read_yaml(ROOT / "config/studies/toys.yaml")["cases"]]

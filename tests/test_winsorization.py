@@ -15,7 +15,7 @@ from aleator.errors import InputError
 from aleator.evaluation.limit_choice import by_choice, relative_efficiency
 from aleator.models.fitting import FittedModel
 from aleator.models.registry import build
-from aleator.study.config import parse_config
+from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan
 from project import small_study
 

@@ -15,7 +15,7 @@ from aleator.data.sources import manifest
 from aleator.data.variants import make_variant
 from aleator.data.winsorization_tables import gdsc
 from aleator.errors import InputError
-from aleator.study.config import parse_config
+from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan
 from project import ROOT, small_study
 from servers import Handler, serve
@@ -116,7 +116,7 @@ def cpc_files(folder, year, days=None):
         + 1000 * time.dayofyear.values[:, None, None]
     )
     values[:, :, lon > 272] = np.nan  # a lake, over which the easternmost counties lie
-    values[100] = np.nan  # a day that was not analysed
+    values[20] = np.nan  # a day that was not analysed
     for name in ("tmax", "tmin", "precip"):
         dataset = xr.Dataset(
             {name: (("time", "lat", "lon"), values)}, {"time": time, "lat": lat, "lon": lon}

@@ -6,8 +6,7 @@ rule search_architecture:
     log:
         LOGS / "search_architecture/{tag}.log",
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(240),
+        **needs(4000, 240, gpu=lambda wildcards: True),
     params:
         command=lambda wildcards: command("search_architecture"),
     message:

@@ -32,9 +32,26 @@ def study_of(wildcards):
     return plan.studies[wildcards.study]
 
 
-def growing(amount):
-    """A resource that doubles with each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+def needs(megabytes, minutes, gpu=lambda wildcards: False):
+    """A rule's resources, each a number or a function of the wildcards. Retries double them."""
+    site = plan.config.cluster
+
+    def growing(amount):
+        return lambda wildcards, attempt: 2 ** (attempt - 1) * (
+            amount(wildcards) if callable(amount) else amount
+        )
+
+    def by_kind(with_gpu, without):
+        return lambda wildcards: with_gpu if plan.config.gpus and gpu(wildcards) else without
+
+    return {
+        "mem_mb": growing(megabytes),
+        "runtime": growing(minutes),
+        "slurm_account": by_kind(*[site.account and str(site.account)] * 2),
+        "slurm_partition": by_kind(site.gpu_partition or site.partition, site.partition),
+        "gpu": by_kind(1, None),
+        "gpu_model": by_kind(site.gpu_model, None),
+    }
 
 
 def prepared_from(wildcards):

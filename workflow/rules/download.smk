@@ -5,8 +5,7 @@ rule download:
         LOGS / "download/{file}.log",
     localrule: True
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(60),
+        **needs(1000, 60),
     params:
         command=lambda wildcards: command("download"),
         about=lambda wildcards: f"Fetching {plan.downloads[wildcards.file].name}",

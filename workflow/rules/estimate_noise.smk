@@ -5,10 +5,8 @@ rule estimate_noise:
         RESULTS / "noise/{study}/{tag}.csv",
     log:
         LOGS / "estimate_noise/{study}/{tag}.log",
-    localrule: False
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
+        **needs(2000, 60),
     params:
         command=lambda wildcards: command("estimate_noise"),
         about="Estimating noise levels for {study}",

@@ -7,8 +7,7 @@ rule make_variant:
         LOGS / "make_variant/{tag}.log",
     localrule: True
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        **needs(2000, 20),
     params:
         command=lambda wildcards: command("make_variant"),
         about=lambda wildcards: f"Splitting {plan.variants[wildcards.tag][0].dataset.name}",

@@ -8,8 +8,7 @@ rule notebook:
         LOGS / "notebook/{study}/{tag}.log",
     localrule: True
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(20),
+        **needs(3000, 20),
     params:
         command=lambda wildcards: command("run_notebook"),
         about="Running the notebook of {study}",

@@ -6,8 +6,7 @@ rule regrid:
     log:
         LOGS / "regrid/{tag}.log",
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        **needs(2000, 20),
     params:
         command=lambda wildcards: command("make_piece"),
     message:
@@ -22,8 +21,7 @@ rule generate:
     log:
         LOGS / "generate/{tag}.log",
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(30),
+        **needs(2000, 30),
     params:
         command=lambda wildcards: command("make_piece"),
     message:

@@ -7,8 +7,7 @@ rule prepare:
         LOGS / "prepare/{tag}.log",
     localrule: True
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        **needs(2000, 20),
     params:
         command=lambda wildcards: command("prepare"),
         about=lambda wildcards: f"Preparing {plan.datasets[wildcards.tag].name}",

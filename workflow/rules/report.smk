@@ -10,8 +10,7 @@ rule report:
         LOGS / "report/report.log",
     localrule: True
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        **needs(2000, 10),
     params:
         command=lambda wildcards: command("report"),
         about="Writing the report",

@@ -5,10 +5,8 @@ rule score:
         RESULTS / "scores/{study}/{tag}.csv",
     log:
         LOGS / "score/{study}/{tag}.log",
-    localrule: False
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(60),
+        **needs(2000, 60),
     params:
         command=lambda wildcards: command("score"),
         about="Scoring {study}",

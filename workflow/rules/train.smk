@@ -8,11 +8,13 @@ rule train:
         RESULTS / "receipts/{tag}.json",
     log:
         LOGS / "train/{tag}.log",
+    threads: plan.config.jobs.threads
     resources:
-        mem_mb=lambda wildcards, attempt: cost.megabytes(
-            batch_of(wildcards), plan.config.jobs.stack_cells, attempt
+        **needs(
+            lambda wildcards: cost.megabytes(batch_of(wildcards), plan.config.jobs.stack_cells),
+            lambda wildcards: cost.minutes(batch_of(wildcards)),
+            gpu=lambda wildcards: batch_of(wildcards).is_network,
         ),
-        runtime=lambda wildcards, attempt: cost.minutes(batch_of(wildcards), attempt),
     params:
         command=lambda wildcards: command("train"),
         about=lambda wildcards: f"Training {batch_of(wildcards)}",

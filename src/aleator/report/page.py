@@ -13,6 +13,7 @@ from aleator.files import write_text
 from aleator.locations import ROOT
 from aleator.report.blocks import FINDING_MIME, note
 from aleator.report.progress import problems
+from aleator.report.provenance import provenance
 from aleator.study.config import Study
 from aleator.study.plan import Plan
 from aleator.study.scoring import read_table, write_table
@@ -60,6 +61,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     page = templates.get_template("page.html").render(
         sections=sections,
         problems=[block.html for block in problems(plan, scores)],
+        provenance=[block.html for block in provenance(plan, scores)],
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         cells=scores.loc[scores["status"] == "done", "key"].nunique(),
     )

@@ -44,11 +44,15 @@ def evenly(cells: Sequence[Cell], most: int) -> list[Sequence[Cell]]:
     return [cells[start : start + size] for start in range(0, len(cells), size)]
 
 
+def _order(cell: Cell) -> tuple[object, ...]:
+    return stack_of(cell), cell.variant.recipe.seed, cell.address, cell.method.label
+
+
 def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[Batch]:
     """Each distinct cell in one batch, whatever the order of the config."""
     groups: dict[tuple[object, ...], list[Cell]] = {}
     previous = None
-    for cell in sorted(cells, key=lambda c: (stack_of(c), c.address, c.method.label)):
+    for cell in sorted(cells, key=_order):
         if cell.address == previous:
             continue
         previous = cell.address

@@ -85,6 +85,16 @@ class Cell:
         method = {"model": self.method.model, "label": self.method.label}
         return self.variant.axes() | {"limit": self.clipping.limit} | method
 
+    def ingredients(self) -> dict[str, str]:
+        """The key's parts, by which a later run can tell why it differs."""
+        return {
+            "settings": digest(self.method.model, self.method.settings, self.clipping),
+            "model code": self.method.code,
+            "split": digest(self.variant.recipe),
+            "splitting code": self.variant.code,
+            "data": self.variant.dataset.identity or "",
+        }
+
     def __str__(self) -> str:
         axes = self.axes()
         omitted = f" without inputs {axes['omitted']}" if axes["omitted"] else ""

@@ -1,11 +1,10 @@
-"""The schema of the config and of study files, and reading them."""
+"""The schema of the config and of study files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     BeforeValidator,
     Field,
@@ -16,9 +15,7 @@ from pydantic import (
 )
 
 from aleator.data.recipe import MIN_SAMPLES
-from aleator.errors import InputError, suggestion
-from aleator.locations import ROOT, find
-from aleator.schema import Listed, Record, listed
+from aleator.schema import Listed, Record
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
@@ -108,6 +105,14 @@ class Jobs(Record):
     group_by: Listed[Axis] = ("model",)
     max_cells: PositiveInt = 200
     stack_cells: PositiveInt = 20
+    threads: PositiveInt = 1
+
+
+class Cluster(Record):
+    account: str | int | None = None
+    partition: str | None = None
+    gpu_partition: str | None = None
+    gpu_model: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.]+$")] | None = None
 
 
 class Architecture(Record):
@@ -138,6 +143,8 @@ class Config(Record):
     offline: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     architecture: Architecture | None = None
+    gpus: bool = True
+    cluster: Cluster = Field(default_factory=Cluster)
     jobs: Jobs = Field(default_factory=Jobs)
 
     @model_validator(mode="after")
@@ -147,60 +154,3 @@ class Config(Record):
             if names.count(name) > 1:
                 raise ValueError(f'two studies are named "{name}". Give one another name.')
         return self
-
-
-def parse_config(data: Mapping[str, Any]) -> Config:
-    """Validate a config, with the studies that it names read from their files."""
-    # A key whose entries are all commented out reads as None.
-    given = {key: value for key, value in data.items() if value is not None}
-    if "studies" in given:
-        given["studies"] = [_study(entry) for entry in listed(given["studies"])]
-    config = Config.parse(given, "Config")
-    planned = {study.name for study in config.studies}
-    for name in {name for study in config.studies for name in study.summarises} - planned:
-        _study_file(name)  # a study may be left out of a run, but its name must be right
-    mirrors = tuple(find(mirror) for mirror in config.mirrors)
-    for mirror in mirrors:
-        if not mirror.is_dir():
-            raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
-    return config.model_copy(update={"mirrors": mirrors})
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        # Given bytes, PyYAML honours a byte order mark.
-        data = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML. Correct it here: {error}") from None
-    if not isinstance(data, dict):
-        raise InputError(f'{path} must hold lines of the form "key: value".')
-    return data
-
-
-def _study(entry: Any) -> Study:
-    """A study from its name or path, or from a mapping that may extend one."""
-    fields = {"extends": entry} if isinstance(entry, str) else entry
-    if not isinstance(fields, Mapping):
-        raise InputError(f"Config: studies: {entry!r} is neither a study's name nor a study.")
-    place = _study_file(str(fields["extends"])) if "extends" in fields else "Config: studies"
-    resolved = _extended(fields, ())
-    return Study.parse({"title": resolved.get("name")} | resolved, f"{place}")
-
-
-def _extended(fields: Mapping[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
-    own = {key: value for key, value in fields.items() if key != "extends"}
-    if "extends" not in fields:
-        return own
-    path = _study_file(str(fields["extends"]))
-    if path in seen:
-        raise InputError(f"{path} extends itself. Remove its extends key.")
-    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | own
-
-
-def _study_file(name: str) -> Path:
-    path = find(name if name.endswith((".yaml", ".yml")) else f"config/studies/{name}.yaml")
-    if not path.is_file():
-        folders = (Path("config/studies"), ROOT / "config/studies")
-        known = {file.stem for folder in folders for file in folder.glob("*.yaml")}
-        raise InputError(f'Config: there is no study "{name}". {suggestion(name, known)}')
-    return path

@@ -1,4 +1,4 @@
-"""Rough costs of training jobs, for requests to a cluster and for the order of work."""
+"""Rough costs of training jobs, for requests to a cluster."""
 
 from itertools import groupby, pairwise
 from math import ceil
@@ -44,15 +44,15 @@ def seconds(batch: Batch) -> float:
     return sum(cost.seconds * count for cost, count in _stacks(batch))
 
 
-def minutes(batch: Batch, attempt: int) -> int:
-    """A time limit with room to spare, doubled at each retry."""
-    return ceil(_BASE_MINUTES + 2 * seconds(batch) / 60) * 2 ** (attempt - 1)
+def minutes(batch: Batch) -> int:
+    """A time limit with room to spare."""
+    return ceil(_BASE_MINUTES + 2 * seconds(batch) / 60)
 
 
-def megabytes(batch: Batch, stack_cells: int, attempt: int) -> int:
+def megabytes(batch: Batch, stack_cells: int) -> int:
     most = stack_cells if batch.is_network else 1
     peak = max(cost.megabytes * min(count, most) for cost, count in _stacks(batch))
-    return ceil(_BASE_MB + peak) * 2 ** (attempt - 1)
+    return ceil(_BASE_MB + peak)
 
 
 def _stacks(batch: Batch) -> list[tuple[Cost, int]]:

@@ -1,5 +1,6 @@
 """A training job: fit the batch's cells that are not stored, one stack at a time."""
 
+import os
 import platform
 import time
 import traceback
@@ -31,6 +32,15 @@ def run_batch(plan: Plan, batch: Batch) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
     waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
     print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
+    print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)
+    for cell in waiting:
+        if plan.store.path(_key(cell)).exists():
+            print(f"{plan.store.path(_key(cell))} is damaged, and is trained again", flush=True)
+    if waiting and batch.is_network:
+        from aleator.training.devices import resolve_device  # torch is slow to import
+
+        # Once for the job, so that a GPU that does not work is not blamed on each cell.
+        print(f"device: {resolve_device(plan.config.device)}", flush=True)
     size = plan.config.jobs.stack_cells if batch.is_network else 1
     failures = [line for stack in _stacks(waiting, size) for line in _run_guarded(plan, stack)]
     if failures:
@@ -82,7 +92,14 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
         each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
     for cell, each, variant in zip(cells, fitted, rows, strict=True):
-        about = (str(cell), seconds, each.fit.parameters, model.device_name(), _versions())
+        about = (
+            str(cell),
+            seconds,
+            each.fit.parameters,
+            model.device_name(),
+            _versions(),
+            cell.ingredients(),
+        )
         arrays = {"curve": each.fit.curve}
         try:
             arrays |= predict_sets(each, variant)

@@ -31,6 +31,7 @@ class Summary:
     parameters: int
     device: str
     versions: dict[str, str]
+    ingredients: dict[str, str]
     format: int = FORMAT
 
 
@@ -51,6 +52,25 @@ class Store:
         """Whether the cell is stored whole. A zip file's directory is last, so a cut loses it."""
         return zipfile.is_zipfile(self.path(key))
 
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("*/[!.]*.npz"))
+
+    def summary(self, key: str) -> Summary | None:
+        """Without reading the arrays. None if the file is damaged."""
+        try:
+            with zipfile.ZipFile(self.path(key)) as archive:
+                return self._summary(key, archive.read("summary.json"))
+        except (zipfile.BadZipFile, KeyError):
+            return None
+
+    def _summary(self, key: str, text: bytes) -> Summary:
+        fields = json.loads(text)
+        if fields["format"] > FORMAT:
+            raise InputError(
+                f"{self.path(key)} was written by a newer Aleator. Upgrade to read it."
+            )
+        return Summary(**fields)
+
     def write(self, key: str, summary: Summary, arrays: "Arrays") -> None:
         import numpy as np  # planning uses the store, and needs no NumPy
 
@@ -68,15 +88,13 @@ class Store:
         try:
             with path.open("rb") as handle, np.load(handle) as file:
                 arrays = dict(file)
-            fields = json.loads(arrays.pop("summary.json"))
+            text = arrays.pop("summary.json")
         except (zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError) as error:
             path.unlink(missing_ok=True)
             message = f"{path} was damaged and is removed. Run the workflow again to retrain it."
             self.record_failure(key, message)
             raise DamagedError(message) from error
-        if fields["format"] > FORMAT:
-            raise InputError(f"{path} was written by a newer Aleator. Upgrade to read it.")
-        return Summary(**fields), arrays
+        return self._summary(key, text), arrays
 
     def record_failure(self, key: str, text: str) -> None:
         write_text(self.failure_path(key), text)

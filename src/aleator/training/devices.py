@@ -32,4 +32,4 @@ def resolve_device(choice: str) -> torch.device:
             f"torch (CUDA {torch.version.cuda}) finds no usable GPU. "
             "Check the driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"
         )
-    raise InputError(f"{asked}, but {reason}, or train on CPUs with device=cpu and gpus=false.")
+    raise InputError(f"{asked}, but {reason}, or use CPUs: --config gpus=false device=cpu")

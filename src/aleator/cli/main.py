@@ -1,0 +1,21 @@
+"""The list of commands. Each imports what it needs when it runs, so that --help is quick."""
+
+import typer
+
+from aleator.cli import studies
+from aleator.errors import plain_errors
+
+app = typer.Typer(
+    help="Find out which regression model's error bars you can trust.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (studies.status, studies.report, studies.clean):
+    app.command(rich_help_panel="Studies")(command)
+
+
+def main() -> None:
+    with plain_errors():
+        app(prog_name="aleator")

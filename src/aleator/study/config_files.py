@@ -1,0 +1,94 @@
+"""Reading a config, and the study files that it names."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from aleator.errors import InputError, suggestion
+from aleator.locations import ROOT, find
+from aleator.schema import listed
+from aleator.study.config import Config, Study
+
+# The workflow reads these first, and merges each --configfile into them.
+BASE_FILES = ("config/config.yaml", "config/cluster.yaml")
+
+
+def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
+    """The config that Snakemake would have, given these --configfile and --config arguments."""
+    data: dict[str, Any] = {}
+    for path in (*map(find, BASE_FILES), *files):
+        data = _merged(data, read_yaml(path))
+    for key, separator, text in (value.partition("=") for value in values):
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            separator = ""
+        if not separator:
+            raise InputError(f'--config takes KEY=VALUE, such as offline=true, not "{key}={text}".')
+        data = _merged(data, {key: value})
+    return parse_config(data)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+
+
+def parse_config(data: Mapping[str, Any]) -> Config:
+    """Validate a config, with the studies that it names read from their files."""
+    # A key whose entries are all commented out reads as None.
+    given = {key: value for key, value in data.items() if value is not None}
+    if "studies" in given:
+        given["studies"] = [_study(entry) for entry in listed(given["studies"])]
+    config = Config.parse(given, "Config")
+    planned = {study.name for study in config.studies}
+    for name in {name for study in config.studies for name in study.summarises} - planned:
+        _study_file(name)  # a study may be left out of a run, but its name must be right
+    mirrors = tuple(find(mirror) for mirror in config.mirrors)
+    for mirror in mirrors:
+        if not mirror.is_dir():
+            raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
+    return config.model_copy(update={"mirrors": mirrors})
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        # Given bytes, PyYAML honours a byte order mark.
+        data = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML. Correct it here: {error}") from None
+    if not isinstance(data, dict):
+        raise InputError(f'{path} must hold lines of the form "key: value".')
+    return data
+
+
+def _study(entry: Any) -> Study:
+    """A study from its name or path, or from a mapping that may extend one."""
+    fields = {"extends": entry} if isinstance(entry, str) else entry
+    if not isinstance(fields, Mapping):
+        raise InputError(f"Config: studies: {entry!r} is neither a study's name nor a study.")
+    place = _study_file(str(fields["extends"])) if "extends" in fields else "Config: studies"
+    resolved = _extended(fields, ())
+    return Study.parse({"title": resolved.get("name")} | resolved, f"{place}")
+
+
+def _extended(fields: Mapping[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
+    own = {key: value for key, value in fields.items() if key != "extends"}
+    if "extends" not in fields:
+        return own
+    path = _study_file(str(fields["extends"]))
+    if path in seen:
+        raise InputError(f"{path} extends itself. Remove its extends key.")
+    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | own
+
+
+def _study_file(name: str) -> Path:
+    path = find(name if name.endswith((".yaml", ".yml")) else f"config/studies/{name}.yaml")
+    if not path.is_file():
+        folders = (Path("config/studies"), ROOT / "config/studies")
+        known = {file.stem for folder in folders for file in folder.glob("*.yaml")}
+        raise InputError(f'Config: there is no study "{name}". {suggestion(name, known)}')
+    return path

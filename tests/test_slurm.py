@@ -1,0 +1,138 @@
+"""The shipped profile on a private Slurm."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+
+import pandas as pd
+import pytest
+
+from interruptions import held_at_seed_2, wait_for
+from project import ROOT, Project, small_study
+
+pytestmark = pytest.mark.skipif(
+    not all(
+        shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+        for name in ("slurmd", "slurmctld", "munged", "sbatch")
+    ),
+    reason="needs Slurm: apt-get install slurmctld slurmd slurm-client munge",
+)
+
+PROFILE = [
+    "--profile",
+    "slurm",
+    "--slurm-init-seconds-before-status-checks",
+    "2",
+    "--seconds-between-status-checks",
+    "1",
+]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    script = ROOT / "tests/private_slurm.sh"
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([script, "start", folder], check=True)
+        try:
+            with monkeypatch.context() as patch:
+                patch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
+                yield Project.create(tmp_path / "project")
+        finally:
+            subprocess.run([script, "stop", folder], check=True)
+
+
+def command(*arguments):
+    return ["snakemake", *arguments, "--configfile", "run.yaml", *PROFILE]
+
+
+def jobs():
+    """What Slurm knows of every job so far, in order of submission."""
+    text = subprocess.run(["scontrol", "show", "job", "-o"], capture_output=True, text=True).stdout
+    found = [
+        dict(re.findall(r"(\S+?)=(\S*)", line)) for line in text.splitlines() if "JobId" in line
+    ]
+    return sorted(found, key=lambda job: int(job["JobId"]))
+
+
+def training_log(project, job):
+    return (
+        project.results / "logs/train" / f"{re.search('[0-9a-f]{24}', job['Comment'])[0]}.log"
+    ).read_text()
+
+
+def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(project, tmp_path):
+    study = small_study(models=["hvbll", "constant"], networks={"epochs": 20})
+    # The GPUs are fake, so the networks ask for them and train on the CPU.
+    project.configure(study, device="cpu", jobs={"threads": 2})
+    project.edit("config/cluster.yaml", "gpu_partition: null", "gpu_partition: accelerated")
+    project.edit("config/cluster.yaml", "gpu_model: null", "gpu_model: fake")
+    project.call(command())
+
+    rules = [re.sub("^rule_|_wildcards.*", "", job["Comment"]) for job in jobs()]
+    assert sorted(rules) == ["estimate_noise", "score", "train", "train"]
+    for rule, job in zip(rules, jobs(), strict=True):
+        log = training_log(project, job) if rule == "train" else ""
+        request = (job["Partition"], job.get("TresPerJob", "").replace("/", ":"))
+        assert request == (("accelerated", "gres:gpu:fake:1") if "hvbll" in log else ("main", ""))
+        assert (job["NumCPUs"] == "2") == ("threads: 2" in log) == (rule == "train")
+    assert 'id="provenance"' in project.report()
+
+    local = Project.create(tmp_path / "local")
+    local.configure(study)
+    local.run()
+    columns = ["key", "nll", "crps", "coverage_90"]
+    pd.testing.assert_frame_equal(project.scores()[columns], local.scores()[columns], rtol=1e-4)
+
+
+def test_a_gpu_that_torch_cannot_use_fails_with_the_reason_and_one_switch_does_without(
+    project, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    project.configure(small_study(models="vbll", networks={"epochs": 5}))
+    failed = project.call(command("cells", "--retries", "1"), succeeds=False)
+    assert not failed.trained
+    first, retry = jobs()
+    assert "Slurm gave this job a GPU, but torch" in training_log(project, first)
+    for name in ("MinMemoryNode", "TimeLimit"):
+        assert retry[name] > first[name]
+
+    assert len(project.call(command("cells", "--config", "gpus=false")).trained) == 2
+    assert "TresPerJob" not in jobs()[-1]
+
+
+def test_a_cancelled_job_keeps_its_finished_cells(project):
+    with held_at_seed_2(project, command("cells", "--retries", "0")) as (snakemake, _):
+        subprocess.run(["scancel", jobs()[-1]["JobId"]], check=True)
+        assert snakemake.wait(120) != 0
+    kept = project.stored()
+    assert kept
+    assert len(project.call(command("cells")).trained) == 6 - len(kept)
+    assert kept.items() <= project.stored().items()
+
+
+def test_after_snakemake_is_killed_the_documented_commands_finish_the_run(project):
+    with held_at_seed_2(project, command("cells")) as (snakemake, _):
+        snakemake.kill()
+        snakemake.wait()
+        subprocess.run(["scancel", "--me"], check=True)
+        wait_for(lambda: jobs()[-1]["JobState"] == "CANCELLED")
+    kept = project.stored()
+    project.call(command("--unlock"))
+    assert len(project.call(command("cells")).trained) == 6 - len(kept)
+    assert kept.items() <= project.stored().items()
+
+
+def test_edits_while_jobs_wait_never_store_a_result_under_the_wrong_key(project):
+    project.configure(small_study())
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    with project.start(command("cells", "--retries", "0")) as snakemake:
+        wait_for(lambda: len(jobs()) == 2)
+        project.edit("src/aleator/models/constant.py", "np.array(task.y.mean())", "np.array(9.0)")
+        project.configure(small_study(seeds=[7]))
+        subprocess.run(["scontrol", "update", "PartitionName=main", "State=UP"], check=True)
+        assert snakemake.wait(120) != 0
+    assert project.described() == [f"bayesian_ridge on airfoil, 50 rows, seed {s}" for s in (0, 1)]
+    logs = "".join(log.read_text() for log in project.folder.glob(".snakemake/slurm_logs/**/*.log"))
+    assert "changed after this job was planned" in logs
