@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aleator import Regressor
+from aleator import Regressor, load
 from aleator.errors import DivergedError
 from aleator.evaluation.scores import score
-from aleator.models.fitting import FittedModel, TrainingSet, fit_models
+from aleator.models.fitting import TrainingSet, fit_models
 from aleator.models.registry import MODELS, build
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
@@ -106,11 +106,11 @@ def test_hard_data_gives_finite_results_even_far_away(name, case):
     assert not np.isnan(p.std).any()
 
 
-def test_plain_arrays_hold_all_of_the_fitted_state(name, tmp_path):
-    np.savez(tmp_path / "model.npz", allow_pickle=False, **reference(name).export_arrays())
-    with np.load(tmp_path / "model.npz") as file:
-        p = FittedModel.from_arrays(build(name, brief(name)), dict(file)).predict(NEW_X)
-    np.testing.assert_allclose([p.mean, p.std], predictions(reference(name)), rtol=1e-9)
+def test_it_predicts_the_same_after_saving_and_loading(name, tmp_path):
+    reference(name).save(tmp_path / "model")
+    np.testing.assert_allclose(
+        predictions(load(tmp_path / "model")), predictions(reference(name)), rtol=1e-9
+    )
 
 
 def test_a_rows_prediction_does_not_depend_on_the_other_rows(name):

@@ -134,14 +134,14 @@ def test_a_report_can_be_built_from_what_has_finished(trained):
 
 
 def test_clean_lists_unused_cells_and_removes_them_only_on_request(trained):
-    trained.configure(small_study(models="constant"))
+    trained.configure(small_study(models="constant", seeds=3))
     clean = ["clean", "--configfile", "run.yaml"]
     assert "0 unused cells" in trained.aleator(*clean)  # the last run still uses them
     trained.train()
     assert trained.aleator(*clean).count("bayesian_ridge on airfoil") == 2
-    assert len(trained.stored()) == 4
+    assert len(trained.stored()) == 5
     trained.aleator(*clean, "--remove")
-    assert trained.described() == [f"constant on airfoil, 50 rows, seed {s}" for s in (0, 1)]
+    assert trained.described() == [f"constant on airfoil, 50 rows, seed {s}" for s in range(3)]
 
 
 def test_a_command_explains_a_missing_config_without_a_traceback(tmp_path):

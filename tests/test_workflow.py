@@ -68,7 +68,7 @@ def test_editing_a_models_code_trains_only_that_model_and_undoing_it_nothing(tra
 
 
 def test_editing_the_splitting_code_trains_everything(trained):
-    trained.edit("src/aleator/data/variants.py", "rng(recipe.seed)", "rng(recipe.seed + 1)")
+    trained.edit("src/aleator/data/splits.py", "rng(recipe.seed)", "rng(recipe.seed + 1)")
     assert trained.train() == cells()
 
 
@@ -159,3 +159,10 @@ def test_a_source_without_a_checksum_is_keyed_by_the_bytes_that_arrived(project)
         assert "Nothing to be done" in project.run("cells").output
     project.configure(small_study(models="constant"))
     assert project.train() == []
+
+
+@pytest.mark.parametrize("config", ["full", "paper"])
+def test_the_large_configs_plan_every_job_without_writing_anything(project, config):
+    output = project.run("--dry-run", "--quiet", "rules", config=f"config/{config}.yaml").output
+    assert 100 < int(re.search(r"^total +(\d+)", output, re.M)[1]) < 1500
+    assert not project.results.exists()

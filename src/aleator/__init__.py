@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from aleator.distributions.predictive import Predictive
-    from aleator.estimator import Regressor
+    from aleator.estimator import Regressor, load
     from aleator.head import HVBLLHead
     from aleator.preprocessing.noise import estimate_noise
     from aleator.preprocessing.winsorizer import Winsorizer
 
 __version__ = "0.1.0"
-__all__ = ["HVBLLHead", "Predictive", "Regressor", "Winsorizer", "estimate_noise"]
+__all__ = ["HVBLLHead", "Predictive", "Regressor", "Winsorizer", "estimate_noise", "load"]
 
 # Imported on first use: every cluster job plans the study again, and must not wait for torch.
 _HOMES = {
@@ -19,6 +19,7 @@ _HOMES = {
     "Predictive": "aleator.distributions.predictive",
     "Regressor": "aleator.estimator",
     "Winsorizer": "aleator.preprocessing.winsorizer",
+    "load": "aleator.estimator",
     "estimate_noise": "aleator.preprocessing.noise",
 }
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_MAX_NAMES = 40
+
 
 class InputError(ValueError):
     """Something that the user gave or asked for cannot be used. The message has the remedy."""
@@ -17,9 +19,11 @@ class DivergedError(RuntimeError):
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """The closest of the valid names, if one is close, followed by all of them."""
     names = sorted(valid)
-    close = get_close_matches(name.lower(), names, n=1)
-    guess = f'Did you mean "{close[0]}"? ' if close else ""
-    return f"{guess}Valid names: {', '.join(names)}."
+    lowered = {each.lower(): each for each in names}
+    close = get_close_matches(name.lower(), lowered, n=1)
+    guess = f'Did you mean "{lowered[close[0]]}"? ' if close else ""
+    more = f" and {len(names) - _MAX_NAMES} more" * (len(names) > _MAX_NAMES)
+    return f"{guess}Valid names: {', '.join(names[:_MAX_NAMES])}{more}."
 
 
 @contextmanager

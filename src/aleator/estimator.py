@@ -2,38 +2,66 @@
 
 from collections.abc import Mapping
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    check_random_state,
+    check_X_y,
+    validate_data,
+)
 
-from aleator.arrays import Array, Arrays
+from aleator import __version__
+from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
-from aleator.models.fitting import TrainingSet, fit_models
-from aleator.models.registry import build
+from aleator.evaluation import conformal
+from aleator.models.fitting import FittedModel, TrainingSet, fit_models
+from aleator.models.folds import hold_out
+from aleator.models.registry import MODELS, build
 from aleator.preprocessing.clipping import COLUMNS, Clipping
+from aleator.preprocessing.columns import Column, encode, learn_columns
+from aleator.seeds import stream
+from aleator.storage import read_model, write_model
+
+_SIDES = ("both", "upper", "lower")
+_MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
+_CHUNK_ROWS = 50_000
 
 
 class Regressor(RegressorMixin, BaseEstimator):
     """A regression model that predicts a distribution, fitted exactly as the workflow fits it.
 
+    Inputs may be missing (NaN). A data frame may also have text and date columns.
+
     Parameters
     ----------
     model
-        A model's name, such as "hvbll", "gp_matern" or "extra_trees".
+        A model's name, such as "hvbll" or "gp_matern", or the import path of your own.
     settings
         Settings that replace the model's defaults, such as `{"epochs": 200}`.
     limit
         Winsorization: the share of training rows clipped in each tail of each column.
     clip
         Which columns `limit` applies to: "inputs", "target" or "both".
+    calibration_fraction
+        The share of rows kept out of training to make `predict_interval` conformal.
     device
         Where networks train: "cpu", "cuda", or "auto" for a GPU if there is one.
     random_state
         The seed. With an integer, fitting again gives the same model.
+
+    Attributes
+    ----------
+    columns_
+        How each column of a data frame was treated; None after a fit to an array.
 
     Examples
     --------
@@ -53,6 +81,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         settings: Mapping[str, Any] | None = None,
         limit: float = 0.0,
         clip: str = "both",
+        calibration_fraction: float = 0.0,
         device: str = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
@@ -60,36 +89,155 @@ class Regressor(RegressorMixin, BaseEstimator):
         self.settings = settings
         self.limit = limit
         self.clip = clip
+        self.calibration_fraction = calibration_fraction
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows with the same label in `groups` stay together whenever the model holds rows out."""
         model = build(self.model, self.settings or {}, self.device)
-        x, target = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
         if self.clip not in COLUMNS:
             raise InputError(f'clip cannot be "{self.clip}". {suggestion(str(self.clip), COLUMNS)}')
-        clipping = Clipping(self.limit, self.clip)
-        rows = TrainingSet(x, target.astype(float), self._seed(), clipping=clipping)
+        if not 0 <= self.calibration_fraction <= 0.5:
+            raise InputError("calibration_fraction must be from 0 to 0.5, such as 0.25.")
+        validate_data(self, X, y, skip_check_array=True)
+        columns = learn_columns(X) if isinstance(X, pd.DataFrame) and len(X) else None
+        matrix = encode(columns, X) if columns else X
+        x, target = check_X_y(
+            matrix, y, y_numeric=True, ensure_min_samples=2, estimator=self, **_MATRIX
+        )
+        check_consistent_length(x, groups)
+        labels = None if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
+        seed = self._seed()
+        rows = TrainingSet(
+            x, target.astype(float), seed, clipping=Clipping(self.limit, self.clip), groups=labels
+        )
+        held = np.empty(0, dtype=int)
+        if self.calibration_fraction:
+            kept, held = hold_out(
+                len(x), self.calibration_fraction, stream(seed, "calibration"), labels
+            )
+            rows = rows.subset(kept)
         (fitted,) = fit_models(model, [rows])
         fitted.predict(x[:1])  # a fit that diverged fails here, not at first use
-        self.fitted_ = fitted
+        self.fitted_, self.columns_, self.name_ = fitted, columns, self.model
+        self.calibration_ = (
+            conformal.residuals(fitted.predict(x[held]), target[held]) if len(held) else np.empty(0)
+        )
         return self
 
     def predict_distribution(self, X: ArrayLike) -> Predictive:
-        check_is_fitted(self)
-        return self.fitted_.predict(validate_data(self, X, dtype=float, reset=False))
+        x = self._matrix(X)
+        return self.fitted_.predict(x)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
-        predictive = self.predict_distribution(X)
-        return (predictive.mean, predictive.std) if return_std else predictive.mean
+        x = self._matrix(X)
+        # Two numbers a row are kept, and not the whole mixture.
+        parts = (
+            self.fitted_.predict(x[i : i + _CHUNK_ROWS]) for i in range(0, len(x), _CHUNK_ROWS)
+        )
+        mean, std = np.hstack([(part.mean, part.std) for part in parts])
+        return (mean, std) if return_std else mean
+
+    def predict_interval(
+        self, X: ArrayLike, level: float = 0.9, side: str = "both"
+    ) -> tuple[Array, Array]:
+        """Lower and upper bounds. For the `side` "upper" or "lower", the other bound is infinite.
+
+        With a `calibration_fraction` they are conformal, and are infinite if the calibration rows
+        are too few for the level.
+        """
+        return interval(self.predict_distribution(X), self.calibration_, level, side)
 
     def export_arrays(self) -> Arrays:
-        """The fitted state, with its scaling, as plain arrays."""
+        """The fitted state, with its preprocessing, as plain arrays."""
         check_is_fitted(self)
+        if self.name_ not in MODELS:
+            raise InputError(
+                f"{self.name_} is not one of Aleator's models, so it could not be loaded without "
+                "running its code. Save it with its own library, or fit a built-in model."
+            )
         return self.fitted_.arrays()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file that `aleator.load` reads on any machine, with or without a GPU."""
+        arrays = nest("model", self.export_arrays()) | {"calibration": self.calibration_}
+        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        names = getattr(self, "feature_names_in_", None)
+        description = {
+            "version": __version__,
+            "parameters": {
+                "model": self.name_,
+                # All of them, so that a later change of defaults does not reach this model.
+                "settings": self.fitted_.model.settings.model_dump(mode="json"),
+                "limit": float(self.limit),
+                "clip": self.clip,
+                "calibration_fraction": float(self.calibration_fraction),
+                "random_state": seed,
+            },
+            "inputs": self.n_features_in_,
+            "names": None if names is None else list(names),
+            "columns": [column._asdict() for column in self.columns_] if self.columns_ else None,
+        }
+        write_model(Path(path), description, arrays)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fitted_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.regressor_tags.poor_score = self.model == "constant"
+        return tags
+
+    def _matrix(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        if self.columns_ is None:
+            return validate_data(self, X, reset=False, **_MATRIX)
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X))
+        validate_data(self, X, reset=False, skip_check_array=True)
+        if frame.empty:
+            raise InputError("There are no rows to predict.")
+        return encode(self.columns_, frame)
 
     def _seed(self) -> int:
         generator = check_random_state(self.random_state)
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(generator.randint(2**31))
+
+
+def interval(
+    predictive: Predictive, calibration: Array, level: float, side: str
+) -> tuple[Array, Array]:
+    """Conformal if there are calibration residuals, and otherwise the model's own quantiles."""
+    if side not in _SIDES:
+        raise InputError(f'The side cannot be "{side}". {suggestion(side, _SIDES)}')
+    if not 0 < level < 1:
+        raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
+    if len(calibration):
+        return conformal.interval(predictive, calibration, level, side)
+    below = {"both": (1 - level) / 2, "upper": 0.0, "lower": 1 - level}[side]
+    return predictive.quantile(below), predictive.quantile(
+        1.0 if side == "lower" else below + level
+    )
+
+
+def load(path: str | PathLike[str], device: str = "cpu") -> Regressor:
+    """Read a model that `Regressor.save` or `aleator fit` wrote. No code in the file is run."""
+    description, arrays = read_model(Path(path))
+    parameters = description["parameters"]
+    name = parameters["model"]
+    if name not in MODELS:
+        raise InputError(f'{path} holds the model "{name}", which this Aleator lacks. Upgrade it.')
+    regressor = Regressor(**parameters, device=device)
+    model = build(name, parameters["settings"], device)
+    regressor.fitted_ = FittedModel.from_arrays(model, unnest("model", arrays))
+    regressor.name_, regressor.calibration_ = name, arrays["calibration"]
+    regressor.columns_ = description["columns"] and [
+        Column(**each) for each in description["columns"]
+    ]
+    regressor.n_features_in_ = description["inputs"]
+    if description["names"]:
+        regressor.feature_names_in_ = np.array(description["names"], dtype=object)
+    return regressor

@@ -29,7 +29,7 @@ class Record(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         for key in data if isinstance(data, Mapping) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and cls.model_config.get("extra") != "allow":
                 valid = cls.model_fields
                 hint = suggestion(str(key), valid) if valid else "There are no keys to set here."
                 raise ValueError(f'unknown key "{key}". {hint}')

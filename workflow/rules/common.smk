@@ -25,7 +25,8 @@ def keyed(paths, data):
 
 def variants_of(cells):
     datasets = {cell.variant.dataset for cell in cells}
-    return sorted(path for each in datasets for path in keyed([plan.variants_path(each)], each))
+    ordered = sorted(datasets, key=plan.variants_path)
+    return [path for each in ordered for path in keyed([plan.variants_path(each)], each)]
 
 
 def study_of(wildcards):

@@ -2,7 +2,7 @@
 
 import typer
 
-from aleator.cli import studies
+from aleator.cli import studies, tables, workflow
 from aleator.errors import plain_errors
 
 app = typer.Typer(
@@ -12,8 +12,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (studies.status, studies.report, studies.clean):
-    app.command(rich_help_panel="Studies")(command)
+for command in (tables.compare, tables.noise, tables.fit, tables.predict):
+    app.command()(command)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    workflow.run
+)
+app.command()(workflow.init)
+for study_command in (studies.status, studies.report, studies.clean):
+    app.command()(study_command)
 
 
 def main() -> None:

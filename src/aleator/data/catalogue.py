@@ -65,3 +65,6 @@ DATASETS = {
         "place of the Winsorization paper's weather.",
     ),
 }
+
+# Any name that the config gives a path.
+OWN_TABLE = Entry("aleator.data.user_table:user_table", settings=s.TableSettings)

@@ -19,6 +19,7 @@ class Recipe(NamedTuple):
     """`n_samples` counts all rows, whatever their use; None takes the whole table.
 
     With `test_rows`, that many are drawn on top of `n_samples`, in place of a fraction of them.
+    With `folds`, the seed picks a fold of a cross-validation.
     """
 
     omitted: tuple[int, ...]
@@ -28,6 +29,11 @@ class Recipe(NamedTuple):
     seed: int
     test_rows: int | None = None
     noise: Noise = Noise()
+    folds: int | None = None
+
+    def size(self, test_rows: int, test_share: float) -> int:
+        """`n_samples`, or else the whole table's, which a test set and its share give away."""
+        return self.n_samples or round(test_rows / test_share) - (self.test_rows or 0)
 
     def check(self, name: str, rows: int, inputs: int) -> None:
         """Refuse a recipe that a table of this shape cannot satisfy."""

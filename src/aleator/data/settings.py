@@ -1,10 +1,12 @@
 """Each data set's settings. Their values enter a cell's key and this file does not."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from aleator.schema import Listed, Record
+from aleator.tables.options import ReadOptions
 
 CPC_VARIABLES = ("tmax", "tmin", "precip")
 
@@ -169,3 +171,15 @@ class CropNcepSettings(CropSettings):
 
     def sources(self) -> list[str]:
         return []
+
+
+class TableSettings(DataSettings, ReadOptions):
+    """A user's own file. Its content is in the data's identity, and its path is not."""
+
+    path: Path
+    target: Annotated[str, Field(coerce_numbers_to_str=True)]
+    group: str | None = None
+    time: str | None = None
+
+    def recipe(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"path"}) | {"file": self.path.name}

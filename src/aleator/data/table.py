@@ -10,6 +10,7 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.files import atomic
 
 TEST_SETS = ("untouched", "contaminated")
+NO_GROUPS = np.empty(0, dtype=int)
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,15 @@ class Table:
 class Rows(NamedTuple):
     """`row` is each row's position in its table, of which the set is the fraction `share`.
 
-    A grid has NaN for `y`.
+    A grid has NaN for `y`, and `group` is empty if the rows are independent.
     """
 
     x: Array
     y: Array
     row: Array
     share: float = 0.0
+    group: Array = NO_GROUPS
 
 
 # By name: "training", one or both of TEST_SETS, and perhaps "validation" and "grid".
 RowSets = dict[str, Rows]
-
-
-def n_samples(sets: RowSets) -> int:
-    return sum(len(sets[use].y) for use in ("training", "validation", "untouched") if use in sets)

@@ -4,8 +4,8 @@ import numpy as np
 
 from aleator.arrays import Array
 from aleator.data.recipe import Recipe
-from aleator.data.table import Rows, RowSets, Table
-from aleator.errors import InputError
+from aleator.data.splits import split
+from aleator.data.table import NO_GROUPS, Rows, RowSets, Table
 from aleator.seeds import stream
 
 
@@ -15,10 +15,17 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
     def observed(x: Array) -> Array:
         return np.delete(x, list(recipe.omitted), axis=1).astype(float)
 
-    positions = _split(name, table, recipe)
+    positions = split(name, table, recipe)
     y = _detrended(table, positions["training"]) if "trend" in table.extras else table.y
+    groups = table.extras.get("group", NO_GROUPS)
     sets = {
-        use: Rows(observed(table.x[rows]), y[rows].astype(float), rows, len(rows) / len(y))
+        use: Rows(
+            observed(table.x[rows]),
+            y[rows].astype(float),
+            rows,
+            len(rows) / len(y),
+            groups[rows[: len(groups)]],
+        )
         for use, rows in positions.items()
         if len(rows)
     }
@@ -30,32 +37,6 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
         grid = observed(table.extras["grid"])
         sets["grid"] = Rows(grid, np.full(len(grid), np.nan), np.arange(len(grid)))
     return sets
-
-
-def _split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
-    # Plain `default_rng(seed)`, so that the splits are easy to reproduce elsewhere.
-    order = np.random.default_rng(recipe.seed).permutation(len(table.y))
-    sample = order[: recipe.n_samples and recipe.n_samples + (recipe.test_rows or 0)]
-    test = len(sample) - (recipe.test_rows or max(1, round(recipe.test_fraction * len(sample))))
-    cuts = [test - round(recipe.validation_fraction * (recipe.n_samples or len(sample))), test]
-    if "group" in table.extras:
-        parts = _by_group(name, sample, table.extras["group"][sample], cuts, recipe.seed)
-    else:
-        parts = np.split(sample, cuts)
-    return dict(zip(("training", "validation", "untouched"), parts, strict=True))
-
-
-def _by_group(name: str, sample: Array, groups: Array, cuts: list[int], seed: int) -> list[Array]:
-    """Whole groups in random order, cut at the borders between them that are nearest."""
-    labels, group = np.unique(groups, return_inverse=True)
-    if len(labels) < 3:
-        raise InputError(
-            f"{name} has {len(labels)} groups, and splitting by group needs at least 3."
-        )
-    rank = stream(seed, "groups").permutation(len(labels))[group]
-    borders = np.cumsum(np.bincount(rank))[:-1]
-    part = np.searchsorted([np.abs(borders - cut).argmin() for cut in cuts], rank)
-    return [sample[part == index] for index in range(3)]
 
 
 def _detrended(table: Table, training: Array) -> Array:

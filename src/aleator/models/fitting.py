@@ -1,7 +1,7 @@
 """The one path from rows in their own units to a fitted model, for the workflow and Regressor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
+from aleator.preprocessing.imputation import Imputation
 from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.scaling import Scaling
 
@@ -30,14 +31,20 @@ class TrainingSet:
     x_validation: Array | None = None
     y_validation: Array | None = None
     clipping: Clipping = NO_CLIPPING
+    groups: Array | None = None
+
+    def subset(self, rows: Array) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=groups)
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Clipping and then scaling. New inputs are clipped too; a test target never is."""
+    """Clipping, filling gaps and scaling. New inputs are clipped too; a test target never is."""
 
     input_limits: Limits
     target_limits: Limits
+    imputation: Imputation
     inputs: Scaling
     target: Scaling
 
@@ -46,19 +53,23 @@ class Preprocessing:
         x_limits = Limits.learn(rows.x, rows.clipping.inputs)
         y_limits = Limits.learn(rows.y, rows.clipping.target)
         x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
-        return cls(x_limits, y_limits, Scaling.standard(x), Scaling.standard(y))
+        gaps = Imputation.learn(x)
+        return cls(x_limits, y_limits, gaps, Scaling.standard(gaps.apply(x)), Scaling.standard(y))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        x_limits, y_limits, x, y = (unnest(field.name, arrays) for field in fields(cls))
-        return cls(Limits(**x_limits), Limits(**y_limits), Scaling(**x), Scaling(**y))
+        x_limits, y_limits, gaps, x, y = (unnest(field.name, arrays) for field in fields(cls))
+        return cls(
+            Limits(**x_limits), Limits(**y_limits), Imputation(**gaps), Scaling(**x), Scaling(**y)
+        )
 
     def arrays(self) -> Arrays:
         parts = [nest(name, step._asdict()) for name, step in vars(self).items()]
         return {name: array for part in parts for name, array in part.items()}
 
     def apply(self, x: Array) -> Array:
-        return np.clip(self.inputs.apply(self.input_limits.apply(x)), -_MAX_INPUT, _MAX_INPUT)
+        filled = self.imputation.apply(self.input_limits.apply(x))
+        return np.clip(self.inputs.apply(filled), -_MAX_INPUT, _MAX_INPUT)
 
     def task(self, rows: TrainingSet) -> Task:
         x_validation = rows.x[:0] if rows.x_validation is None else rows.x_validation
@@ -67,7 +78,9 @@ class Preprocessing:
             self.target.apply(self.target_limits.apply(y)) for y in (rows.y, y_validation)
         )
         x, x_validation = self.apply(rows.x), self.apply(x_validation)
-        return Task(x, y, x_validation, y_validation, rows.seed, float(self.target.scale))
+        return Task(
+            x, y, x_validation, y_validation, rows.seed, float(self.target.scale), rows.groups
+        )
 
 
 @dataclass(frozen=True)

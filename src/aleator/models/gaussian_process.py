@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from aleator.arrays import Array, Arrays
@@ -17,6 +18,7 @@ from aleator.errors import InputError
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
 from aleator.seeds import stream
+from aleator.training.devices import tuned_for
 
 G = TypeVar("G", bound=GaussianProcessSettings)
 
@@ -57,16 +59,18 @@ class GaussianProcess(SequentialModel[G]):
         def objective(logs: Array) -> tuple[float, Array]:
             return marginal_nll(kernel, logs, x, y)
 
-        results = [
-            minimize(
-                objective,
-                np.log([1.0, 0.1] + [length * sqrt(inputs)] * count),
-                jac=True,
-                bounds=[_SIGNAL, _NOISE] + [_LENGTH] * count,
-                options={"maxiter": self.settings.iterations, "ftol": 1e-5},
-            )
-            for length in self.starts(inputs)
-        ]
+        # SciPy's threads and torch's would take turns spinning on the same cores.
+        with threadpool_limits(1, "blas"), tuned_for(len(sample) ** 2):
+            results = [
+                minimize(
+                    objective,
+                    np.log([1.0, 0.1] + [length * sqrt(inputs)] * count),
+                    jac=True,
+                    bounds=[_SIGNAL, _NOISE] + [_LENGTH] * count,
+                    options={"maxiter": self.settings.iterations, "ftol": 1e-5},
+                )
+                for length in self.starts(inputs)
+            ]
         best = min(results, key=lambda result: result.fun)
         return Fit({"logs": best.x, "x": task.x, "y": task.y}, parameters=count + 2)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
+from aleator.models.folds import hold_out
 from aleator.seeds import stream
 
 S = TypeVar("S")
@@ -19,7 +20,8 @@ Predictor = Callable[[Array], Predictive]
 class Task:
     """One training set, standardised. The validation arrays have no rows if none were set aside.
 
-    `target_scale` converts settings that are given in the target's units.
+    `target_scale` converts settings that are given in the target's units. Training rows with
+    the same value in `groups` must be held out together.
     """
 
     x: Array
@@ -28,18 +30,19 @@ class Task:
     y_validation: Array
     seed: int
     target_scale: float = 1.0
+    groups: Array | None = None
 
     def with_validation(self, fraction: float) -> "Task":
         """This task if it has validation rows, or one that takes them from its training rows."""
-        if len(self.y_validation):
+        if len(self.y_validation) or len(self.y) < 2:
             return self
-        order = stream(self.seed, "validation").permutation(len(self.y))
-        count = int(np.clip(round(fraction * len(order)), 1, len(order) - 1))
-        return self.split(order[count:], order[:count], self.seed)
+        rows = hold_out(len(self.y), fraction, stream(self.seed, "validation"), self.groups)
+        return self.split(*rows, self.seed)
 
     def split(self, training: Array, validation: Array, seed: int) -> "Task":
-        x, y = self.x, self.y
-        return Task(x[training], y[training], x[validation], y[validation], seed, self.target_scale)
+        rows = self.x[training], self.y[training], self.x[validation], self.y[validation]
+        groups = None if self.groups is None else self.groups[training]
+        return Task(*rows, seed, self.target_scale, groups)
 
 
 @dataclass(frozen=True)

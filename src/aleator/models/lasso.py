@@ -5,6 +5,7 @@ from sklearn.linear_model import LassoCV
 
 from aleator.arrays import Arrays
 from aleator.distributions.predictive import Predictive
+from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import Settings
 from aleator.seeds import stream
@@ -14,12 +15,12 @@ _MIN_VARIANCE = 1e-8
 
 class Lasso(SequentialModel[Settings]):
     def fit_one(self, task: Task) -> Fit:
-        order = stream(task.seed, "folds").permutation(len(task.y))
+        order = np.arange(len(task.y))
+        folds = make_folds(len(order), 5, stream(task.seed, "folds"), task.groups)
+        splits = [(np.setdiff1d(order, fold), fold) for fold in folds]
         # With more inputs than rows, the smallest penalties are slow and never chosen.
         smallest = 1e-2 if task.x.shape[1] > len(order) else 1e-3
-        lasso = LassoCV(cv=min(5, len(order)), eps=smallest, tol=1e-3).fit(
-            task.x[order], task.y[order]
-        )
+        lasso = LassoCV(cv=splits, eps=smallest, tol=1e-3).fit(task.x, task.y)
         state = {
             "coefficients": lasso.coef_,
             "intercept": np.array(lasso.intercept_),

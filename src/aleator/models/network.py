@@ -138,15 +138,16 @@ class Network(Model[N]):
 
     def predictor(self, state: Arrays) -> Predictor:
         device = resolve_device(self.device)
-        parameters = self.tensors(state)
+        # In single precision a row's last digits would depend on how many rows come with it.
+        parameters = {name: tensor.double() for name, tensor in self.tensors(state).items()}
         members = len(next(iter(state.values())))
 
         @torch.no_grad()
         def predict(x: Array) -> Predictive:
-            inputs = torch.as_tensor(x, dtype=torch.float32, device=device).expand(members, -1, -1)
+            inputs = torch.tensor(x, dtype=torch.float64, device=device).expand(members, -1, -1)
             # The same draws for every row and on every device: a row's prediction is its own.
             generators = [torch.Generator("cpu").manual_seed(i) for i in range(members)]
-            random = Randomness(generators, [1] * members, device)
+            random = Randomness(generators, [1] * members, device, torch.float64)
             passes = [random] * self.draws() if self.draws() else [None]
             return _predictive([self.forward(parameters, inputs, each) for each in passes])
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from aleator.errors import InputError, suggestion
 from aleator.models import settings as s
+from aleator.models.paths import locate
 
 if TYPE_CHECKING:
     from aleator.models.interface import Model
@@ -54,6 +55,9 @@ MODELS = {
 
 
 def entry(name: str) -> Entry:
+    if isinstance(name, str) and ":" in name:
+        locate(name)
+        return Entry("aleator.models.external:Estimator", s.ExternalSettings)
     if name not in MODELS:
         raise InputError(f'There is no model "{name}". {suggestion(str(name), MODELS)}')
     return MODELS[name]
@@ -65,6 +69,10 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
 
 
 def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
+    if entry(name).settings is s.ExternalSettings:
+        from aleator.models.external import build_external  # planning must not import NumPy
+
+        return build_external(name, given, device)
     module, _, attribute = entry(name).path.partition(":")
     model: Model[Any] = getattr(import_module(module), attribute)(
         resolve_settings(name, given), device

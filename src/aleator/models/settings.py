@@ -6,7 +6,7 @@ cell's key and this file does not, so it must hold no logic.
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from aleator.schema import Record
 
@@ -17,6 +17,12 @@ Activation = Literal["elu", "relu", "silu", "tanh"]
 
 class Settings(Record):
     """A model with nothing to set."""
+
+
+class ExternalSettings(Settings):
+    """Those of a user's own model, which are passed on unchecked."""
+
+    model_config = ConfigDict(extra="allow")
 
 
 class NetworkSettings(Settings):

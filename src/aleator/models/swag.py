@@ -13,7 +13,7 @@ from aleator.models.gaussian_head import GaussianNetwork
 from aleator.models.network import Output
 from aleator.models.settings import SwagSettings
 from aleator.training.batches import Member, Randomness
-from aleator.training.devices import resolve_device
+from aleator.training.devices import resolve_device, tuned_for
 from aleator.training.layers import Parameters
 from aleator.training.loop import Trained, stacks
 from aleator.training.stack import Stack
@@ -69,7 +69,8 @@ class Swag(GaussianNetwork[SwagSettings]):
         return self.settings.draws
 
     def _posteriors(self, stack: Stack, steps_per_epoch: int) -> Iterator[Arrays | None]:
-        iterates = torch.stack(list(self.iterates(stack, steps_per_epoch)), dim=1)
+        with tuned_for(stack.values.numel()):
+            iterates = torch.stack(list(self.iterates(stack, steps_per_epoch)), dim=1)
         for own in iterates.cpu().numpy():
             mean = own.mean(axis=0)
             recent = [stack.unflatten(row) for row in own[-self.settings.rank :] - mean]

@@ -17,6 +17,7 @@ from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 
 JITTER = 1e-3
+_REACH = 1.5
 
 
 def rbf(a: Tensor, b: Tensor) -> Tensor:
@@ -41,12 +42,17 @@ class Vgp(Network[VgpSettings]):
         }
 
     def latent(self, parameters: Parameters, x: Tensor) -> Tensor:
-        """The kernel's inputs. The last layer's scale takes the place of a lengthscale."""
-        return linear(parameters, "latent", self.body(parameters, x))
+        """The kernel's inputs. The last layer's scale takes the place of a lengthscale.
+
+        They are bounded: features that a deep network throws far from every inducing point get
+        no gradient to come back by.
+        """
+        unbounded = linear(parameters, "latent", self.body(parameters, x))
+        return _REACH * torch.tanh(unbounded / _REACH)
 
     def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
         points = parameters["inducing"]
-        identity = torch.eye(points.shape[1], device=x.device)
+        identity = torch.eye(points.shape[1], dtype=x.dtype, device=x.device)
         root = torch.linalg.cholesky_ex(rbf(points, points) + JITTER * identity).L
         whitening = torch.linalg.solve_triangular(root, identity, upper=False).mT
         features = rbf(self.latent(parameters, x), points) @ whitening

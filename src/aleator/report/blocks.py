@@ -86,11 +86,14 @@ def table(
     )
     grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     grid = f'<div class="scroll">{grid}</div>'
+    title, _, rest = escape(caption).removesuffix(".").partition(". ")
+    rest += "." * bool(rest)
     if folded:
-        title = escape(caption.partition(". ")[0])
-        grid = f"<details><summary>{title} ({len(frame)} rows)</summary>{grid}"
-        return Block(f'{grid}<p class="caption">{escape(caption)}</p></details>')
-    return Block(f"<figure>{grid}<figcaption>{escape(caption)}</figcaption></figure>")
+        summary = f"<summary>{title} ({counted(len(frame), 'row')})</summary>"
+        return Block(f'<details>{summary}<p class="caption">{rest}</p>{grid}</details>')
+    return Block(
+        f"<figure><figcaption><strong>{title}.</strong> {rest}</figcaption>{grid}</figure>"
+    )
 
 
 def number(value: Any, fixed: bool = False) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from aleator.data.recipe import Noise, Recipe
 from aleator.errors import InputError, suggestion
+from aleator.models.paths import locate
 from aleator.models.registry import MODELS, entry, resolve_settings
 from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 from aleator.study.config import Config, ModelChoice, Study
 from aleator.study.datasets import Dataset, Datasets
-from aleator.study.keys import code_digest, digest
+from aleator.study.keys import code_digest, digest, external_digest
 
 
 def variant_code() -> str:
@@ -20,7 +21,8 @@ def variant_code() -> str:
 
 
 def method_code(model: str) -> str:
-    return code_digest(entry(model).module, "aleator.study.predictions")
+    ours = code_digest(entry(model).module, "aleator.study.predictions")
+    return ours if model in MODELS else digest(ours, external_digest(*locate(model)[:2]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +155,13 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
             for noise, seed in product(_noises(study), larger or study.seeds):
                 fractions = (study.validation_fraction, study.test_fraction)
                 recipe = Recipe(
-                    tuple(sorted(set(omitted))), size, *fractions, seed, study.test_rows, noise
+                    tuple(sorted(set(omitted))),
+                    size,
+                    *fractions,
+                    seed,
+                    study.test_rows,
+                    noise,
+                    study.folds,
                 )
                 if dataset.shape:
                     recipe.check(dataset.name, *dataset.shape)

@@ -58,7 +58,10 @@ class ModelChoice(Record):
         """One choice for each combination of the values in `vary`."""
         for values in product(*self.vary.values()):
             chosen = dict(zip(self.vary, values, strict=True))
-            words = [self.label or self.model, *(f"{k}={v}" for k, v in chosen.items())]
+            words = [
+                self.label or self.model.rpartition(":")[2],
+                *(f"{k}={v}" for k, v in chosen.items()),
+            ]
             yield ModelChoice(
                 model=self.model, label=" ".join(words), settings=self.settings | chosen
             )
@@ -84,6 +87,7 @@ class Study(Record):
     seeds_at_larger_sizes: Seeds | None = None
     validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
     test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    folds: Annotated[int, Field(ge=2)] | None = None
     test_rows: PositiveInt | None = None
     noise_sites: Annotated[Listed[Site], Field(min_length=1)] = ("none",)
     noise_fractions: Annotated[Listed[Share], Field(min_length=1)] = (1.0,)

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from aleator.data.catalogue import DATASETS, Entry
+from aleator.data.catalogue import DATASETS, OWN_TABLE, Entry
 from aleator.data.pieces import Part
-from aleator.data.settings import DataSettings
+from aleator.data.settings import DataSettings, TableSettings
 from aleator.data.sources import Source, manifest
 from aleator.errors import InputError, suggestion
 from aleator.files import sha256
@@ -125,13 +125,22 @@ class Datasets:
         return self._known[memo]
 
     def _entry(self, name: str) -> Entry:
+        if {"path", "target"} & set(self._config.datasets.get(name, ())):
+            return OWN_TABLE
         if name not in DATASETS:
-            raise InputError(f'There is no data set "{name}". {suggestion(name, DATASETS)}')
+            hint = suggestion(name, {*DATASETS, *self._config.datasets} - {name})
+            own = f"For your own table, give datasets.{name} a path and a target."
+            raise InputError(f'There is no data set "{name}". {hint} {own}')
         return DATASETS[name]
 
     def _resolve(self, name: str, entry: Entry, given: Mapping[str, Any]) -> Dataset:
         settings = entry.settings.parse(given, f"Settings of {name}")
         files = [self._download(source) for source in (*entry.sources, *settings.sources())]
+        if isinstance(settings, TableSettings):
+            path = settings.path.expanduser()
+            if not path.is_file():
+                raise InputError(f"datasets.{name}.path: there is no file {path}. Check the path.")
+            files.append(DataFile(path.name, path.absolute(), sha256(path)))
         parts = entry.parts(settings)
         code = {maker: code_digest(maker.partition(":")[0]) for maker in {p.maker for p in parts}}
         results = self._config.results

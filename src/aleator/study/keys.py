@@ -3,11 +3,15 @@
 import ast
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import packages_distributions, version
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
+from aleator.errors import InputError
 from aleator.locations import PACKAGE
 
 # Modules that cannot change a stored prediction. Settings count by their values instead.
@@ -22,6 +26,7 @@ NOT_IN_KEYS = frozenset(
         "aleator.models.registry",
         "aleator.models.settings",
         "aleator.schema",
+        "aleator.tables.options",
         "aleator.training.devices",
     }
 )
@@ -35,14 +40,39 @@ def digest(*parts: Any) -> str:
 
 def code_digest(*modules: str, skip: frozenset[str] = NOT_IN_KEYS) -> str:
     """A hash of these modules and of all of Aleator that they import, as it is on disk now."""
+    return _closure(modules, lambda name: None if name in skip else _path(name))
+
+
+def external_digest(module: str, folder: Path) -> str:
+    """Of a user's module and what it imports from its own folder, or of an installed version."""
+    if {"site-packages", "dist-packages"} & set(folder.parts):
+        owners = packages_distributions().get(module.partition(".")[0], [])
+        return digest(sorted({(owner, version(owner)) for owner in owners}))
+
+    def find(name: str) -> Path | None:
+        base = folder.joinpath(*name.split("."))
+        files = (base.with_name(f"{base.name}.py"), base / "__init__.py")
+        return next((file for file in files if file.is_file()), None)
+
+    try:
+        return _closure([module], find)
+    except SyntaxError as error:
+        raise InputError(
+            f"{module}, or a file that it imports, is not valid Python: {error}"
+        ) from None
+
+
+def _closure(modules: Iterable[str], find: Callable[[str], Path | None]) -> str:
     found: dict[str, str] = {}
     waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        path = _path(name)
-        if name not in found and name not in skip and path is not None:
+        if name and name not in found and (path := find(name)):
             found[name], imports = analyse(path.read_bytes())
-            waiting += imports
+            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            for each in imports:
+                with suppress(ImportError):  # a relative import that has no package
+                    waiting.append(resolve_name(each, package))
     return digest(found)
 
 
@@ -89,6 +119,7 @@ def _is_inert(node: Any) -> bool:
 def _imported(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module:
-        yield node.module
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        base = "." * node.level + (node.module or "")
+        yield base
+        yield from (f"{base}{'.' * bool(node.module)}{alias.name}" for alias in node.names)

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from aleator.arrays import Array
-from aleator.data.table import Table, n_samples
+from aleator.data.table import Table
 from aleator.preprocessing.clipping import Clipping
+from aleator.preprocessing.imputation import Imputation
 from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.noise import Method, estimate_noise
 from aleator.study.preparing import read_variants
@@ -41,7 +42,11 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
             continue
         members = list(group)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
-            axes = variant.axes() | {"n_samples": variant.recipe.n_samples or n_samples(sets)}
+            axes = variant.axes() | {
+                "n_samples": variant.recipe.size(
+                    len(sets["untouched"].y), float(sets["untouched"].share)
+                )
+            }
             x, y = sets["training"][:2]
             for clipping, method in product(sorted(clippings[variant]), study.noise_methods):
                 clipped_x = Limits.learn(x, clipping.inputs).apply(x)
@@ -61,4 +66,6 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
 
 
 def _estimate(x: Array, y: Array, method: Method, seed: int) -> dict[str, Any]:
-    return {"method": method} | asdict(estimate_noise(x, y, method=method, random_state=seed))
+    return {"method": method} | asdict(
+        estimate_noise(Imputation.learn(x).apply(x), y, method=method, random_state=seed)
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aleator.arrays import Array, Arrays, nest, unnest
-from aleator.data.table import Rows, RowSets, n_samples
+from aleator.data.table import Rows, RowSets
 from aleator.distributions.predictive import Predictive
 from aleator.models.fitting import FittedModel, TrainingSet, fit_models
 from aleator.models.interface import Model
@@ -28,14 +28,15 @@ def fit_variants(
     ):
         training, validation = rows["training"], rows.get("validation")
         x, y = (validation.x, validation.y) if validation else (None, None)
-        sets.append(TrainingSet(training.x, training.y, seed, x, y, clipping))
+        groups = training.group if len(training.group) else None
+        sets.append(TrainingSet(training.x, training.y, seed, x, y, clipping, groups))
     return fit_models(model, sets)
 
 
 def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
     """For each set of rows: its targets and positions, and the predictive distribution."""
     known = set(_fingerprints(variant["training"]))
-    arrays: Arrays = {"n_samples": np.array(n_samples(variant))}
+    arrays: Arrays = {}
     for name, rows in variant.items():
         if name == "training":
             rows = Rows(rows.x[:_MAX_TRAINING], rows.y[:_MAX_TRAINING], rows.row[:_MAX_TRAINING])

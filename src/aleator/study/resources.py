@@ -1,9 +1,11 @@
 """Rough costs of training jobs, for requests to a cluster."""
 
+from collections.abc import Mapping
 from itertools import groupby, pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from aleator.models.registry import MODELS
 from aleator.study.batches import Batch, stack_of
 from aleator.study.cells import Cell
 
@@ -22,7 +24,9 @@ class Cost(NamedTuple):
 def cell_cost(cell: Cell) -> Cost:
     rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
     rows = cell.variant.recipe.n_samples or rows
-    settings = cell.method.settings
+    # Nothing is known of a user's model, so it gets what a very large forest would.
+    unknown: Mapping[str, Any] = {"trees": 5000}
+    settings = cell.method.settings if cell.method.model in MODELS else unknown
     data_mb = 8e-6 * 6 * rows * inputs
     if "hidden" in settings:
         weights = sum(a * b for a, b in pairwise([inputs, *settings["hidden"], 64]))

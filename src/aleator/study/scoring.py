@@ -79,9 +79,8 @@ def _records(store: Store, cell: "Cell") -> Iterator[dict[str, Any]]:
     if summary.status != "done":
         yield record
         return
-    record |= _fit_scores(arrays) | {
-        "n_samples": cell.variant.recipe.n_samples or int(arrays["n_samples"])
-    }
+    size = cell.variant.recipe.size(len(arrays["untouched/y"]), float(arrays["untouched/share"]))
+    record |= _fit_scores(arrays) | {"n_samples": size}
     for name in TEST_SETS:
         if f"{name}/y" in arrays:
             yield record | {"test_set": name} | _test_scores(arrays, name)

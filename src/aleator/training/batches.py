@@ -43,6 +43,7 @@ class Randomness:
     generators: Sequence[torch.Generator]
     rows: Sequence[int]
     device: torch.device
+    dtype: torch.dtype = torch.float32
 
     def uniform(self, width: int, rows: int | None = None) -> Tensor:
         """Shape (members, rows, width), for the batch's rows unless a number is given."""
@@ -56,7 +57,7 @@ class Randomness:
         values = torch.zeros(len(rows), max(rows), width, device=self.generators[0].device)
         for member, (generator, count) in enumerate(zip(self.generators, rows, strict=True)):
             fill(values[member, :count], generator=generator)
-        return values.to(self.device)
+        return values.to(self.device, self.dtype)
 
 
 @dataclass(frozen=True)

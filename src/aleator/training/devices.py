@@ -1,12 +1,15 @@
-"""Choosing the device that networks train on."""
+"""Choosing the device that networks train on, and setting it up."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
 from aleator.errors import InputError, suggestion
 
 _CHOICES = ("auto", "cpu", "cuda")
+_FLOATS_PER_THREAD = 400_000
 
 
 def resolve_device(choice: str) -> torch.device:
@@ -33,3 +36,18 @@ def resolve_device(choice: str) -> torch.device:
             "Check the driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"
         )
     raise InputError(f"{asked}, but {reason}, or use CPUs: --config gpus=false device=cpu")
+
+
+@contextmanager
+def tuned_for(floats: float) -> Iterator[None]:
+    """Set up the CPU for steps that each touch this many numbers."""
+    threads = torch.get_num_threads()
+    # Small steps lose more to waking threads than they gain, and crawl on a busy machine.
+    torch.set_num_threads(max(1, min(threads, int(floats // _FLOATS_PER_THREAD))))
+    # Unused weights decay into denormal numbers, which slow a CPU several times over.
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

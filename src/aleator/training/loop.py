@@ -9,6 +9,7 @@ import torch
 
 from aleator.arrays import Array, Arrays
 from aleator.training.batches import Member
+from aleator.training.devices import tuned_for
 from aleator.training.stack import Adam, Loss, Stack
 
 # Losses are read back from the device about this often, in steps.
@@ -68,12 +69,16 @@ def stacks(
     for index, member in enumerate(members):
         alike.setdefault((member.x.shape[1], member.steps_per_epoch(batch_size)), []).append(index)
     for (_, steps), indexes in alike.items():
-        rows = max(len(members[i].y) for i in indexes) / steps
-        start = members[indexes[0]].start
-        units = sum(array.size for name, array in start.items() if name.endswith(".bias"))
-        floats = rows * units + sum(array.size for array in start.values())
-        count = min(len(indexes), ceil(len(indexes) * floats / _CAPACITY[device.type]))
+        floats = step_floats([members[i] for i in indexes], steps)
+        count = min(len(indexes), ceil(floats / _CAPACITY[device.type]))
         yield from (indexes[first::count] for first in range(count))
+
+
+def step_floats(members: Sequence[Member], steps_per_epoch: int) -> float:
+    """About how many activations and parameters one step of this stack holds."""
+    rows, start = max(len(member.y) for member in members) / steps_per_epoch, members[0].start
+    units = sum(array.size for name, array in start.items() if name.endswith(".bias"))
+    return len(members) * (rows * units + sum(array.size for array in start.values()))
 
 
 @dataclass
@@ -99,6 +104,7 @@ class _Run:
         self.stack = Stack(members, device)
         self.optimiser = Adam(self.stack.values)
         self.steps = members[0].steps_per_epoch(schedule.batch_size)
+        self.floats = step_floats(members, self.steps)
         self.epochs = schedule.epochs
         if schedule.max_steps:
             self.epochs = min(self.epochs, ceil(schedule.max_steps / self.steps))
@@ -107,17 +113,13 @@ class _Run:
 
     def finish(self) -> list[Trained]:
         interval = ceil(_STEPS_PER_CHECK / self.steps)
-        # Unused weights decay into denormal numbers, which slow a CPU several times over.
-        torch.set_flush_denormal(True)
-        try:
+        with tuned_for(self.floats):
             for epoch in range(1, self.epochs + 1):
                 losses = self._epoch(epoch)
                 if epoch % interval == 0 or epoch == self.epochs:
                     self._check(epoch, losses.tolist())
                 if not self.active:
                     break
-        finally:
-            torch.set_flush_denormal(False)
         return [
             Trained(None if p.values is None else self.stack.unflatten(p.values), np.array(p.curve))
             for p in self.progress

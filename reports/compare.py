@@ -1,0 +1,44 @@
+# %% tags=["parameters"]
+plan, study, scores, noise = "", "", [], []
+
+# %%
+from aleator.report import answer, diagnostics, own_table
+from aleator.report.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)
+
+# %% [markdown]
+# Every score comes from rows that the model had not seen.
+
+# %%
+whole = own_table.full_size(results.scores)
+show(own_table.advice(results), answer.answer(whole))
+
+# %%
+show(answer.leaderboard(whole), diagnostics.calibration(whole))
+
+# %% [markdown]
+# ### Where the noise is large
+
+# %%
+held_out = own_table.held_out(results)
+show(own_table.noise(results, held_out))
+
+# %% [markdown]
+# ### Whether more data would help
+
+# %%
+show(own_table.more_data(results), diagnostics.learning_curves(results.scores))
+
+# %% [markdown]
+# ### Outliers
+
+# %%
+show(own_table.outliers(results, held_out))
+
+# %% [markdown]
+# ### What was read
+
+# %%
+show(own_table.what_was_read(results))

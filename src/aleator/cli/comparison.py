@@ -1,0 +1,106 @@
+"""Running the workflow on a user's table."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from aleator.cli import flags
+from aleator.cli.workflow import snakemake_command
+from aleator.data.recipe import Noise, Recipe
+from aleator.data.settings import TableSettings
+from aleator.data.splits import split
+from aleator.data.table import Table
+from aleator.errors import InputError
+from aleator.files import write_text
+
+_MODELS = ("hvbll", "vbll", "dvi", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
+_MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
+_FOLDS = 5
+
+
+def comparison_config(
+    settings: TableSettings, table: Table, models: Sequence[str] | None
+) -> dict[str, Any]:
+    """Cross-validation at the table's size, and at a half and a quarter for a learning curve."""
+    rows = len(table.y)
+    if not _MIN_ROWS <= rows <= _MAX_ROWS:
+        raise InputError(
+            f"{settings.path.name} has {rows:,} usable rows, and compare takes {_MIN_ROWS} to "
+            f"{_MAX_ROWS:,}. Use aleator fit, or compare on a sample."
+        )
+    split(
+        settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), _FOLDS)
+    )  # fails early
+    usual = [name for name in _MODELS if name != "gp_matern" or rows <= _MAX_GP_ROWS]
+    # The workflow runs in another folder.
+    chosen = [str(Path(name).absolute()) if ".py:" in name else name for name in models or usual]
+    name = re.sub(r"[^A-Za-z0-9]+", "_", settings.path.stem).strip("_") or "table"
+    study = {
+        "name": "compare",
+        "title": f"{table.target} in {settings.path.name}",
+        "notebook": "compare",
+        "cases": [
+            {"dataset": name, "sizes": [n for n in (rows // 4, rows // 2, rows) if n >= _MIN_ROWS]}
+        ],
+        "models": list(dict.fromkeys([*chosen, "constant"])),
+        "folds": _FOLDS,
+        # A small table gets a second round of folds.
+        "seeds": _FOLDS * (2 if rows <= 300 and not settings.time else 1),
+    }
+    dataset = settings.model_dump(mode="json", exclude_defaults=True)
+    return {"studies": [study], "datasets": {name: dataset}, "results": "work"}
+
+
+def run_comparison(
+    settings: TableSettings, table: Table, models: Sequence[str] | None, out: Path, cores: str
+) -> None:
+    config, work = comparison_config(settings, table, models), out / "work"
+    write_text(work / "config.json", json.dumps(config, indent=1))
+    for name in ("report.html", "scores.csv"):
+        (work / name).unlink(missing_ok=True)
+    command = snakemake_command(
+        [
+            "--configfile",
+            str((work / "config.json").absolute()),
+            "--cores",
+            cores,
+            "--directory",
+            str(out.absolute()),
+        ]
+    )
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
+    own = any(":" in name and ".py:" not in name for name in models or ())
+    environment = os.environ | ({"PYTHONPATH": path} if own else {})
+    log = work / "snakemake.log"
+    with (
+        log.open("w", encoding="utf-8") as file,
+        flags.progress() as bar,
+        subprocess.Popen(
+            command,
+            cwd=out,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as process,
+    ):
+        task = bar.add_task("Comparing models", total=None)
+        for line in process.stdout or ():
+            file.write(line)
+            if steps := re.match(r"(\d+) of (\d+) steps", line):
+                bar.update(task, completed=int(steps[1]), total=int(steps[2]))
+    for name in ("report.html", "scores.csv"):
+        if (work / name).exists():
+            shutil.copyfile(work / name, out / name)
+    if process.returncode:
+        found = re.search(r"^Error: (.*(?:\n(?!=).+)?)", log.read_text(encoding="utf-8"), re.M)
+        shown = f" {out / 'report.html'} shows the rest." * (work / "report.html").exists()
+        raise InputError(
+            f"The comparison did not finish. {found[1] if found else ''}\nSee {log}.{shown}"
+        )
+    print(f"Wrote {out / 'report.html'} and {out / 'scores.csv'}")

@@ -1,0 +1,201 @@
+"""Commands for a user's own table. The flags that say how to read it arrive through the context."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aleator.cli import flags
+from aleator.data.settings import TableSettings
+from aleator.errors import InputError
+from aleator.models.registry import MODELS, entry
+from aleator.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from aleator.data.table import Table
+    from aleator.tables.reading import Reading
+
+_CALIBRATION_FRACTION = 0.25
+
+
+def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
+    from aleator.data.user_table import as_table, read
+
+    roles = {name: context.params.get(name) for name in ("target", "group", "time")}
+    path = Path(context.params["table"])
+    settings = TableSettings.parse(
+        {"path": path.absolute()} | roles | flags.read_options(context), "Flags"
+    )
+    reading = read(path, settings)
+    table = as_table(reading)
+    flags.say(table.extras["notes"])
+    return settings, reading, table
+
+
+def compare(
+    context: typer.Context,
+    table: flags.TablePath,
+    target: flags.Target,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html and scores.csv.")],
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A name or file.py:Class, in place of the usual models. May be repeated.",
+            show_default=False,
+        ),
+    ] = None,
+    group: flags.Group = None,
+    time: flags.Time = None,
+    cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+    text: flags.Text = None,
+    drop: flags.Drop = None,
+) -> None:
+    """Find the model whose error bars suit your table, and write a report."""
+    from aleator.cli.comparison import run_comparison
+
+    if out.is_file():
+        raise InputError(f"--out {out} is a file. Give the name of a folder.")
+    for name in ("report.html", "scores.csv"):
+        flags.refuse_overwriting(out / name, table)
+    for name in model or ():
+        entry(name)
+    settings, _, data = _read(context)
+    run_comparison(settings, data, model, out, cores)
+
+
+def noise(
+    context: typer.Context,
+    table: flags.TablePath,
+    target: flags.Target,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+    text: flags.Text = None,
+    drop: flags.Drop = None,
+) -> None:
+    """Estimate how much of the target's variance is noise, without training a model."""
+    from aleator.preprocessing.imputation import Imputation
+    from aleator.preprocessing.noise import estimate_noise
+
+    _, reading, data = _read(context)
+    level = estimate_noise(Imputation.learn(data.x).apply(data.x), data.y)
+    used = [
+        n for n in reading.inputs if any(i == n or i.startswith(f"{n} = ") for i in data.inputs)
+    ]
+    result = {"rows": len(data.y), "target_mean": float(data.y.mean()), "inputs": used}
+    if as_json:
+        print(json.dumps(result | vars(level)))
+        return
+    share = level.e_noise / level.v_total
+    print(f"e_noise  {level.e_noise:<10.4g} mean noise variance, {share:.0%} of the total")
+    print(f"v_mean   {level.v_mean:<10.4g} variance of the mean: what the inputs explain")
+    print(f"v_noise  {level.v_noise:<10.4g} variance of the noise's standard deviation")
+    print(
+        f"v_total  {level.v_total:<10.4g} variance of the target, whose mean is {data.y.mean():.6g}"
+    )
+
+
+def fit(
+    context: typer.Context,
+    table: flags.TablePath,
+    target: flags.Target,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")
+    ] = "hvbll",
+    conformal: Annotated[
+        bool,
+        typer.Option(
+            "--conformal",
+            help="Keep a quarter of the rows back, so that intervals have their stated coverage.",
+        ),
+    ] = False,
+    limit: Annotated[
+        float, typer.Option(help="Clip this share in each tail of every column.")
+    ] = 0.0,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
+    device: Annotated[str, typer.Option(help="cpu, cuda or auto.")] = "auto",
+    group: flags.Group = None,
+    time: flags.Time = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+    text: flags.Text = None,
+    drop: flags.Drop = None,
+) -> None:
+    """Fit a model to your table, and save it."""
+    flags.refuse_overwriting(out, table)
+    entry(model)
+    if model not in MODELS:
+        raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
+    _, reading, data = _read(context)
+
+    from aleator.estimator import Regressor
+
+    fraction = _CALIBRATION_FRACTION * conformal
+    regressor = Regressor(
+        model, limit=limit, calibration_fraction=fraction, device=device, random_state=seed
+    )
+    with flags.progress() as bar:
+        task = bar.add_task(f"Fitting {model}", total=None)
+        regressor.fit(reading.inputs, reading.target, data.extras.get("group"))
+        bar.update(task, total=1, completed=1)
+    regressor.save(out)
+    print(f"Wrote {out}")
+
+
+def predict(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from aleator fit.")],
+    table: flags.TablePath,
+    out: Annotated[
+        Path, typer.Option(metavar="CSV", help="Your rows, with the predictions added.")
+    ],
+    level: Annotated[float, typer.Option(help="The probability inside lower and upper.")] = 0.9,
+    side: Annotated[
+        str, typer.Option(help="both, or upper or lower for a one-sided bound.")
+    ] = "both",
+    above: Annotated[
+        float | None, typer.Option(metavar="LIMIT", help="Add the probability of exceeding this.")
+    ] = None,
+    below: Annotated[
+        float | None,
+        typer.Option(metavar="LIMIT", help="Add the probability of staying under this."),
+    ] = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+) -> None:
+    """Predict each row of a table, with error bars. Columns are matched by name."""
+    flags.refuse_overwriting(out, table, model)
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
+    options = ReadOptions.parse(flags.read_options(context), "Flags")
+
+    from aleator.cli.prediction import Question, write_predictions
+    from aleator.estimator import load
+
+    write_predictions(load(model), table, options, Question(level, side, above, below), out)
+    print(f"Wrote {out}")

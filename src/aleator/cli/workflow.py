@@ -1,0 +1,64 @@
+"""Running the shipped workflow from any folder."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from aleator.locations import ROOT, find
+
+_PROFILE = ROOT / "workflow/profiles/slurm"
+
+
+def snakemake_command(arguments: Sequence[str]) -> list[str]:
+    return [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--snakefile",
+        str(ROOT / "workflow/Snakefile"),
+        *arguments,
+    ]
+
+
+def run(context: typer.Context) -> None:
+    """Run the benchmark here. All arguments go to Snakemake.
+
+    For example: aleator run --configfile config/full.yaml --profile slurm. A config or profile
+    that is not in this folder is taken from those that ship with Aleator.
+    """
+    arguments = []
+    for argument in context.args:
+        arguments += (
+            argument.split("=", 1)
+            if argument.startswith(("--configfile=", "--profile="))
+            else [argument]
+        )
+    for index, argument in enumerate(arguments):
+        if argument.startswith("config/"):
+            arguments[index] = str(find(argument))
+        elif (
+            arguments[index - 1 : index + 1] == ["--profile", "slurm"]
+            and not Path("slurm").exists()
+        ):
+            arguments[index] = str(_PROFILE)
+    if not any(
+        each.startswith(("-c", "-j", "--cores", "--jobs", "--profile")) for each in arguments
+    ):
+        arguments += ["--cores", "all"]
+    os.execv(sys.executable, snakemake_command(arguments))
+
+
+def init() -> None:
+    """Copy the configs and the Slurm profile into this folder, to edit. Nothing is overwritten."""
+    for source, target in ((ROOT / "config", Path("config")), (_PROFILE, Path("slurm"))):
+        for file in sorted(source.rglob("*.yaml")):
+            copy = target / file.relative_to(source)
+            print(f"{'Kept' if copy.exists() else 'Wrote'} {copy}")
+            if not copy.exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+    print("Edit config/config.yaml, then: aleator run")

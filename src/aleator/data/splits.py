@@ -1,0 +1,86 @@
+"""Which rows of a table train, validate and test: at random, in folds, by group or by time."""
+
+import numpy as np
+
+from aleator.arrays import Array
+from aleator.data.recipe import Recipe
+from aleator.data.table import Table
+from aleator.errors import InputError
+from aleator.seeds import stream
+
+# A split by time has this many origins, each a tenth of the table before the last.
+_ORIGINS = 5
+
+
+def split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
+    groups = table.extras.get("group")
+    if "time" in table.extras:
+        parts = _by_time(name, table.extras["time"], recipe)
+    elif recipe.folds:
+        parts = _in_folds(name, len(table.y), groups, recipe)
+    else:
+        # Plain `default_rng(seed)`, so that the splits are easy to reproduce elsewhere.
+        order = np.random.default_rng(recipe.seed).permutation(len(table.y))
+        sample = order[: recipe.n_samples and recipe.n_samples + (recipe.test_rows or 0)]
+        cuts = _cuts(len(sample), recipe)
+        parts = np.split(sample, cuts)
+        if groups is not None:
+            parts = _whole_units(sample, _ranks(name, groups[sample], recipe.seed, 3), cuts)
+    if len(parts[0]) < 2 or len(parts[2]) == 0:
+        raise InputError(f"{name} has too few distinct groups or times to split. Use more rows.")
+    return dict(zip(("training", "validation", "untouched"), parts, strict=True))
+
+
+def _cuts(rows: int, recipe: Recipe) -> list[int]:
+    test = rows - (recipe.test_rows or max(1, round(recipe.test_fraction * rows)))
+    return [test - round(recipe.validation_fraction * (rows - (recipe.test_rows or 0))), test]
+
+
+def _ranks(name: str, groups: Array, seed: int, needed: int) -> Array:
+    """Each row's place in a random order of the groups."""
+    labels, group = np.unique(groups, return_inverse=True)
+    if len(labels) < needed:
+        raise InputError(
+            f"{name} has {len(labels)} groups, and this split needs at least {needed}."
+        )
+    return stream(seed, "groups").permutation(len(labels))[group]
+
+
+def _whole_units(rows: Array, rank: Array, cuts: list[int]) -> list[Array]:
+    """Rows in order of rank, cut at the changes of rank that are nearest to `cuts`."""
+    borders = np.cumsum(np.bincount(rank))[:-1] if rank.max() else np.zeros(1)
+    part = np.searchsorted([np.abs(borders - cut).argmin() for cut in cuts], rank)
+    return [rows[part == index] for index in range(len(cuts) + 1)]
+
+
+def _in_folds(name: str, rows: int, groups: Array | None, recipe: Recipe) -> list[Array]:
+    """Seeds in a row test each row once. A smaller size trains on fewer and tests the same."""
+    assert recipe.folds is not None
+    repeat, fold = divmod(recipe.seed, recipe.folds)
+    order = np.random.default_rng(repeat).permutation(rows)
+    if groups is None:
+        fold_of = np.arange(rows) % recipe.folds
+    else:
+        rank = _ranks(name, groups[order], repeat, recipe.folds)
+        by_group = np.argsort(rank, kind="stable")
+        order, fold_of = order[by_group], rank[by_group] % recipe.folds
+    rest = order[fold_of != fold]
+    rest = rest[: round(len(rest) * (recipe.n_samples or rows) / rows)]
+    cut = len(rest) - round(recipe.validation_fraction * (recipe.n_samples or rows))
+    if groups is not None and cut < len(rest):
+        cut = int((groups[rest] == groups[rest[cut]]).argmax())
+    return [rest[:cut], rest[cut:], order[fold_of == fold]]
+
+
+def _by_time(name: str, time: Array, recipe: Recipe) -> list[Array]:
+    """Test rows are later than all others. A smaller size keeps the most recent training rows."""
+    order = np.argsort(time, kind="stable")
+    known = order[: round(len(order) * (1 - recipe.seed % _ORIGINS / 10))]
+    rank = np.unique(time[known], return_inverse=True)[1]
+    training, validation, test = _whole_units(known, rank, _cuts(len(known), recipe))
+    kept = round(len(training) * (recipe.n_samples or len(time)) / len(time))
+    return [
+        stream(recipe.seed, "order").permutation(training[len(training) - kept :]),
+        validation,
+        test,
+    ]

@@ -1,0 +1,53 @@
+"""A user's own table as a data set."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aleator.arrays import Array
+from aleator.data.settings import TableSettings
+from aleator.data.table import Table
+from aleator.names import canonical
+from aleator.preprocessing.columns import encode, learn_columns
+from aleator.tables.reading import Reading, read_training_table
+
+# Rows in order of time are held out in this many blocks, as neighbours are too alike to part.
+_TIME_BLOCKS = 10
+
+
+def read(path: Path, settings: TableSettings) -> Reading:
+    return read_training_table(path, settings.target, settings, settings.group, settings.time)
+
+
+def groups(reading: Reading) -> Array | None:
+    """For each row, a number that it shares with the rows that must stay with it."""
+    if reading.group is not None:
+        return pd.factorize(reading.group.map(canonical), sort=True)[0]
+    if reading.time is not None:
+        return (
+            (reading.time.rank(method="min") - 1).to_numpy(int) * _TIME_BLOCKS // len(reading.time)
+        )
+    return None
+
+
+def as_table(reading: Reading) -> Table:
+    """Missing numbers stay missing: each fit fills them from its own training rows."""
+    columns = learn_columns(reading.inputs)
+    extras = {
+        "line": reading.target.index.to_numpy(),
+        "notes": np.array([*reading.notes, *(column.describe() for column in columns)]),
+    }
+    if (labels := groups(reading)) is not None:
+        extras["group"] = labels
+    if reading.time is not None:
+        extras["time"] = reading.time.rank(method="min").to_numpy()
+    names = tuple(name for column in columns for name in column.input_names())
+    x, y = encode(columns, reading.inputs), reading.target.to_numpy()
+    return Table(x, y, names, str(reading.target.name), extras)
+
+
+def user_table(files: Mapping[str, Path], settings: TableSettings) -> Table:
+    (path,) = files.values()
+    return as_table(read(path, settings))

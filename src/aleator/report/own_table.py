@@ -1,0 +1,174 @@
+"""What the owner of a table wants to know: where its noise is, and which rows look wrong."""
+
+from collections.abc import Iterator
+from html import escape
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from aleator.evaluation.comparison import difference, paired, ranking
+from aleator.report import theme
+from aleator.report.blocks import Block, counted, figure, finding, table
+from aleator.report.results import StudyResults
+
+_MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
+
+
+def full_size(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores["n_samples"] == scores["n_samples"].max()]
+
+
+def best_label(results: StudyResults) -> str:
+    return str(ranking(full_size(results.scores), "nll").index[0])
+
+
+def what_was_read(results: StudyResults) -> Block:
+    notes = results.table(results.scores["key"].iloc[0]).extras.get("notes", ())
+    return Block(f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul>")
+
+
+def held_out(results: StudyResults) -> pd.DataFrame:
+    """By row of the table: what the best model predicted when it had not seen that row."""
+    scores, parts = full_size(results.scores), []
+    for key in scores.loc[scores["label"] == best_label(results), "key"]:
+        test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
+        lower, upper = p.interval(0.9)
+        values = {"y": test.y, "median": p.quantile(0.5), "lower": lower, "upper": upper}
+        parts.append(pd.DataFrame(values, test.row))
+    frame = pd.concat(parts).groupby(level=0).mean()
+    return frame.assign(error=frame["y"] - frame["median"])
+
+
+def advice(results: StudyResults) -> Block:
+    label = best_label(results)
+    if label == "constant":
+        return finding(
+            "No model beats a constant prediction.", "These inputs say little about the target."
+        )
+    model = results.scores.loc[results.scores["label"] == label, "model"].iloc[0]
+    r2 = paired(full_size(results.scores), "r2")
+    explained = (
+        f"It explains {r2[label].mean():.0%} of the variance of rows that it has not seen. "
+        if label in r2
+        else ""
+    )
+    command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model} --out MODEL"
+    return finding(f"Use {label}.", explained + command * (":" not in model))
+
+
+def more_data(results: StudyResults) -> Iterator[Block]:
+    own = results.scores[results.scores["label"] == best_label(results)]
+    sizes = sorted(own["n_samples"].unique())[-2:]
+    if len(sizes) < 2:
+        yield finding(
+            "There are too few rows to tell whether more would help.", "Most likely they would."
+        )
+        return
+    both = own[own["n_samples"].isin(sizes)]
+    gain = difference(
+        both.assign(label=both["n_samples"].astype(str), n_samples=0), "nll", *map(str, sizes)
+    )
+    if gain.lower > 0:
+        headline = "More data would probably help."
+    else:
+        headline = (
+            "More data would help little."
+            if gain.upper < 0.05
+            else "It is unclear whether more data would help."
+        )
+    yield finding(
+        headline,
+        f"Going from {sizes[0]:,} to {sizes[1]:,} rows lowered the NLL by {gain.mean:.3f} (95 % "
+        f"interval {gain.lower:.3f} to {gain.upper:.3f}). "
+        "A fall of 0.1 is like error bars 10 % narrower.",
+    )
+
+
+def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    data = results.table(results.scores["key"].iloc[0])
+    x = pd.DataFrame(data.x[held.index], held.index, data.inputs)
+    x = x.loc[:, (x.nunique() > 1) & (x.count() > 5)]
+    size = held["error"].abs()
+    tests = [stats.spearmanr(x.iloc[:, i], size, nan_policy="omit") for i in range(x.shape[1])]
+    order = np.argsort([test.pvalue for test in tests])
+    if len(order) and tests[order[0]].pvalue < 0.05 / len(tests):
+        values, rising = x.iloc[:, order[0]], tests[order[0]].statistic > 0
+        ends = [values <= values.quantile(1 / 3), values >= values.quantile(2 / 3)]
+        if values.nunique() == 2:
+            ends = [values == values.min(), values == values.max()]
+        quiet, noisy = (size[end].median() for end in (ends if rising else ends[::-1]))
+        where = (
+            ("holds" if rising else "does not hold")
+            if " = " in values.name
+            else f"is {'high' if rising else 'low'}"
+        )
+        yield finding(
+            f'The noise is largest where "{values.name}" {where}.',
+            f"The typical error there is {noisy:.3g}, against {quiet:.3g} at the other end.",
+        )
+    else:
+        yield finding(
+            "No input shows a clear trend in the noise.",
+            f"The typical error is {size.median():.3g}.",
+        )
+    shown = held.sample(min(len(held), _MAX_POINTS), random_state=0)
+    drawing, axes = theme.panels(1 + len(order[: _MAX_PANELS - 1]), sharey=True)
+    across = [
+        shown["median"].rename(f"predicted {data.target}"),
+        *(x.iloc[:, i][shown.index] for i in order),
+    ]
+    for ax, values in zip(axes, across, strict=False):
+        ax.plot(values, shown["error"], ".", color=theme.INK, markersize=2.5, label="error")
+        for end in ("lower", "upper"):
+            reach = shown[end] - shown["median"]
+            ax.plot(
+                values,
+                reach,
+                "_",
+                color=theme.PALETTE[0],
+                markersize=3,
+                alpha=0.6,
+                label="90 % interval",
+            )
+        ax.set_xlabel(str(values.name)[:32])
+    drawing.supylabel(f"Error in {data.target}"[:60], fontsize="medium")
+    theme.legend(drawing, axes)
+    yield figure(
+        drawing,
+        "Errors on rows that the model had not seen, against the prediction and the inputs that "
+        "their size follows most. Nine in ten should lie between the orange marks.",
+    )
+
+
+def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    data = results.table(results.scores["key"].iloc[0])
+    spread = (held["upper"] - held["lower"]) / (2 * stats.norm.ppf(0.95))
+    distance = (held["error"] / spread).abs()
+    # Gaussian noise would take any row this far in one table of twenty.
+    threshold = stats.norm.isf(0.025 / len(held))
+    far = distance[distance > threshold].sort_values(ascending=False)
+    lines = data.extras.get("line", np.arange(1, len(data.y) + 1))[far.index]
+    rule = f"more than {threshold:.1f} standard deviations from the prediction"
+    if far.empty:
+        yield finding(
+            "No row looks like an outlier.", f"None of the {len(held):,} tested is {rule}."
+        )
+        return
+    yield finding(
+        f"{counted(len(far), 'row')} may be {'outliers' if len(far) > 1 else 'an outlier'}.",
+        f"In the file: row {', '.join(map(str, lines[:10]))}{' and more' * (len(far) > 10)}. "
+        f"Each is {rule}.",
+    )
+    names = {"y": "Observed", "median": "Predicted", "lower": "90 % from", "upper": "90 % to"}
+    frame = (
+        held.loc[far.index, list(names)]
+        .rename(columns=names)
+        .assign(**{"Standard deviations": far})
+    )
+    frame.insert(0, "Row in the file", lines)
+    yield table(
+        frame.head(_MAX_OUTLIERS),
+        f"Rows whose {data.target} is furthest from what the other rows suggest. Check them for "
+        "typing or measuring errors before you remove any.",
+    )

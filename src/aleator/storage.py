@@ -1,0 +1,54 @@
+"""Saved models: one safetensors file of plain arrays, with a JSON description in its header.
+
+Nothing in the file is run. A checksum covers both parts.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from aleator.arrays import Arrays
+from aleator.errors import InputError
+from aleator.files import atomic
+
+FORMAT = 1
+
+
+def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
+    text = json.dumps(description)
+    plain = {name: np.array(array, order="C") for name, array in arrays.items()}
+    header = {"aleator_format": str(FORMAT), "description": text, "sha256": _checksum(text, plain)}
+    with atomic(path) as temporary:
+        temporary.write_bytes(save(plain, header))
+
+
+def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Check the path.")
+    damaged = InputError(f"{path} is damaged, or is not an Aleator model. Fit and save it again.")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            version = int(header["aleator_format"])
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise damaged from error
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this Aleator reads up to {FORMAT}. Upgrade Aleator."
+        )
+    if header.get("sha256") != _checksum(header.get("description", ""), arrays):
+        raise damaged
+    return json.loads(header["description"]), arrays
+
+
+def _checksum(text: str, arrays: Arrays) -> str:
+    digest = hashlib.sha256(text.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()

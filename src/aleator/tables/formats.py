@@ -1,0 +1,155 @@
+"""The rows of a CSV, Excel or Parquet file, as text, with their line numbers.
+
+Numbers that a file stores as numbers are marked as such, so no decimal comma can apply to them.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+from python_calamine import CalamineError, CalamineWorkbook
+
+from aleator.errors import InputError, suggestion
+from aleator.tables.options import ReadOptions
+
+Row = tuple[int, list[str]]
+
+HEAD_ROWS = 300
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+# A comma comes last, as the others are used where commas are decimal marks.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """`length` is about the number of rows. `typed` says that numbers are written by us."""
+
+    rows: Iterator[Row]
+    description: str
+    length: int
+    typed: bool = False
+    has_header: bool = False
+
+
+def open_source(path: Path, options: ReadOptions) -> Source:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    if path.suffix.lower() in _WORKBOOKS:
+        return _workbook(path, options)
+    if path.suffix.lower() in _PARQUET:
+        return _parquet(path)
+    with path.open("rb") as file:
+        length = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+    lines = _lines(path, options.encoding)
+    head = list(islice(lines, HEAD_ROWS))
+    if head and (declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', head[0])):
+        head[0], separator = "\n", declared[1]
+    else:
+        separator = options.separator or _separator(head)
+    description = f"separated by {_SEPARATORS.get(separator, repr(separator))}"
+    return Source(_split(chain(head, lines), separator, path), description, length)
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    remedy = "Give its --encoding, such as cp1252 or utf-16, or save it as CSV UTF-8."
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            for line in file:
+                if "\0" in line:
+                    raise InputError(f"{path} is not text in {encoding}. {remedy}")
+                yield line.lstrip("\ufeff").rstrip("\x1a")
+    except UnicodeError:
+        raise InputError(f"{path} is not text in {encoding}. {remedy}") from None
+    except LookupError:
+        raise InputError(f'There is no encoding "{encoding}". Try cp1252 or utf-16.') from None
+
+
+def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    # Spaces after a closing quote are common, and the strict reader refuses them.
+    tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
+    lines = (tidy.sub('"', line) if tidy and '" ' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start}: {error}. Check the quotes there.") from None
+
+
+def _separator(head: list[str]) -> str:
+    """The first separator that cuts about as many lines into equally many fields as any does."""
+    agreeing = {}
+    for separator in _SEPARATORS:
+        try:
+            rows = csv.reader(
+                map(str.strip, head) if separator == " " else head,
+                delimiter=separator,
+                skipinitialspace=True,
+            )
+            widths = Counter(len(cells) for cells in rows if cells)
+        except csv.Error:
+            continue
+        if widths:
+            width = max(widths, key=lambda each: (widths[each], each))
+            agreeing[separator] = sum(n for w, n in widths.items() if w > 1) if width > 1 else 0
+    most = max(agreeing.values(), default=0)
+    return next((s for s, count in agreeing.items() if most and count >= 0.7 * most), ",")
+
+
+def _workbook(path: Path, options: ReadOptions) -> Source:
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except CalamineError as error:
+        raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None
+    # A sheet of notes has one column or a few lines, and cannot be the table.
+    tables = [name for name, sheet in sheets.items() if sheet.height > 3 and sheet.width > 1]
+    tables = tables or [name for name, sheet in sheets.items() if sheet.height] or list(sheets)
+    if options.sheet is None and len(tables) > 1:
+        raise InputError(
+            f"{path} has several sheets: {', '.join(tables)}. Choose one with --sheet."
+        )
+    name = tables[0] if options.sheet is None else str(options.sheet)
+    if name not in sheets:
+        raise InputError(f'{path} has no sheet "{name}". {suggestion(name, sheets)}')
+    rows = ([_text(cell) for cell in row] for row in sheets[name].to_python(skip_empty_area=False))
+    return Source(enumerate(rows, 1), f'sheet "{name}"', sheets[name].height, typed=True)
+
+
+def _parquet(path: Path) -> Source:
+    def rows() -> Iterator[list[str]]:
+        yield names
+        for batch in file.iter_batches(10_000, columns=names):
+            columns = ([_text(value) for value in column.to_pylist()] for column in batch.columns)
+            yield from map(list, zip(*columns, strict=True))
+
+    try:
+        file = pyarrow.parquet.ParquetFile(path)
+    except pyarrow.ArrowException as error:
+        raise InputError(f"{path} is not a whole Parquet file. Save it again.") from error
+    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    return Source(enumerate(rows()), "Parquet", file.metadata.num_rows, typed=True, has_header=True)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        # 1.234 could be read as a thousand and more, and 1.2340 cannot.
+        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(value, date):
+        return value.isoformat().removesuffix("T00:00:00")
+    return "" if value is None else str(value)

@@ -1,0 +1,160 @@
+"""Numbers and dates as people write them."""
+
+import re
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from aleator.errors import InputError
+
+MISSING = frozenset(
+    {
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "null",
+        "nat",
+        "-",
+        "--",
+        "–",
+        "—",
+        "?",
+        ".",
+        "<na>",
+        "missing",
+    }
+    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+)
+_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+_MONEY = "[$€£¥]"
+_DATE_LIKE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*[A-Za-z]{3}.*\d{4}.*|\d{1,2}-[A-Za-z]{3}-\d{2}"
+
+
+class Cells(NamedTuple):
+    """One column's stripped text, with missing values as NA, indexed by line number."""
+
+    text: pd.Series
+    name: str
+    file: str
+
+    def error(self, where: pd.Series, problem: str) -> InputError:
+        line = where.index[where.to_numpy(dtype=bool, na_value=False)][0]
+        return InputError(
+            f'{self.file}, row {line}, column "{self.name}": "{self.text[line]}" {problem}'
+        )
+
+
+def _pattern(decimal: str) -> str:
+    mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
+    whole = (
+        rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’_]\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
+    )
+    return rf"[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+
+
+def to_numbers(text: pd.Series, decimal: str) -> pd.Series:
+    """Floats, and NaN where a cell is not a number under this decimal mark. 12% is 0.12."""
+    if decimal == "." and text.str.fullmatch(_PLAIN).all():
+        return _floats(text)
+    text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True).str.removeprefix("'")
+    text = text.str.replace(rf"{_MONEY} ?| ?{_MONEY}", "", regex=True)
+    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    percent = text.str.endswith("%").to_numpy(dtype=bool, na_value=False)
+    text = text.str.replace(" ?%$", "", regex=True)
+    text = text.where(text.str.fullmatch(_pattern(decimal)))
+    text = text.str.replace("[, '’_]" if decimal == "." else "[. '’_]", "", regex=True)
+    return _floats(text.str.replace(",", ".")) / np.where(percent, 100, 1)
+
+
+def _floats(text: pd.Series) -> pd.Series:
+    parsed = text.str.removeprefix("+").astype("float64[pyarrow]")
+    return pd.Series(parsed.to_numpy(dtype=float, na_value=np.nan), text.index)
+
+
+def is_number(text: pd.Series) -> pd.Series:
+    return to_numbers(text, ".").notna() | to_numbers(text, ",").notna()
+
+
+def decimal_evidence(text: pd.Series) -> set[str]:
+    """The marks under which some cell is a number and under the other is not."""
+    point, comma = (to_numbers(text, mark).notna() for mark in ".,")
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def parse_numbers(cells: Cells, decimal: str | None) -> pd.Series:
+    """`decimal` is the table's mark, if its columns agree on one."""
+    own = decimal_evidence(cells.text) if decimal is None else {decimal}
+    if not own and (commas := cells.text.str.contains(r"\d,\d")).any():
+        raise cells.error(commas, "may be a decimal or thousands. Give --decimal , or --decimal .")
+    numbers = to_numbers(cells.text, "," if own == {","} else ".")
+    if (bad := numbers.isna() & cells.text.notna()).any():
+        if is_number(cells.text[bad]).iloc[0]:
+            raise cells.error(bad, "has another decimal mark than the other numbers. Correct it.")
+        raise cells.error(
+            bad,
+            "is not a number. Correct it, name it with --na-values if it means missing, or "
+            "give the column to --text or --drop.",
+        )
+    if (infinite := np.isinf(numbers)).any():
+        raise cells.error(infinite, "is infinite. Correct it, or name it with --na-values.")
+    return numbers
+
+
+def looks_numeric(text: pd.Series) -> bool:
+    """Also if only part of it is numbers, or they carry units: that must not pass as text."""
+    filled = text.dropna()
+    numeric = is_number(filled)
+    few_words = filled[~numeric].nunique() <= 2 and filled[numeric].nunique() > 5
+    measured = filled.str.fullmatch(r"[<>~≈]? ?[+-]?\d[\d.,]*(?: ?[^\d\s]{1,8}\d?)?")
+    return bool(
+        numeric.mean() >= 0.5 or few_words or (measured.mean() > 0.9 and filled.nunique() > 10)
+    )
+
+
+def looks_like_dates(text: pd.Series) -> bool:
+    filled = text.dropna()
+    return bool(filled.str.fullmatch(_DATE_LIKE).mean() > 0.5 and _formats(filled))
+
+
+def parse_dates(cells: Cells, given: str | None) -> pd.Series:
+    """Times without a zone; those that have one are taken in UTC."""
+    filled = cells.text.dropna()
+    iso = filled.str.match(r"\d{4}-\d\d-\d\d").all()
+    formats = ["ISO8601"] if iso else [given] if given else _formats(filled) or ["ISO8601"]
+    try:
+        readings = [
+            pd.to_datetime(cells.text, format=f, errors="coerce", utc=True) for f in formats
+        ]
+    except ValueError as error:
+        raise InputError(f'--date-format "{given}" is not like %d/%m/%Y: {error}') from None
+    best = max(readings, key=lambda reading: reading.count())
+    if (bad := best.isna() & cells.text.notna()).any():
+        raise cells.error(bad, "is not a date like the others. Correct it, or give --date-format.")
+    for other in readings:
+        if other.count() == best.count() and (differs := (other != best) & best.notna()).any():
+            flags = " or ".join(f"'{each}'" for each in formats)
+            raise cells.error(
+                differs, f"may have the day or the month first. Give --date-format {flags}."
+            )
+    return best.dt.tz_localize(None)
+
+
+def _formats(filled: pd.Series) -> list[str]:
+    found: dict[str, None] = {}
+    for value in filled[filled.str.fullmatch(_DATE_LIKE)].head(20):
+        if short := re.fullmatch(r"\d\d?([-/.])(\d\d?|[A-Za-z]{3})\1\d\d", value):
+            # pandas guesses no format for a year of two digits.
+            orders = [("%d", "%b")] if short[2].isalpha() else [("%m", "%d"), ("%d", "%m")]
+            found |= dict.fromkeys(short[1].join([*order, "%y"]) for order in orders)
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            day_first = (False,) if value[:4].isdigit() else (False, True)
+            found |= dict.fromkeys(
+                filter(None, (guess_datetime_format(value, d) for d in day_first))
+            )
+    return list(found)

@@ -1,0 +1,155 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import aleator
+from aleator import Regressor, Winsorizer, storage
+from aleator.errors import InputError
+from aleator.models.folds import hold_out, make_folds
+from project import ROOT
+from samples import specimens
+
+FRAME = specimens(120)
+X, Y = FRAME.drop(columns="strength"), FRAME["strength"]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize(
+    "estimator",
+    [Winsorizer(), Regressor("bayesian_ridge"), Regressor("hvbll", settings={"epochs": 40})],
+    ids=str,
+)
+def test_scikit_learns_checks_pass(estimator):
+    check_estimator(estimator)
+
+
+def test_it_works_in_a_pipeline_under_grid_search():
+    numbers = X[["thickness", "load (N)"]]
+    grid = {"regressor__model": ["constant", "bayesian_ridge"], "winsorizer__limit": [0.01, 0.3]}
+    search = GridSearchCV(make_pipeline(Winsorizer(), Regressor()), grid, cv=3).fit(numbers, Y)
+    assert search.best_params_ == {"regressor__model": "bayesian_ridge", "winsorizer__limit": 0.01}
+
+
+def test_a_data_frame_may_have_text_dates_gaps_and_unseen_categories():
+    model = Regressor("bayesian_ridge").fit(X, Y)
+    assert [column.kind for column in model.columns_] == [
+        "unused",
+        "date",
+        "text",
+        "number",
+        "number",
+    ]
+    new = pd.concat([X.head(1)] * 4).assign(resin=["epoxy", " PEEK", "peek", "bamboo"])
+    epoxy, peek, lower_case, unseen = model.predict(new)
+    assert peek - epoxy == pytest.approx(10, abs=3)
+    assert peek == lower_case
+    assert epoxy - 3 < unseen < peek
+    with pytest.raises(ValueError, match="thickness"):
+        model.predict(X.drop(columns="thickness"))
+    with pytest.raises(InputError, match="numbers as text"):
+        model.fit(X.astype({"thickness": str}), Y)
+
+
+def test_missing_inputs_are_filled_from_training_rows_and_flagged():
+    x = np.array([[1.0], [2], [9], [np.nan]] * 10)
+    model = Regressor("bayesian_ridge").fit(x, np.nan_to_num(x[:, 0], nan=50))
+    assert model.export_arrays()["preprocessing/imputation/fill"] == [2]
+    np.testing.assert_allclose(model.predict([[np.nan], [2]]), [50, 2], atol=0.01)
+
+
+def test_groups_are_never_parted():
+    groups, rng = np.repeat(np.arange(12), 5), np.random.default_rng(0)
+    for parts in (hold_out(60, 0.25, rng, groups), make_folds(60, 5, rng, groups)):
+        assert sorted(np.concatenate(parts)) == list(range(60))
+        assert sum(len(set(groups[part])) for part in parts) == 12
+
+
+@pytest.mark.parametrize("side", ["both", "upper", "lower"])
+def test_conformal_intervals_have_their_exact_coverage_under_a_wrong_model(side):
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(300):
+        x, y = rng.normal(size=(176, 1)), rng.exponential(size=176) ** 2
+        model = Regressor("constant", calibration_fraction=0.25, random_state=seed).fit(
+            x[:76], y[:76]
+        )
+        lower, upper = model.predict_interval(x[76:], 0.8, side)
+        covered.append(np.mean((lower <= y[76:]) & (y[76:] <= upper)))
+    assert np.mean(covered) == pytest.approx(16 / 20, abs=0.015)
+
+
+def test_six_calibration_rows_give_no_finite_bound_at_95_percent():
+    model = Regressor("constant", calibration_fraction=0.25).fit(X.head(24), Y.head(24))
+    assert np.isinf(model.predict_interval(X, 0.95)).all()
+    assert np.isfinite(model.predict_interval(X, 0.85)).all()
+
+
+def test_without_calibration_a_one_sided_bound_is_a_quantile():
+    model = Regressor("bayesian_ridge").fit(X, Y)
+    p = model.predict_distribution(X)
+    np.testing.assert_allclose(p.cdf(model.predict_interval(X, 0.9, "lower")[0]), 0.1)
+    np.testing.assert_allclose(p.cdf(model.predict_interval(X, 0.9, "upper")[1]), 0.9)
+    np.testing.assert_allclose(model.predict_interval(X, 0.9), p.interval(0.9))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    Regressor("bayesian_ridge", limit=0.05, calibration_fraction=0.2).fit(X, Y).save(tmp_path / "m")
+    return tmp_path / "m"
+
+
+@pytest.mark.parametrize("damage", ["cut", "empty", "array", "description", "pickle"])
+def test_a_damaged_file_gets_a_clear_error(saved, damage):
+    content = saved.read_bytes()
+    damaged = {
+        "cut": content[:-9],
+        "empty": b"",
+        "array": content[:-40] + bytes([content[-40] ^ 1]) + content[-39:],
+        "description": content.replace(b"epoxy", b"epoxi"),
+        "pickle": pickle.dumps(Regressor()),
+    }
+    saved.write_bytes(damaged[damage])
+    with pytest.raises(InputError, match="damaged, or is not an Aleator model"):
+        aleator.load(saved)
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT", 2)
+        aleator.load(saved).save(saved)
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        aleator.load(saved)
+
+
+def test_a_file_cannot_name_code_to_import(saved):
+    description, arrays = storage.read_model(saved)
+    description["parameters"]["model"] = "sklearn.linear_model:BayesianRidge"
+    storage.write_model(saved, description, arrays)
+    with pytest.raises(InputError, match="which this Aleator lacks"):
+        aleator.load(saved)
+
+
+def test_another_librarys_model_fits_but_is_not_saved(tmp_path):
+    ours, theirs = (
+        Regressor(m).fit(X, Y) for m in ("bayesian_ridge", "sklearn.linear_model:BayesianRidge")
+    )
+    np.testing.assert_allclose(theirs.predict(X, return_std=True), ours.predict(X, return_std=True))
+    with pytest.raises(InputError, match="its own library"):
+        theirs.save(tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(InputError, match="gives no standard deviation"):
+        Regressor("sklearn.linear_model:Ridge").fit(X, Y)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/saved/*.aleator")), ids=lambda p: p.stem)
+def test_a_model_saved_in_format_1_predicts_as_it_did(path):
+    """Never write these files again: they stand for what users have on their disks."""
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model, new = aleator.load(path), pd.DataFrame(expected["inputs"])
+    found = [*model.predict(new, return_std=True), *model.predict_interval(new, 0.8)]
+    np.testing.assert_allclose(found, expected["mean, std, lower, upper"], rtol=1e-4)
