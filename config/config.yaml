@@ -15,6 +15,9 @@ studies:
   - extends: laminate
     cases: [{dataset: laminate, settings: {specimens: 300}, sizes: 200}]
     seeds: 3
+  - extends: parts
+    cases: [{dataset: concrete, sizes: 200}, {dataset: airfoil, sizes: 200}]
+    seeds: 3
   - {extends: toys, smallest_size_only: true, seeds: 3}
   - extends: noise_prior
     models:

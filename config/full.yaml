@@ -5,6 +5,7 @@ studies:
   - {extends: era5, seeds_at_larger_sizes: 3}
   - {extends: ncep, seeds_at_larger_sizes: 3}
   - {extends: laminate, seeds_at_larger_sizes: 3}
+  - parts
   - toys
   - noise_prior
   - noise_estimates
@@ -15,6 +16,7 @@ studies:
   - winsor_fraction
   - mdn_losses
   - joint
+  - robust
 
 jobs:
   group_by: [model, dataset]

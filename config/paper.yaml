@@ -59,6 +59,8 @@ studies:
   - {extends: mdn_losses, cases: [{dataset: crop_yield}], networks: *deep, seeds: 100}
   - winsor_fraction
   - joint
+  - robust
+  - parts
 
 jobs:
   group_by: [model, dataset, n_samples]

@@ -7,6 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.linear_model import BayesianRidge
 from sklearn.svm import SVR
 
+from aleator import Regressor
 from aleator.errors import InputError
 from aleator.models.forest import export_trees, fit_variance, out_of_bag, tree_predictions
 from aleator.models.interface import Task
@@ -93,3 +94,13 @@ def test_the_lasso_drops_inputs_that_do_not_matter():
     assert state["coefficients"][0] == pytest.approx(3, abs=0.3)
     assert np.count_nonzero(state["coefficients"]) < 30
     assert state["variance"] == pytest.approx(0.25, rel=0.4)
+
+
+@pytest.mark.parametrize("name", ["extra_trees", "random_forest"])
+def test_a_forests_intervals_hold_on_new_groups(name):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(200), 8)
+    x = rng.normal(size=(200, 3))[groups]
+    y = x[:, 0] + rng.normal(size=200)[groups] + 0.1 * rng.normal(size=1600)
+    lower, upper = Regressor(name).fit(x[:480], y[:480], groups[:480]).predict_interval(x[480:])
+    assert np.mean((lower < y[480:]) & (y[480:] < upper)) > 0.8

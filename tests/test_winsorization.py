@@ -95,6 +95,9 @@ def test_the_chosen_limit_ignores_test_scores_and_the_oracle_does_not():
         }
         | same
     )
+    scores = scores.assign(omitted="", n_samples=100)
+    larger = scores.assign(n_samples=1000, mse=1, validation_mae=0)
+    assert len(by_choice(pd.concat([scores, larger]))) == 6
     limits = by_choice(scores).set_index("choice")["limit"].to_dict()
     assert limits == {"unclipped": 0, "chosen": 0.1, "oracle": 0.2}
     assert relative_efficiency(scores)["efficiency"].tolist() == [1, 2, 4]

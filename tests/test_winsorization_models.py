@@ -16,7 +16,7 @@ from aleator.models.registry import build
 from aleator.study.architecture import search
 from aleator.study.config import Architecture
 from project import small_study
-from test_baselines import randomness, started
+from test_baselines import TASK, randomness, started
 
 
 def curve(rows, seed=0, noise=0.3):
@@ -49,7 +49,9 @@ def test_flipouts_loss_has_the_gradient_of_the_gaussian_kl():
     model, parameters, batch = started("flipout", hidden=[4], entropy_weight=1)
     log_std = parameters["head.log_std"]
     log_std.data += 3
-    kl = kl_divergence(Normal(0, log_std.exp()), Normal(0, model.settings.weight_precision**-0.5))
+    kl = kl_divergence(
+        Normal(0, log_std.exp()), Normal(0, model.member(TASK).precision["head.weight"] ** -0.5)
+    )
     batch.weight.zero_()
     ours, expected = (
         torch.autograd.grad(t.sum(), log_std)[0] for t in (model.loss(parameters, batch), kl / 40)

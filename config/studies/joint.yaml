@@ -11,5 +11,5 @@ cases:
 validation_fraction: 0.1
 noise_sites: [none, target, features, both]
 limits: [0, 0.05, 0.15]
-models: [hvbll, vbll, gp_matern]
+models: [hvbll, vbll, gp_matern, robust, auto]
 seeds: 10

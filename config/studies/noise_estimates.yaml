@@ -15,6 +15,6 @@ cases:
   - {dataset: toy, name: toy31_2d, settings: {equation: 31, inputs: 2}, sizes: [50, 1000, 10000]}
   - {dataset: toy, name: toy31_4d, settings: {equation: 31, inputs: 4}, sizes: [100, 1000, 10000]}
 test_rows: 200
-noise_methods: [neighbours, kmeans]
+noise_methods: [neighbours, kmeans, gp]
 models: [mc_dropout]
 seeds: 10

@@ -14,6 +14,7 @@ cases:
   - dataset: power
     omitted: [[], [0], [0, 1], [0, 2], [0, 1, 2]]
     sizes: [500, 1000, 4000]
-models: [hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi, mdn, deep_ensemble,
+models: [auto, hvbll_ensemble, robust,
+         hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi, mdn, deep_ensemble,
          constant, bayesian_ridge, gp_matern, extra_trees]
 seeds: 10

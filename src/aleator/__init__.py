@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from aleator.distributions.predictive import Predictive
     from aleator.estimator import Regressor, load
     from aleator.head import HVBLLHead
-    from aleator.preprocessing.noise import estimate_noise
+    from aleator.noise import estimate_noise
     from aleator.preprocessing.winsorizer import Winsorizer
 
 __version__ = "0.1.0"
@@ -20,7 +20,7 @@ _HOMES = {
     "Regressor": "aleator.estimator",
     "Winsorizer": "aleator.preprocessing.winsorizer",
     "load": "aleator.estimator",
-    "estimate_noise": "aleator.preprocessing.noise",
+    "estimate_noise": "aleator.noise",
 }
 
 

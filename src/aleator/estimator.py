@@ -33,7 +33,7 @@ from aleator.storage import read_model, write_model
 
 _SIDES = ("both", "upper", "lower")
 _MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 20_000
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -44,7 +44,7 @@ class Regressor(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     model
-        A model's name, such as "hvbll" or "gp_matern", or the import path of your own.
+        A model's name, such as "auto", "hvbll" or "gp_matern", or the import path of your own.
     settings
         Settings that replace the model's defaults, such as `{"epochs": 200}`.
     limit
@@ -76,7 +76,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        model: str = "hvbll",
+        model: str = "auto",
         *,
         settings: Mapping[str, Any] | None = None,
         limit: float = 0.0,
@@ -148,6 +148,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         are too few for the level.
         """
         return interval(self.predict_distribution(X), self.calibration_, level, side)
+
+    def explain(self) -> str:
+        """What the fit chose, in words. Empty for a model that makes no choices."""
+        check_is_fitted(self)
+        return self.fitted_.model.explain(self.fitted_.state)
 
     def export_arrays(self) -> Arrays:
         """The fitted state, with its preprocessing, as plain arrays."""

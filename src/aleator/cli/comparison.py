@@ -18,7 +18,7 @@ from aleator.data.table import Table
 from aleator.errors import InputError
 from aleator.files import write_text
 
-_MODELS = ("hvbll", "vbll", "dvi", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
+_MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
 _FOLDS = 5
 

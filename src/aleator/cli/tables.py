@@ -76,6 +76,9 @@ def noise(
     context: typer.Context,
     table: flags.TablePath,
     target: flags.Target,
+    method: Annotated[
+        str, typer.Option(help="neighbours, kmeans, or gp, which is less biased.")
+    ] = "neighbours",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
@@ -88,11 +91,11 @@ def noise(
     drop: flags.Drop = None,
 ) -> None:
     """Estimate how much of the target's variance is noise, without training a model."""
+    from aleator.noise import estimate_noise
     from aleator.preprocessing.imputation import Imputation
-    from aleator.preprocessing.noise import estimate_noise
 
     _, reading, data = _read(context)
-    level = estimate_noise(Imputation.learn(data.x).apply(data.x), data.y)
+    level = estimate_noise(Imputation.learn(data.x).apply(data.x), data.y, method=method)  # type: ignore[arg-type]
     used = [
         n for n in reading.inputs if any(i == n or i.startswith(f"{n} = ") for i in data.inputs)
     ]
@@ -116,7 +119,7 @@ def fit(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
     model: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")
-    ] = "hvbll",
+    ] = "auto",
     conformal: Annotated[
         bool,
         typer.Option(
@@ -158,6 +161,7 @@ def fit(
         task = bar.add_task(f"Fitting {model}", total=None)
         regressor.fit(reading.inputs, reading.target, data.extras.get("group"))
         bar.update(task, total=1, completed=1)
+    flags.say(filter(None, [regressor.explain()]))
     regressor.save(out)
     print(f"Wrote {out}")
 

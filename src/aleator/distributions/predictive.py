@@ -92,6 +92,11 @@ class Predictive:
         model_variance = factor**2 * self.model_variance
         return type(self)(loc, abs(factor) * self.scale, self.weight, self.df, model_variance)
 
+    def widened(self, factor: float, floor: float = 0.0) -> Self:
+        """Every component's scale times `factor`, and at least `floor`."""
+        scale = np.maximum(factor * self.scale, floor)
+        return type(self)(self.loc, scale, self.weight, self.df, factor**2 * self.model_variance)
+
     def is_finite(self) -> bool:
         numbers = (self.loc, self.scale, self.weight, self.model_variance)
         positive = (self.scale > 0).all() and (self.df > 0).all()

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-CONDITION = ["dataset", "noise_site", "noise_fraction", "test_set", "label"]
+CONDITION = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "test_set", "label"]
 
 
 def by_choice(scores: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +27,9 @@ def relative_efficiency(scores: pd.DataFrame, clean_reference: bool = False) -> 
     """
     reference, keys = scores[scores["limit"] == 0], [*CONDITION, "seed"]
     if clean_reference:
-        reference, keys = reference[reference["noise_site"] == "none"], ["dataset", "label", "seed"]
+        reference, keys = (
+            reference[reference["noise_site"] == "none"],
+            [*CONDITION[:3], "label", "seed"],
+        )
     joined = scores.merge(reference[[*keys, "mse"]], on=keys, suffixes=("", "_reference"))
     return joined.assign(efficiency=joined["mse_reference"] / joined["mse"])

@@ -11,7 +11,7 @@ from torch import Tensor
 from aleator.arrays import Arrays
 from aleator.models.gaussian_head import GaussianNetwork, gaussian_output
 from aleator.models.interface import Task
-from aleator.models.network import Output
+from aleator.models.network import Output, prior_share
 from aleator.models.settings import ConcreteDropoutSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, linear
@@ -49,7 +49,8 @@ class ConcreteDropout(GaussianNetwork[ConcreteDropoutSettings]):
         squares = torch.stack([weight.square().sum(dim=(1, 2)) for weight in weights], dim=1)
         units = torch.tensor(self.settings.hidden, device=logits.device)
         entropy = torch.nn.functional.softplus(logits) - logits * logits.sigmoid()
-        kl = 0.5 * self.settings.weight_precision * logits.exp() * squares - units * entropy
+        precision = self.settings.weight_precision * prior_share(batch)
+        kl = 0.5 * precision * logits.exp() * squares - units * entropy
         return super().loss(parameters, batch) + kl.sum(dim=1) / batch.n[:, 0]
 
     def draws(self) -> int:

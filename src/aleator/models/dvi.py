@@ -14,7 +14,7 @@ from torch import Tensor
 from aleator.arrays import Arrays
 from aleator.models.gaussian_head import initial_head
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded
+from aleator.models.network import Network, Output, bounded, prior_share
 from aleator.models.settings import DviSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import Parameters, linear
@@ -97,12 +97,10 @@ class Dvi(Network[DviSettings]):
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         fit = expected_log_likelihood(batch.y, self.moments(parameters, batch.x))
         names = [name for name in parameters if name.endswith((".weight", ".bias"))]
-        kl = torch.stack([self._kl(parameters, name, batch.x.shape[2]) for name in names]).sum(
-            dim=0
-        )
+        kl = torch.stack([self._kl(parameters, name, batch) for name in names]).sum(dim=0)
         return self.settings.kl_weight * kl / batch.n[:, 0] - batch.average(fit)
 
-    def _kl(self, parameters: Parameters, name: str, inputs: int) -> Tensor:
+    def _kl(self, parameters: Parameters, name: str, batch: Batch) -> Tensor:
         log_variance = parameters[f"{name}_log_variance"].flatten(1)
         squares = (parameters[name].flatten(1).square() + log_variance.exp()).sum(dim=1)
         count = log_variance.shape[1]
@@ -110,5 +108,7 @@ class Dvi(Network[DviSettings]):
             # The most probable prior variance, given the posterior: their section 5.
             prior = (squares.detach() + 2 * _BETA) / (count + 2 * _ALPHA + 2)
         else:
-            prior = torch.full_like(squares, 1 / (super().precision(name, inputs) or 1))
+            prior = 1 / (
+                prior_share(batch)[:, 0] * (super().precision(name, batch.x.shape[2]) or 1)
+            )
         return 0.5 * (squares / prior + count * (prior.log() - 1) - log_variance.sum(dim=1))

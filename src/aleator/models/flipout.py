@@ -11,7 +11,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded
+from aleator.models.network import Network, Output, bounded, prior_share
 from aleator.models.settings import FlipoutSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
@@ -60,10 +60,10 @@ class Flipout(Network[FlipoutSettings]):
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         """Eq. 13 per row, up to a constant. The trainer's prior is the KL's term in the means."""
-        terms = []
+        terms, share = [], prior_share(batch)[..., None]
         for name in self.random_layers():
             log_std = parameters[f"{name}.log_std"]
-            precision = self.precision(f"{name}.weight", batch.x.shape[2])
+            precision = share * self.precision(f"{name}.weight", batch.x.shape[2])
             spread = 0.5 * precision * (2 * log_std).exp() - self.settings.entropy_weight * log_std
             terms.append(spread.sum(dim=(1, 2)))
         return super().loss(parameters, batch) + torch.stack(terms).sum(dim=0) / batch.n[:, 0]

@@ -1,13 +1,17 @@
 """Forests as plain arrays, with a variance that is fitted on out-of-bag errors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from sklearn.base import clone
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
+from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, Task
+from aleator.seeds import stream
 
 _MIN_VARIANCE = 1e-8
 
@@ -18,7 +22,12 @@ def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
     Without `use_spread`, b is zero.
     """
     forest.fit(task.x, task.y)
-    mean, spread, seen = out_of_bag(forest, task.x)
+    if task.groups is None:
+        mean, spread, seen = out_of_bag(forest, task.x)
+    else:
+        # A tree that lacks a row has still seen the rest of its group.
+        folds = make_folds(len(task.y), 5, stream(task.seed, "folds"), task.groups)
+        (mean, spread), seen = out_of_fold(forest, task, folds), np.ones(len(task.y), dtype=bool)
     squared_error = (task.y - mean)[seen] ** 2
     if use_spread and seen.any():
         coefficients = fit_variance(squared_error, spread[seen])
@@ -37,6 +46,17 @@ def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
         sums[:, unseen] += tree.predict(single[unseen], check_input=False) ** [[0], [1], [2]]
     mean, square = sums[1:] / np.maximum(sums[0], 1)
     return mean, np.maximum(square - mean**2, 0), sums[0] > 0
+
+
+def out_of_fold(forest: Any, task: Task, folds: Sequence[Array]) -> Array:
+    """Shape (2, rows): each row's mean and variance over a forest that never saw its fold."""
+    moments = np.empty((2, len(task.y)))
+    for fold in folds:
+        rest = np.setdiff1d(np.arange(len(task.y)), fold)
+        smaller = clone(forest).set_params(n_estimators=max(10, forest.n_estimators // 4))
+        trees = [tree.predict(task.x[fold]) for tree in smaller.fit(task.x[rest], task.y[rest])]
+        moments[:, fold] = np.mean(trees, axis=0), np.var(trees, axis=0)
+    return moments
 
 
 def fit_variance(squared_error: Array, spread: Array) -> Array:

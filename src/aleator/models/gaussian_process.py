@@ -72,7 +72,11 @@ class GaussianProcess(SequentialModel[G]):
                 for length in self.starts(inputs)
             ]
         best = min(results, key=lambda result: result.fun)
-        return Fit({"logs": best.x, "x": task.x, "y": task.y}, parameters=count + 2)
+        return Fit(
+            {"logs": best.x, "x": task.x, "y": task.y},
+            count + 2,
+            np.array([[best.nit, best.fun, np.nan]]),
+        )
 
     def starts(self, inputs: int) -> tuple[float, ...]:
         """Lengthscales, per root of the number of inputs, from which to climb the likelihood."""

@@ -72,6 +72,10 @@ class Model(ABC, Generic[S]):
     def predictor(self, state: Arrays) -> Predictor:
         """The function from standardised inputs to the distribution of the standardised target."""
 
+    def explain(self, state: Arrays) -> str:
+        """What the fit chose, for a model that makes choices."""
+        return ""
+
     def device_name(self) -> str:
         return "cpu"
 

@@ -131,11 +131,21 @@ class LastLayerNetwork(FeatureNetwork[L]):
         """Eq. 10. The noise prior counts as `noise_prior_rows` rows, but never more than N."""
         mean, model_variance, factor = self._moments(parameters, batch.x)
         log_variance = bounded(self.log_variance(parameters, batch.x))[..., 0]
-        fit = expected_log_likelihood(batch.y - mean[..., 0], model_variance[..., 0], log_variance)
+        fit = self.expected_fit(
+            parameters, batch.y - mean[..., 0], model_variance[..., 0], log_variance
+        )
         strength = (self.settings.noise_prior_rows / batch.n).clamp(max=1)
         per_row = strength * noise_kl(log_variance, batch.noise_prior) - fit
         kl = weight_kl(parameters["last.mean"], factor, self.settings.last_layer_variance)
         return batch.average(per_row) + kl / batch.n[:, 0]
+
+    def expected_fit(
+        self, parameters: Parameters, residual: Tensor, model_variance: Tensor, log_variance: Tensor
+    ) -> Tensor:
+        return expected_log_likelihood(residual, model_variance, log_variance)
+
+    def row_precision(self, parameters: Parameters, x: Tensor, y: Tensor) -> Tensor:
+        return (-bounded(self.log_variance(parameters, x))).exp()
 
     @torch.no_grad()
     def conclude(self, arrays: Arrays, member: Member) -> Arrays:
@@ -146,7 +156,7 @@ class LastLayerNetwork(FeatureNetwork[L]):
         parameters = self.tensors({name: array[None] for name, array in arrays.items()})
         batch = self.whole_batch(member)
         x, y = batch.x, batch.y[..., None]
-        precision = (-bounded(self.log_variance(parameters, x))).exp()
+        precision = self.row_precision(parameters, x, y)
         mean, precision_factor = exact_posterior(
             self.features(parameters, x), y, precision, self.settings.last_layer_variance
         )

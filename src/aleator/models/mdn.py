@@ -9,6 +9,7 @@ from aleator.models.mdn_losses import LOSSES, MEAN_ONLY
 from aleator.models.mean_only import with_held_out_variance
 from aleator.models.network import Network, Output, bounded
 from aleator.models.settings import MdnSettings
+from aleator.preprocessing.outliers import resolution
 from aleator.training.batches import Batch, Member, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 
@@ -25,9 +26,7 @@ class Mdn(Network[MdnSettings]):
         # Components that start apart can find separate modes.
         offsets = np.sqrt(noise_prior) * (np.arange(count) - (count - 1) / 2) / count
         head["head.bias"][0, : 2 * count] = [*offsets, *[np.log(noise_prior)] * count]
-        steps = np.diff(np.unique(task.y))
-        step = np.median(steps) if len(steps) else 0.0
-        floor = np.full((1, 1), max(_MIN_VARIANCE_SHARE * noise_prior, (step / 2) ** 2))
+        floor = np.full((1, 1), max(_MIN_VARIANCE_SHARE * noise_prior, resolution(task.y) ** 2))
         return self.initial_body(rng, task) | head | {"variance_floor": floor}
 
     def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:

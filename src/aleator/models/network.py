@@ -13,7 +13,7 @@ from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.settings import NetworkSettings
-from aleator.preprocessing.noise import estimate_noise
+from aleator.preprocessing.noise import algorithm_1
 from aleator.seeds import stream
 from aleator.training.batches import Batch, Feed, Member, Randomness
 from aleator.training.devices import resolve_device
@@ -38,6 +38,7 @@ class Output(NamedTuple):
     noise_variance: Tensor
     model_variance: Tensor | None = None
     log_weight: Tensor | None = None
+    df: Tensor | None = None
 
     def variance(self) -> Tensor:
         if self.model_variance is None:
@@ -52,7 +53,10 @@ class Output(NamedTuple):
 
     def nll(self, y: Tensor) -> Tensor:
         """Shapes: y and the result (members, rows)."""
-        terms = gaussian_nll(y[..., None], self.mean, self.variance())
+        if self.df is None:
+            terms = gaussian_nll(y[..., None], self.mean, self.variance())
+        else:
+            terms = student_nll((y[..., None] - self.mean).square(), self.variance(), self.df)
         if self.log_weight is None:
             return terms[..., 0]
         return -torch.logsumexp(self.log_weight - terms, dim=-1)
@@ -60,6 +64,17 @@ class Output(NamedTuple):
 
 def gaussian_nll(y: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
     return 0.5 * ((y - mean).square() / variance + variance.log() + log(2 * pi))
+
+
+def student_nll(square: Tensor, scale_squared: Tensor, df: Tensor) -> Tensor:
+    """Of a residual whose square is given."""
+    constant = (df / 2).lgamma() - ((df + 1) / 2).lgamma() + 0.5 * (pi * df).log()
+    return constant + 0.5 * (scale_squared.log() + (df + 1) * (square / scale_squared / df).log1p())
+
+
+def prior_share(batch: Batch) -> Tensor:
+    """The factor on each member's weight precisions, for priors that a loss writes out."""
+    return (batch.n / _FULL_PRIOR_ROWS).clamp(max=1)
 
 
 def bounded(log_variance: Tensor) -> Tensor:
@@ -95,7 +110,7 @@ class Network(Model[N]):
         """The standardised target's expected noise variance, at which every network starts."""
         if len(task.y) < 2:
             return 1.0
-        level = estimate_noise(task.x, task.y, random_state=task.seed)
+        level = algorithm_1(task.x, task.y, random_state=task.seed)
         return max(level.e_noise, _MIN_NOISE_PRIOR)
 
     def member_tasks(self, task: Task) -> list[Task]:
@@ -189,6 +204,8 @@ def _predictive(outputs: Sequence[Output]) -> Predictive:
         ]
         return torch.cat(parts).transpose(0, 1).cpu().numpy().astype(float)
 
-    mean, noise_variance, model_variance, log_weight = map(joined, zip(*outputs, strict=True))
+    mean, noise_variance, model_variance, log_weight, df = map(joined, zip(*outputs, strict=True))
     scale = np.sqrt(noise_variance + model_variance)
-    return Predictive.mixture(mean, scale, np.exp(log_weight), model_variance=model_variance)
+    return Predictive.mixture(
+        mean, scale, np.exp(log_weight), np.where(df > 0, df, np.inf), model_variance
+    )

@@ -28,6 +28,9 @@ class Entry:
 
 
 MODELS = {
+    "auto": Entry("aleator.models.auto:Auto", s.AutoSettings),
+    "hvbll_ensemble": Entry("aleator.models.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings),
+    "robust": Entry("aleator.models.robust:Robust", s.EnsembleSettings),
     "hvbll": Entry("aleator.models.hvbll:Hvbll", s.HvbllSettings),
     "vbll": Entry("aleator.models.vbll:Vbll", s.VbllSettings),
     "ldbll": Entry("aleator.models.ldbll:Ldbll", s.LdbllSettings),

@@ -59,6 +59,33 @@ class HvbllSettings(LastLayerSettings):
     noise_precision: NonNegativeFloat = 0.6
 
 
+class EnsembleSettings(HvbllSettings):
+    hidden: Widths = (64, 64)
+    activation: Activation = "relu"
+    batch_size: PositiveInt | None = 384
+    max_steps: PositiveInt | None = 5000
+    learning_rate: PositiveFloat = 0.01
+    weight_precision: NonNegativeFloat = 3.0
+    input_precision: NonNegativeFloat = 0.5
+    patience: PositiveInt | None = 40
+    folds: Annotated[int, Field(ge=2)] = 5
+    warp: bool = True
+    calibrate: bool = True
+
+
+class AutoSettings(EnsembleSettings):
+    parts: Annotated[tuple[Literal["hvbll", "mdn", "gp", "trees"], ...], Field(min_length=1)] = (
+        "hvbll",
+        "mdn",
+        "gp",
+        "trees",
+    )
+    weights: Literal["fitted", "equal"] = "fitted"
+    screen: bool = True
+    gp_rows: PositiveInt = 2500
+    gp_max_rows: PositiveInt = 20_000
+
+
 class LdbllSettings(FeatureSettings):
     derivative_weight: NonNegativeFloat = 0.003
     index_points: PositiveInt = 32

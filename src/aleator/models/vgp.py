@@ -65,7 +65,7 @@ class Vgp(Network[VgpSettings]):
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         """The bound of the Winsorization paper's Eq. 8, per row."""
-        mean, noise, variance, _ = self.forward(parameters, batch.x, None)
+        mean, noise, variance, *_ = self.forward(parameters, batch.x, None)
         assert variance is not None
         fit = expected_log_likelihood(batch.y[..., None] - mean, variance, noise.log())
         factor = covariance_factor(parameters["u.lower"], parameters["u.log_diagonal"])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aleator.arrays import Array
-from aleator.errors import InputError, suggestion
+from aleator.errors import InputError
 from aleator.preprocessing.scaling import Scaling
 from aleator.seeds import derive_seed, stream
 
@@ -41,7 +41,7 @@ class NoiseLevel:
     v_total: float
 
 
-def estimate_noise(
+def algorithm_1(
     X: ArrayLike,
     y: ArrayLike,
     *,
@@ -49,30 +49,9 @@ def estimate_noise(
     group_size: int | None = None,
     random_state: int = 0,
 ) -> NoiseLevel:
-    """Estimate how much of the target's variance is noise.
-
-    Parameters
-    ----------
-    X, y
-        Inputs (rows, columns) and target (rows,).
-    method
-        "neighbours" groups each row with its nearest neighbours; "kmeans" partitions the rows.
-    group_size
-        Rows in a group. The default is 5, rising to 10 between 5,000 and 10,000 rows.
-    random_state
-        Breaks ties between rows that are equally near.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X = rng.uniform(size=(2000, 1))
-    >>> round(estimate_noise(X, X[:, 0] + rng.normal(0, 0.5, 2000)).e_noise, 1)
-    0.2
-    """
+    """See `aleator.estimate_noise`."""
     x, target = _checked(X, y)
     groupings = {"neighbours": _neighbour_moments, "kmeans": _kmeans_moments}
-    if method not in groupings:
-        raise InputError(f'There is no noise method "{method}". {suggestion(method, groupings)}')
     if group_size is not None and group_size < 2:
         raise InputError(f"group_size must be at least 2, not {group_size}.")
     size = min(group_size or int(np.clip(len(x) // 1000, 5, 10)), len(x))

@@ -7,6 +7,7 @@ import pandas as pd
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
 from aleator.report import theme
 from aleator.report.blocks import Block, figure, table
+from aleator.report.cases import HEADINGS
 from aleator.report.claims import verdict
 from aleator.report.lines import NAMES, line_grid
 from aleator.report.published import paper_name, published
@@ -49,11 +50,11 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
     theirs = published("winsorization_scores").set_index(
         ["dataset", "noise_site", "test_set", "model"]
     )
-    for dataset, rows in choices(scores).groupby("dataset", sort=False):
+    for (dataset, omitted, size), rows in choices(scores).groupby(CONDITION[:3], sort=False):
         rows = rows.sort_index(level="test_set", ascending=False, sort_remaining=False)
         frame = rows.index.to_frame()[["test_set", "noise_site", "label"]]
         frame.columns = ["Test set", "Noise in", "Model"]
-        keys = [(paper_name(dataset), site, test, label) for _, site, _, test, label in rows.index]
+        keys = [(paper_name(dataset), site, test, label) for *_, site, _, test, label in rows.index]
         columns = {"Limit": ("limit", "chosen")}
         for metric in ("median_ae", "mae", "mse", "r2"):
             name = theme.METRICS[metric]
@@ -64,7 +65,8 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
         number = _TABLES.get(paper_name(dataset))
         yield table(
             frame.reset_index(drop=True).dropna(axis=1, how="all"),
-            f"{dataset} before and after clipping{f' (as Table {number})' * bool(number)}. Medians "
+            f"{dataset}{f' without inputs {omitted}' * bool(omitted)}, {size:,} rows, before and "
+            f"after clipping{f' (as Table {number})' * bool(number)}. Medians "
             "over seeds. The limit is chosen on validation rows; the oracle's is chosen on the "
             "test rows, as in the paper. With Cauchy noise in the test targets MSE and R² have no "
             "expectation, so read the median error there.",
@@ -143,7 +145,9 @@ def choice_table(scores: pd.DataFrame, metrics: list[str]) -> Block:
         for choice in ("unclipped", "chosen")
         if (metric, choice) != ("limit", "unclipped")
     }
-    frame = pd.DataFrame(columns).rename_axis(["Data set", "Noise in", "Share of rows", "Model"])
+    frame = pd.DataFrame(columns).rename_axis(
+        [*HEADINGS.values(), "Noise in", "Share of rows", "Model"]
+    )
     return table(
         frame.reset_index(),
         "Scores on the untouched test set, unclipped and at the limit chosen on validation rows. "

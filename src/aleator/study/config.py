@@ -94,7 +94,7 @@ class Study(Record):
     noise_scale: PositiveFloat = 1.0
     limits: Annotated[Listed[Limit], Field(min_length=1)] = (0.0,)
     clip: Literal["noise_site", "inputs", "target", "both"] = "both"
-    noise_methods: tuple[Literal["neighbours", "kmeans"], ...] = ("neighbours",)
+    noise_methods: tuple[Literal["neighbours", "kmeans", "gp"], ...] = ("neighbours",)
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:

@@ -52,7 +52,8 @@ def external_digest(module: str, folder: Path) -> str:
     def find(name: str) -> Path | None:
         base = folder.joinpath(*name.split("."))
         files = (base.with_name(f"{base.name}.py"), base / "__init__.py")
-        return next((file for file in files if file.is_file()), None)
+        # A model that builds on one of ours takes its defaults too, so nothing is skipped.
+        return next((file for file in files if file.is_file()), None) or _path(name)
 
     try:
         return _closure([module], find)
@@ -70,6 +71,7 @@ def _closure(modules: Iterable[str], find: Callable[[str], Path | None]) -> str:
         if name and name not in found and (path := find(name)):
             found[name], imports = analyse(path.read_bytes())
             package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            waiting.append(name.rpartition(".")[0])  # importing a module runs its package
             for each in imports:
                 with suppress(ImportError):  # a relative import that has no package
                     waiting.append(resolve_name(each, package))

@@ -10,10 +10,10 @@ import pandas as pd
 
 from aleator.arrays import Array
 from aleator.data.table import Table
+from aleator.noise import Method, estimate_noise
 from aleator.preprocessing.clipping import Clipping
 from aleator.preprocessing.imputation import Imputation
 from aleator.preprocessing.limits import Limits
-from aleator.preprocessing.noise import Method, estimate_noise
 from aleator.study.preparing import read_variants
 
 if TYPE_CHECKING:

@@ -32,7 +32,7 @@ def cell_cost(cell: Cell) -> Cost:
         weights = sum(a * b for a, b in pairwise([inputs, *settings["hidden"], 64]))
         batch = min(rows, settings["batch_size"] or rows)
         steps = min(settings["epochs"] * ceil(rows / batch), settings["max_steps"] or 1e12)
-        copies = settings.get("members", 1)
+        copies = settings.get("members", settings.get("folds", 1)) * len(settings.get("parts", "1"))
         floats = 10 * (weights + batch * sum(settings["hidden"]))
         seconds = copies * steps * (6 * weights * batch / _FLOPS + 1e-4)
         return Cost(seconds, data_mb + 4e-6 * copies * floats)

@@ -123,7 +123,9 @@ def open_table(path: Path, options: ReadOptions, expected: Sequence[str] = ()) -
         raise InputError(f'{path} has several columns named "{repeated[0]}". Rename all but one.')
     # Among the data, and not only at its end, "Average" is a label like any other.
     label = any(_SUMMARY.fullmatch(_first(cells).lower()) for _, cells in head[first:-4])
-    layout = Layout(path, options, source, header, names, chain(head[first:], source.rows), not label)
+    layout = Layout(
+        path, options, source, header, names, chain(head[first:], source.rows), not label
+    )
     if above := [line for i, (line, _) in enumerate(head[:first]) if i != index]:
         layout.skipped["is a title or units"] = above
     return layout

@@ -1,0 +1,60 @@
+"""`auto` under wild targets, and its time and memory as rows grow.
+
+Targets on 2 cores: CRPS rises by at most 10 %; 500 rows in 15 s and 10,000 in 180 s; and time and
+memory grow no faster than the rows from 10,000 to 100,000.
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from aleator import Regressor
+from aleator.data.recipe import Recipe
+from aleator.data.table import Table
+from aleator.data.variants import make_variant
+from aleator.study.config_files import parse_config
+from aleator.study.plan import Plan
+from aleator.study.preparing import download, prepare
+
+
+def wild_targets(scratch: str) -> None:
+    """5 % of the training targets are moved by 10 to 100 standard deviations."""
+    config = parse_config({"studies": ["uci"], "results": Path(scratch)})
+    for dataset in Plan(config).datasets.values():
+        download(dataset.files[0], config.mirrors)
+        prepare(dataset)
+        crps = np.zeros(2)
+        for seed in range(3):
+            recipe = Recipe((), 500, 0, 0.2, seed)
+            sets = make_variant(dataset.name, Table.load(dataset.path), recipe)
+            (x, y, *_), test = sets["training"], sets["untouched"]
+            rng, spoiled, count = np.random.default_rng(seed), y.copy(), len(y) // 20
+            spoiled[:count] += rng.choice([-1, 1], count) * rng.uniform(10, 100, count) * y.std()
+            fits = (Regressor(random_state=seed).fit(x, target) for target in (y, spoiled))
+            crps += [fit.predict_distribution(test.x).crps(test.y).mean() for fit in fits]
+        print(f"{dataset.name}: CRPS changes by {crps[1] / crps[0] - 1:+.1%}", flush=True)
+
+
+def growth() -> None:
+    for rows in (500, 10_000, 100_000):
+        rng = np.random.default_rng(0)
+        x = rng.normal(size=(rows, 8))
+        y = np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + 0.3 * np.abs(x[:, 3]) * rng.normal(size=rows)
+        started = time.perf_counter()
+        model = Regressor().fit(x, y)
+        seconds, peak = (
+            time.perf_counter() - started,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
+        )
+        print(f"{rows:,} rows: {seconds:.0f} s, {peak // 1024} MB. {model.explain()}", flush=True)
+
+
+if "growth" not in sys.argv:
+    with tempfile.TemporaryDirectory() as folder:
+        wild_targets(folder)
+if "wild" not in sys.argv:
+    growth()

@@ -1,0 +1,60 @@
+"""Mixing several predictions, with the weights and spread that score best on held-out rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, logsumexp
+
+from aleator.arrays import Array
+from aleator.distributions.predictive import Predictive
+
+# Each part starts with this many rows to its credit, which keeps few rows from deciding all.
+_PRIOR_ROWS = 2.0
+_MAX_ROWS = 4000
+
+
+class Pool(NamedTuple):
+    """`shares` is how much of the rows each part explains: its weight, without the prior."""
+
+    weights: Array
+    spread: float
+    shares: Array
+
+
+def fit_pool(parts: Sequence[Predictive], y: Array, floor: float = 0.0) -> Pool:
+    """Maximise the mixture's log score. No component is taken to be narrower than `floor`."""
+    rows = slice(None, None, -(-len(y) // _MAX_ROWS))
+    parts, y = [part[rows] for part in parts], y[rows]
+
+    def terms(values: Array) -> Array:
+        densities = [part.widened(np.exp(values[0]), floor).log_prob(y) for part in parts]
+        return np.column_stack(densities) + log_softmax(values[1:])
+
+    def loss(values: Array) -> float:
+        prior = _PRIOR_ROWS * (log_softmax(values[1:]).sum() - values[0] ** 2)
+        return float(-(logsumexp(terms(values), axis=1).sum() + prior) / len(y))
+
+    bounds = [(-3, 3)] + [(-10, 10)] * len(parts)
+    best = minimize(loss, np.zeros(len(parts) + 1), bounds=bounds, options={"maxiter": 30}).x
+    shares = np.exp(log_softmax(terms(best), axis=1)).mean(axis=0)
+    return Pool(np.exp(log_softmax(best[1:])), float(np.exp(best[0])), shares)
+
+
+def mix(parts: Sequence[Predictive], weights: Array) -> Predictive:
+    """The parts' members side by side, so that disagreement between parts is epistemic."""
+    components = max(part.loc.shape[2] for part in parts)
+
+    def padded(part: Predictive, name: str, weight: float) -> Array:
+        extra = ((0, 0), (0, 0), (0, components - part.loc.shape[2]))
+        if name == "weight":
+            return np.pad(weight * part.weight, extra)
+        return np.pad(getattr(part, name), extra, mode="edge")
+
+    return Predictive.mixture(
+        **{
+            name: np.hstack([padded(p, name, w) for p, w in zip(parts, weights, strict=True)])
+            for name in parts[0].arrays()
+        }
+    )

@@ -1,0 +1,61 @@
+"""The noise level of a table, by Algorithm 1 or by a Gaussian process."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aleator.errors import InputError, suggestion
+from aleator.preprocessing import noise as groups
+from aleator.preprocessing.noise import NoiseLevel
+
+Method = Literal["neighbours", "kmeans", "gp"]
+
+
+def estimate_noise(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    method: Method = "neighbours",
+    group_size: int | None = None,
+    random_state: int = 0,
+) -> NoiseLevel:
+    """Estimate how much of the target's variance is noise.
+
+    Parameters
+    ----------
+    X, y
+        Inputs (rows, columns) and target (rows,).
+    method
+        Algorithm 1 of the HVBLL paper groups each row with its nearest "neighbours", or partitions
+        the rows by "kmeans". On sparse rows it takes variation of the mean for noise. "gp" is
+        slower and far less biased: the noise term of a Gaussian process, on at most 800 rows.
+    group_size
+        Rows in a group. The default is 5, rising to 10 between 5,000 and 10,000 rows.
+    random_state
+        Breaks ties between rows that are equally near, and samples rows.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(size=(2000, 1))
+    >>> round(estimate_noise(X, X[:, 0] + rng.normal(0, 0.5, 2000)).e_noise, 1)
+    0.2
+    """
+    methods = ("neighbours", "kmeans", "gp")
+    if method not in methods:
+        raise InputError(f'There is no noise method "{method}". {suggestion(method, methods)}')
+    grouping: groups.Method = "neighbours" if method == "gp" else method
+    level = groups.algorithm_1(
+        X, y, method=grouping, group_size=group_size, random_state=random_state
+    )
+    if method != "gp":
+        return level
+
+    from aleator.models.noise_term import noise_term  # needs torch, which is slow to import
+
+    x, target = np.asarray(X, dtype=float), np.asarray(y, dtype=float).ravel()
+    e_noise = min(noise_term(x, target, random_state), level.v_total)
+    # One noise term says nothing of how the noise varies, so v_noise stays Algorithm 1's.
+    return replace(level, e_noise=e_noise, v_mean=level.v_total - e_noise)

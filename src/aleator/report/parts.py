@@ -1,0 +1,72 @@
+"""What each part of a model adds, from fits without it."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from aleator.evaluation.comparison import difference
+from aleator.report import theme
+from aleator.report.answer import ASSUMPTIONS
+from aleator.report.blocks import Block, figure, finding, listing, note, table
+from aleator.report.limits import untouched
+from aleator.report.lines import NAMES
+from aleator.report.published import published
+
+
+def contributions(scores: pd.DataFrame) -> Iterator[Block]:
+    labels = list(scores["label"].unique())
+    pairs = [(label, *label.split(" without ", 1)) for label in labels if " without " in label]
+    gains = {
+        (whole, part): difference(scores, "nll", label, whole)
+        for label, whole, part in pairs
+        if whole in labels
+    }
+    if not gains:
+        return
+    sure = [
+        f"{part} in {whole} ({gain.mean:.3f})"
+        for (whole, part), gain in gains.items()
+        if gain.lower > 0
+    ]
+    yield finding(
+        f"{len(sure)} of {len(gains)} parts lower the NLL by more than chance explains.",
+        f"In nats: {listing(sure)}." * bool(sure),
+    )
+    drawing, (ax,) = theme.panels(1, height=0.5 + 0.26 * len(gains))
+    drawing.set_figwidth(theme.WIDTH)
+    for position, ((whole, _), gain) in enumerate(gains.items()):
+        ax.plot([gain.lower, gain.upper], [position] * 2, color=theme.style(whole)["color"])
+        ax.plot(gain.mean, position, **theme.style(whole))
+    ax.axvline(0, color=theme.GREY, linewidth=0.8)
+    ax.set_yticks(range(len(gains)), [f"{whole}: {part}" for whole, part in gains])
+    ax.set(xlabel="Rise in test NLL without the part (nats)", ylim=(len(gains) - 0.5, -0.5))
+    yield figure(
+        drawing,
+        "What each part adds. Right of zero, the part helps. Lines are paired 95 % intervals.",
+    )
+    yield note(ASSUMPTIONS)
+
+
+def under_noise(scores: pd.DataFrame) -> Iterator[Block]:
+    theirs = published("winsorization_scores").query("test_set == 'untouched'")
+    best = theirs.groupby(["dataset", "noise_site"])["r2_w"].max().rename("Paper's best")
+    r2 = untouched(scores).pivot_table(
+        "r2", ["dataset", "noise_site"], "label", "median", sort=False
+    )
+    frame = r2.join(best)
+    if "robust" in r2 and frame["Paper's best"].notna().any():
+        known = frame.dropna(subset=["robust", "Paper's best"])
+        wins = known["robust"] > known["Paper's best"]
+        figures = [
+            f"{value:.2f} with {NAMES[site]}" for (_, site), value in known["robust"].items()
+        ]
+        yield finding(
+            f"robust beats the Winsorization paper's best R² in {wins.sum()} of {len(wins)} cases.",
+            f"Its R² on clean test rows is {listing(figures)}.",
+        )
+    yield table(
+        frame.rename_axis(["Data set", "Noise in"]).reset_index(),
+        "R² on the untouched test set. Medians over seeds. The paper's figure is for its best "
+        "model at the limit that did best on its test set.",
+        best=r2.eq(r2.max(axis=1), axis=0).reset_index(drop=True),
+    )
