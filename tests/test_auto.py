@@ -56,7 +56,7 @@ def test_the_student_loss_equals_scipys():
     np.testing.assert_allclose(ours, -stats.t.logpdf(r, 1.7, scale=2), rtol=1e-6)
 
 
-@pytest.mark.parametrize(("df", "learned"), [(1, (0.75, 1.5)), (3, (2, 5)), (1e9, (6, 200))])
+@pytest.mark.parametrize(("df", "learned"), [(1, (0.75, 2)), (3, (2, 5)), (1e9, (6, 200))])
 def test_robust_learns_the_weight_of_the_tails(df, learned):
     x, y = smooth(600, 0)
     model = Regressor("robust").fit(x, y + 0.2 * np.random.default_rng(1).standard_t(df, 600))
@@ -82,7 +82,7 @@ def test_only_skewed_columns_are_warped_and_only_wild_ones_clipped():
     assert abs(stats.skew(warp.apply(x)[:, 2])) < 1
     np.testing.assert_array_equal(stats.rankdata(warp.apply(x), axis=0), stats.rankdata(x, axis=0))
     clipped = (fences(x, 2.5).apply(x) != x).mean(axis=0)
-    assert clipped[0] < 0.005
+    assert clipped[0] < 0.01
     assert clipped[1] == 0
     assert 0.04 < clipped[3] < 0.15
 

@@ -41,7 +41,7 @@ class Stack:
         losses = loss(self.parameters, batch)
         leaves = list(self.parameters.values())
         parts = torch.autograd.grad(losses.sum(), leaves, materialize_grads=True)
-        gradient = torch.cat([part.flatten(1) for part in parts], dim=1)
+        gradient = torch.cat([part.flatten(1) for part in parts], dim=1, out=self._gradient)
         gradient.addcmul_(self._decay, self.values)
         norm = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
         return losses.detach(), gradient.mul_((_MAX_GRADIENT_NORM / norm).clamp_(max=1))
@@ -55,6 +55,8 @@ class Stack:
         }
 
     def _bind(self) -> None:
+        # Kept between steps: a new buffer of this size costs more in page faults than in sums.
+        self._gradient = torch.empty_like(self.values)
         # Views, so that one update of `values` moves every parameter.
         views = self.values.split(self._sizes, dim=1)
         self.parameters = {
