@@ -41,6 +41,8 @@ class AsIfOnAGpu(TorchFunctionMode):
 
 def fit_and_predict(name, monkeypatch, **settings):
     monkeypatch.delattr(torch, "from_numpy")  # it always gives a tensor on the CPU
+    if name == "auto":
+        settings["parts"] = ["hvbll", "mdn"]  # its other parts are always on the CPU
     model = Regressor(name, settings=brief(name) | {"epochs": 6} | settings, device="cpu")
     with torch.device("meta"), AsIfOnAGpu():
         return model.fit(X, Y).predict(X)

@@ -166,3 +166,8 @@ def test_the_large_configs_plan_every_job_without_writing_anything(project, conf
     output = project.run("--dry-run", "--quiet", "rules", config=f"config/{config}.yaml").output
     assert 100 < int(re.search(r"^total +(\d+)", output, re.M)[1]) < 1500
     assert not project.results.exists()
+
+
+def test_a_key_that_is_given_twice_is_refused(project):
+    (project.folder / "run.yaml").write_text("studies: [toys]\noffline: true\nstudies: [uci]\n")
+    assert 'duplicate key "studies"' in project.run("--dry-run", succeeds=False).output

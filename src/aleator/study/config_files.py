@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
 
 from aleator.errors import InputError, suggestion
 from aleator.locations import ROOT, find
@@ -22,8 +22,8 @@ def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
         data = _merged(data, read_yaml(path))
     for key, separator, text in (value.partition("=") for value in values):
         try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError:
+            value = YAML(typ="safe", pure=True).load(text)
+        except YAMLError:
             separator = ""
         if not separator:
             raise InputError(f'--config takes KEY=VALUE, such as offline=true, not "{key}={text}".')
@@ -56,10 +56,11 @@ def parse_config(data: Mapping[str, Any]) -> Config:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        # Given bytes, PyYAML honours a byte order mark.
-        data = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML. Correct it here: {error}") from None
+        # Unlike PyYAML it refuses a repeated key. Given bytes, it honours a byte order mark.
+        data = YAML(typ="safe", pure=True).load(path.read_bytes())
+    except YAMLError as error:
+        reason = " ".join(str(error).partition("To suppress")[0].split())
+        raise InputError(f"{path} is not valid YAML. Correct it here: {reason}") from None
     if not isinstance(data, dict):
         raise InputError(f'{path} must hold lines of the form "key: value".')
     return data

@@ -46,6 +46,9 @@ def tuned_for(floats: float) -> Iterator[None]:
     torch.set_num_threads(max(1, min(threads, int(floats // _FLOATS_PER_THREAD))))
     # Unused weights decay into denormal numbers, which slow a CPU several times over.
     torch.set_flush_denormal(True)
+    # Freeing one large block makes glibc keep smaller ones, which it would otherwise give back to
+    # the system after every step and fault in again.
+    torch.empty(30_000_000, dtype=torch.uint8, device="cpu")
     try:
         yield
     finally:
