@@ -8,8 +8,6 @@ from aleator.report.noise import noise_table
 from aleator.report.results import StudyResults
 
 results = StudyResults.load(plan, study, scores, noise)
-# The paper does not say how it scaled its other data sets, so only these compare by value.
-UCI = ("concrete", "wine", "airfoil", "power")
 
 # %% [markdown]
 # Every model is fitted to the same training rows and scored on the same test rows. A case is one
@@ -30,10 +28,10 @@ show(cases.case_table(results.scores, "nll"))
 show(cases.case_table(results.scores, metric, folded=True) for metric in ("crps", "mae"))
 
 # %%
-show(cases.beside_published(results.scores, UCI))
+show(cases.beside_published(results.scores))
 
 # %% [markdown]
 # ### Noise levels
 
 # %%
-show(noise_table(results.noise, UCI))
+show(noise_table(results.noise))

@@ -2,7 +2,7 @@
 plan, study, scores, noise = "", "", [], []
 
 # %%
-from aleator.report import advantage, answer, diagnostics
+from aleator.report import advantage, answer, default, diagnostics
 from aleator.report.blocks import show
 from aleator.report.results import StudyResults
 
@@ -12,10 +12,14 @@ results = StudyResults.load(plan, study, scores, noise)
 # The cases of the HVBLL paper's benchmark that this run has, taken together.
 
 # %%
-show(answer.answer(results.scores), advantage.claim(results.scores))
+show(answer.answer(results.scores), default.findings(results.scores))
+show(advantage.claim(results.scores))
 
 # %%
 show(answer.leaderboard(results.scores), diagnostics.ranks(results.scores))
+
+# %%
+show(default.largest_sizes(results.scores))
 
 # %% [markdown]
 # ### HVBLL against each of the others

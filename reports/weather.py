@@ -10,7 +10,7 @@ results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Models see the month, latitude and longitude. The year, day and hour are hidden, so the weather
-# is noise, and there is more of it over land and in winter.
+# is noise.
 
 # %%
 show(answer.answer(results.scores), weather.mean_map(results))

@@ -4,6 +4,7 @@ import site
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +115,7 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
     # The dependencies are borrowed. Their folder's link to the checkout is not followed from here.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    (tmp_path / "env/share").symlink_to(Path(sys.prefix, "share"))  # nbconvert's templates
     assert str(packages) in call(python, "-c", "import aleator.locations as l; print(l.ROOT)")
     assert (packages / "aleator/_bundle/workflow/profiles/slurm/config.yaml").exists()
 

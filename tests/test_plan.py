@@ -141,3 +141,14 @@ def test_a_larger_batch_asks_for_more_memory_and_time():
     )
     assert resources.megabytes(large, 20) > resources.megabytes(small, 20) + 8e-6 * 7200**2
     assert resources.minutes(large) > resources.minutes(small)
+
+
+def test_only_keeps_the_named_studies_and_those_that_they_summarise():
+    def names(only):
+        config = {"studies": ["hvbll_summary", "uci", "toys", "ncep"], "only": only}
+        return [study.name for study in parse_config(config).studies]
+
+    assert names("toys") == ["toys"]
+    assert names(["hvbll_summary"]) == ["hvbll_summary", "uci", "ncep"]
+    with pytest.raises(InputError, match='Did you mean "toys"'):
+        names("toy")

@@ -89,7 +89,7 @@ def test_files_without_the_times_asked_for_say_what_they_hold(tmp_path):
 def test_the_bundled_stand_in_has_the_papers_days_and_hours(bundled_table):
     table = bundled_table("ncep")
     assert table.x.shape == (2 * 12 * 6 * 4 * 64 * 64, 3)
-    with xr.open_dataset(next(ROOT.glob("resources/mirror/ncep*/*.nc"))) as original:
+    with xr.open_dataset(next(ROOT.glob("resources/mirror/ncep*/*six_days.nc"))) as original:
         assert table.y[0] == pytest.approx(original["air"].sel(lat=15, lon=200)[0].item())
 
 

@@ -18,9 +18,11 @@ def command(script):
 def keyed(paths, data):
     """Inputs whose age does not matter, since their content is in the output's name.
 
-    That does not hold for data that is only hashed once it has arrived.
+    That does not hold for data that is only hashed once it has arrived. Users' own files are left
+    out: planning has read them, and Snakemake would take braces in their names for wildcards.
     """
-    return [ancient(path) if data.pinned else path for path in paths]
+    made = [path for path in paths if path.parent.parent in (RESULTS, RESULTS / "pieces")]
+    return [ancient(path) if data.pinned else path for path in made]
 
 
 def variants_of(cells):

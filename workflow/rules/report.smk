@@ -4,8 +4,8 @@ rule report:
         [plan.scores_path(study) for study in plan.scored],
     output:
         plan.stamp_path,
-        RESULTS / "report.html",
-        RESULTS / "scores.csv",
+        report(str(RESULTS / "report.html"), category="Results"),
+        report(str(RESULTS / "scores.csv"), category="Results"),
     log:
         LOGS / "report/report.log",
     localrule: True

@@ -24,7 +24,8 @@ _STEPS_PER_ITERATE = 10
 
 def draw_weights(parameters: Parameters, random: Randomness) -> Parameters:
     """θ ~ N(mean, (diag(std²) + DᵀD / (K - 1)) / 2), for K deviations D: their Eq. 1."""
-    names = [name for name in parameters if "/" not in name]
+    # Sorted, since a saved model's arrays come back in another order.
+    names = sorted(name for name in parameters if "/" not in name)
     rank = parameters[f"deviations/{names[0]}"].shape[1]
     along = random.normal(rank, rows=1) / (rank - 1) ** 0.5
     drawn = {}

@@ -6,9 +6,10 @@ import pandas as pd
 
 from aleator.evaluation.comparison import advantage, difference, paired, smallest_size
 from aleator.report import theme
-from aleator.report.blocks import Block, listing, table
+from aleator.report.blocks import Block, listing
 from aleator.report.claims import verdict
 from aleator.report.published import published
+from aleator.report.tables import table
 
 _CLAIM = "HVBLL paper, claim 4 (HVBLL beats VBLL and six baselines on real data)"
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from aleator.evaluation.comparison import case_means, estimate, paired, ranking
 from aleator.report import theme
-from aleator.report.blocks import Block, counted, figure, finding, listing, note, table
+from aleator.report.blocks import Block, counted, figure, finding, listing, note
+from aleator.report.tables import table
 
 # An interval holds if its coverage is this close to the nominal level, or not shown to be further.
 _TOLERANCE = 0.03

@@ -7,8 +7,9 @@ import pandas as pd
 
 from aleator.evaluation.comparison import CASE, ranking
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, table
-from aleator.report.published import published
+from aleator.report.blocks import Block, figure
+from aleator.report.published import UCI, published
+from aleator.report.tables import table
 
 HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
 _AXES = list(HEADINGS)
@@ -32,9 +33,10 @@ def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block
     )
 
 
-def beside_published(scores: pd.DataFrame, datasets: tuple[str, ...]) -> Iterator[Block]:
+def beside_published(scores: pd.DataFrame) -> Iterator[Block]:
     """NLL here and in the HVBLL paper, on the data sets whose scores are comparable."""
-    theirs = published("hvbll_scores").query("metric == 'nll' and dataset in @datasets")
+    theirs = published("hvbll_scores").query("metric == 'nll'")
+    theirs = theirs[theirs["dataset"].isin(UCI)]
     ours = scores.groupby([*_AXES, "label"], sort=False)["nll"].agg(["mean", "std"]).reset_index()
     both = ours.merge(
         theirs.rename(columns={"model": "label"}), on=[*_AXES, "label"], suffixes=("", "_published")

@@ -47,6 +47,6 @@ def figures(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:
     if not ratios.empty:
         yield figure(
             line_grid(ratios, "limit", "ratio", "Noise prior / that of clean rows", reference=1),
-            "What the noise does to the prior. Noise in the target raises it directly. Noise in "
-            "the inputs raises it too, as neighbours are no longer alike.",
+            "What the noise does to the prior. On the dashed line it equals that of the clean "
+            "rows; above it, the model is told to expect more noise. Medians over seeds.",
         )

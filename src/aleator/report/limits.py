@@ -6,11 +6,12 @@ import pandas as pd
 
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, table
+from aleator.report.blocks import Block, figure
 from aleator.report.cases import HEADINGS
 from aleator.report.claims import verdict
 from aleator.report.lines import NAMES, line_grid
 from aleator.report.published import paper_name, published
+from aleator.report.tables import table
 
 _TABLES = {"crop_yield": "3", "california": "5", "mauna_loa_adjusted": "7", "forest_fires": "9"}
 _TABLES |= {"gdsc": "11", "mauna_loa": "A3"}
@@ -99,8 +100,8 @@ def figures(scores: pd.DataFrame) -> Iterator[Block]:
     yield from _summary(clean[clean["noise_site"] != "none"])
     yield figure(
         line_grid(clean, "limit", "mean_std", "Mean predictive s.d. (target's units)"),
-        "The models' own uncertainty against the limit (as Fig. 12). Noise in the target inflates "
-        "it, and clipping brings it down whether or not the errors follow.",
+        "The models' own uncertainty against the limit (as Fig. 12). Read it beside the errors "
+        "above: a fall is only good if they fall too.",
     )
 
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.report.blocks import Block, table
+from aleator.report.blocks import Block
 from aleator.report.cases import HEADINGS
-from aleator.report.published import published
+from aleator.report.published import UCI, published
+from aleator.report.tables import table
 
 _PARTS = {"e_noise": "E_noise", "v_mean": "V_mean", "v_noise": "V_noise"}
 
 
-def noise_table(noise: pd.DataFrame, comparable: tuple[str, ...]) -> Iterator[Block]:
+def noise_table(noise: pd.DataFrame) -> Iterator[Block]:
     """Table 5 of the HVBLL paper, and the priors that the models were really given."""
     keys = ["dataset", "omitted"]
     neighbours = noise[noise["method"] == "neighbours"]
@@ -21,7 +22,8 @@ def noise_table(noise: pd.DataFrame, comparable: tuple[str, ...]) -> Iterator[Bl
     ]
     frame = smallest.groupby(keys, sort=False)["e_noise"].mean().rename("Prior").reset_index()
     whole = neighbours.loc[neighbours["rows"] == "table", [*keys, *_PARTS]]
-    theirs = published("hvbll_noise_levels").query("dataset in @comparable")
+    theirs = published("hvbll_noise_levels")
+    theirs = theirs[theirs["dataset"].isin(UCI)]
     frame = frame.merge(whole, how="left").merge(theirs, "left", keys, suffixes=("", " published"))
     columns = [column for part in _PARTS for column in (part, f"{part} published")]
     names = _PARTS | {f"{part} published": f"{name}, paper" for part, name in _PARTS.items()}
@@ -32,5 +34,5 @@ def noise_table(noise: pd.DataFrame, comparable: tuple[str, ...]) -> Iterator[Bl
         "Noise levels by Algorithm 1, in the target's units squared (Table 5 of the HVBLL paper). "
         "On the whole table, E_noise is the mean noise variance, V_mean the variance of the mean, "
         "and V_noise the variance of the noise's standard deviation. Prior is E_noise on the "
-        "training rows of the smallest size: fewer rows lie further apart, so it is higher.",
+        "training rows of the smallest size, which is what the models were given.",
     )

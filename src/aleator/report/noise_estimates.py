@@ -5,10 +5,11 @@ import pandas as pd
 
 from aleator.data.toys import true_e_noise
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, listing, table
+from aleator.report.blocks import Block, figure, listing
 from aleator.report.claims import verdict
 from aleator.report.published import published
 from aleator.report.results import StudyResults
+from aleator.report.tables import table
 from aleator.report.toys import toy_of
 
 _CLAIM = "HVBLL paper, claim 3 (Algorithm 1 finds the noise's magnitude, even with sparse data)"
@@ -75,8 +76,7 @@ def ratio_figure(frame: pd.DataFrame) -> Block:
     return figure(
         drawing,
         "Estimated over true noise (Fig. 3 of the paper). The grey band is a factor of 2. "
-        "Algorithm 1 tends to 0.8 on dense data, and takes variation of the mean for noise on "
-        "sparse data.",
+        "Above it, a method takes variation of the mean for noise.",
     )
 
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from aleator.data.toys import domain, true_e_noise
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, table
+from aleator.report.blocks import Block, figure
 from aleator.report.claims import verdict
 from aleator.report.results import StudyResults
+from aleator.report.tables import table
 from aleator.report.toys import draw_fit, toy_of
 
 _CLAIM = "HVBLL paper, claim 2 (with few rows, the noise prior must have the right magnitude)"

@@ -9,8 +9,9 @@ from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.report import theme
-from aleator.report.blocks import Block, counted, figure, finding, table
+from aleator.report.blocks import Block, counted, figure, finding
 from aleator.report.results import StudyResults
+from aleator.report.tables import table
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
 

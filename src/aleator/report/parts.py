@@ -7,10 +7,11 @@ import pandas as pd
 from aleator.evaluation.comparison import difference
 from aleator.report import theme
 from aleator.report.answer import ASSUMPTIONS
-from aleator.report.blocks import Block, figure, finding, listing, note, table
+from aleator.report.blocks import Block, figure, finding, listing, note
 from aleator.report.limits import untouched
 from aleator.report.lines import NAMES
 from aleator.report.published import published
+from aleator.report.tables import table
 
 
 def contributions(scores: pd.DataFrame) -> Iterator[Block]:

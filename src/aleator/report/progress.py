@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.report.blocks import Block, counted, finding, listing, table
+from aleator.report.blocks import Block, counted, finding, listing
 from aleator.report.cases import HEADINGS
+from aleator.report.tables import table
 from aleator.study.datasets import Dataset
 from aleator.study.plan import Plan
 

@@ -4,6 +4,9 @@ import pandas as pd
 
 from aleator.locations import ROOT
 
+# The HVBLL paper does not say how it scaled its other data sets, so only these compare by value.
+UCI = ("concrete", "wine", "airfoil", "power")
+
 
 def published(name: str) -> pd.DataFrame:
     path = ROOT / "resources" / "published" / f"{name}.csv"

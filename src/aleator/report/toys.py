@@ -11,9 +11,10 @@ from aleator.data.toys import domain, true_mean, true_noise
 from aleator.evaluation.comparison import difference, smallest_size
 from aleator.evaluation.noise_fit import noise_fit
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, table
+from aleator.report.blocks import Block, figure
 from aleator.report.claims import verdict
 from aleator.report.results import StudyResults
+from aleator.report.tables import table
 
 _CLAIM = "HVBLL paper, claim 1 (HVBLL learns noise that depends on the input, and VBLL its average)"
 _MIN_CORRELATION = 0.8

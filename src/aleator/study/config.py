@@ -139,6 +139,7 @@ class Architecture(Record):
 
 class Config(Record):
     studies: Annotated[tuple[Study, ...], Field(min_length=1)]
+    only: Listed[Name] = ()
     models: dict[str, Overrides] = Field(default_factory=dict)
     datasets: dict[Name, Overrides] = Field(default_factory=dict)
     sources: dict[str, Overrides] = Field(default_factory=dict)

@@ -51,7 +51,18 @@ def parse_config(data: Mapping[str, Any]) -> Config:
     for mirror in mirrors:
         if not mirror.is_dir():
             raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
-    return config.model_copy(update={"mirrors": mirrors})
+    return config.model_copy(update={"mirrors": mirrors, "studies": _chosen(config)})
+
+
+def _chosen(config: Config) -> tuple[Study, ...]:
+    """The studies that `only` names, and those that they summarise."""
+    studies = {study.name: study for study in config.studies}
+    for name in config.only:
+        if name not in studies:
+            hint = suggestion(name, studies)
+            raise InputError(f'Config: only: "{name}" is not among the studies. {hint}')
+    names = {each for name in config.only for each in (name, *studies[name].summarises)}
+    return tuple(study for study in config.studies if study.name in names or not names)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """The parameters of many networks in one matrix, with a row for each member."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from aleator.arrays import Array, Arrays
 from aleator.training.batches import Batch, Feed, Member
@@ -13,6 +15,8 @@ from aleator.training.layers import Parameters
 Loss = Callable[[Parameters, Batch], Tensor]
 
 _MAX_GRADIENT_NORM = 5.0
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
 class Stack:
@@ -72,21 +76,17 @@ def _flatten(arrays: Arrays) -> Array:
 class Adam:
     """Adam (Kingma and Ba 2015) on the rows of a matrix.
 
-    Unlike torch's it lets rows leave, and it spares each job the seconds that importing
-    torch's compiler takes.
+    It calls torch's fused kernel. Unlike torch's class it lets rows leave, and it spares each job
+    the seconds that importing torch's compiler takes.
     """
 
     def __init__(self, like: Tensor) -> None:
         self._mean, self._square = torch.zeros_like(like), torch.zeros_like(like)
-        self._steps = 0
+        self._steps = like.new_zeros(())
 
     def keep(self, positions: Sequence[int]) -> None:
         self._mean, self._square = self._mean[positions], self._square[positions]
 
     def step(self, values: Tensor, gradient: Tensor, rate: float) -> None:
-        self._steps += 1
-        self._mean.lerp_(gradient, 0.1)
-        self._square.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
-        correction = (1 - 0.999**self._steps) ** 0.5
-        denominator = torch.sqrt(self._square, out=gradient).add_(1e-8 * correction)
-        values.addcdiv_(self._mean, denominator, value=-rate * correction / (1 - 0.9**self._steps))
+        state = [values], [gradient], [self._mean], [self._square], [], [self._steps]  # type: ignore[var-annotated]
+        adam(*state, lr=rate, **_ADAM)

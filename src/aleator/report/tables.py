@@ -1,0 +1,91 @@
+"""A data frame as a sortable table, with its downloads."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aleator.report.blocks import Block, counted, data_uri
+from aleator.tables.writing import as_text
+
+
+def table(
+    frame: pd.DataFrame,
+    caption: str,
+    best: pd.DataFrame | None = None,
+    tied: pd.DataFrame | None = None,
+    folded: bool = False,
+) -> Block:
+    """`best` and `tied` are masks on some rows and columns. The index is not shown."""
+    marks = np.full(frame.shape, "", dtype=object)
+    for name, mask in (("tied", tied), ("best", best)):
+        if mask is not None:
+            aligned = mask.reindex(index=frame.index, columns=frame.columns, fill_value=False)
+            marks[aligned.to_numpy(dtype=bool)] = name
+    shown = pd.concat([_formatted(column) for _, column in frame.items()], axis=1)
+    kinds = [" number" * pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+    head = "".join(
+        f'<th class="{kind}" scope="col"><button>{_breakable(str(name))}</button></th>'
+        for name, kind in zip(frame.columns, kinds, strict=True)
+    )
+    body = "".join(
+        "<tr>"
+        + "".join(
+            f'<td class="{mark}{kind}">{escape(text)}</td>'
+            for text, mark, kind in zip(row, row_marks, kinds, strict=True)
+        )
+        + "</tr>"
+        for row, row_marks in zip(shown.to_numpy(), marks, strict=True)
+    )
+    title, _, rest = caption.removesuffix(".").partition(". ")
+    grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    grid = f'<div class="scroll">{grid}</div>{_downloads(frame, shown)}'
+    title, rest = escape(title), escape(rest + "." * bool(rest))
+    if folded:
+        summary = f"<summary>{title} ({counted(len(frame), 'row')})</summary>"
+        return Block(f'<details>{summary}<p class="caption">{rest}</p>{grid}</details>')
+    return Block(
+        f"<figure><figcaption><strong>{title}.</strong> {rest}</figcaption>{grid}</figure>"
+    )
+
+
+def number(value: Any, fixed: bool = False) -> str:
+    """Three decimals where they say enough, and three significant digits elsewhere."""
+    if pd.isna(value):
+        return "–"
+    if not isinstance(value, float):
+        return str(value)
+    size = abs(value)
+    if size >= 1e5 or (0 < size < 0.01 and not fixed):
+        return f"{value:.4f}" if 0.001 <= size < 1e5 else f"{value:.2e}"
+    return f"{value:.{sum(size < bound for bound in (10, 100, 1000))}f}"
+
+
+def _formatted(column: pd.Series) -> pd.Series:
+    # Beside larger values, a tiny one reads best as 0.000.
+    coarse = pd.api.types.is_float_dtype(column) and column.abs().gt(0.01).mean() >= 0.5
+    return column.astype(object).map(lambda value: number(value, coarse)).astype(str)
+
+
+def _downloads(frame: pd.DataFrame, shown: pd.DataFrame) -> str:
+    """The CSV has more digits than the page, and the LaTeX table the same."""
+    columns = [
+        as_text(column.astype("string")) if column.dtype == object else column
+        for _, column in frame.items()
+    ]
+    header = list(as_text(frame.columns.astype(str).to_series()))
+    csv = pd.concat(columns, axis=1).to_csv(index=False, header=header, float_format="%.6g")
+    align = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
+    latex = shown.rename(columns=str).to_latex(index=False, escape=True, column_format=align)
+    # The mark tells Excel that the text is UTF-8.
+    files = {"CSV": ("csv", csv.encode("utf-8-sig")), "LaTeX": ("tex", latex.encode())}
+    links = [
+        f'<a download="table.{suffix}" href="{data_uri(f"text/{suffix}", content)}">{name}</a>'
+        for name, (suffix, content) in files.items()
+    ]
+    return f'<p class="downloads">Download: {" · ".join(links)}</p>'
+
+
+def _breakable(name: str) -> str:
+    return escape(name).replace("_", "_<wbr>")

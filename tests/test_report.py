@@ -1,0 +1,110 @@
+"""The page, in a real browser, and the tables that it offers."""
+
+import base64
+import io
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from aleator.report.tables import number, table
+from project import Project, small_study
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("report") / "project")
+    cases = [{"dataset": name, "sizes": [50, 120]} for name in ("airfoil", "concrete")]
+    project.configure(small_study(cases=cases, models=["bayesian_ridge", "constant", "lasso"]))
+    project.run()
+    return project
+
+
+@pytest.fixture
+def page(finished):
+    browser = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(offline=True)
+        address, events = (finished.results / "report.html").as_uri(), []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("console", lambda message: events.append(message.text))
+        page.on("pageerror", lambda error: events.append(str(error)))
+        page.goto(address)
+        yield page
+        assert events == [address]
+
+
+def test_in_a_browser_tables_sort_and_download_and_the_page_fits_a_phone(page, finished):
+    board = page.locator("#study-small figure:has(table)").first
+
+    def after_clicking(name):
+        board.get_by_role("button", name=name, exact=True).click()
+        return board.locator("td:first-child").all_inner_texts()
+
+    means = finished.scores().groupby("label")["r2"].mean().sort_values()
+    assert after_clicking("R²") == list(means.index)
+    assert after_clicking("R²") == list(means.index)[::-1]
+    assert after_clicking("Model") == ["bayesian_ridge", "constant", "lasso"]
+
+    with page.expect_download() as event:
+        board.get_by_role("link", name="CSV").click()
+    assert event.value.suggested_filename == "study-small-1.csv"
+    saved = pd.read_csv(Path(event.value.path()), index_col="Model")
+    assert saved.loc[means.index, "R²"].to_numpy() == pytest.approx(means, rel=1e-4)
+
+    cases = page.locator("figure", has_text="Test NLL in each case")
+    cases.get_by_role("button", name="Rows").click()
+    assert cases.locator("td:nth-child(3)").all_inner_texts() == ["50", "50", "120", "120"]
+
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    for width in (1280, 360):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_snakemakes_own_report_holds_the_results(finished):
+    run = finished.run("--report", "workflow.html")
+    assert run.trained == set()
+    text = (finished.folder / "workflow.html").read_text()
+    assert "scores.csv" in text
+    assert base64.b64encode((finished.results / "scores.csv").read_bytes())[:60].decode() in text
+
+
+def downloads(block):
+    found = re.findall(r'download="table\.(\w+)" href="[^,]+,([^"]+)"', block.html)
+    return {suffix: base64.b64decode(text).decode("utf-8-sig") for suffix, text in found}
+
+
+def test_a_name_stays_text_in_the_page_and_in_both_downloads():
+    block = table(pd.DataFrame({"=A1": ["@x", "<b>5% & a_b</b>"], "v": [-1.5, np.nan]}), "<i>")
+    files = downloads(block)
+    assert "<b>" not in block.html
+    assert "<i>" not in block.html
+    saved = pd.read_csv(io.StringIO(files["csv"]))
+    assert saved.iloc[0].to_dict() == {"'=A1": "'@x", "v": -1.5}
+    assert r"5\% \& a\_b" in files["tex"]
+    assert r"-1.500 \\" in files["tex"]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (3.14159, "3.142"),
+        (-31.4159, "-31.42"),
+        (314.159, "314.2"),
+        (3141.59, "3142"),
+        (314159.0, "3.14e+05"),
+        (0.00314, "0.0031"),
+        (0.000314, "3.14e-04"),
+        (np.inf, "inf"),
+        (np.nan, "–"),
+        (2000, "2000"),
+    ],
+)
+def test_numbers_keep_about_four_digits(value, text):
+    assert number(value) == text
