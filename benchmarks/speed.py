@@ -1,12 +1,13 @@
 """Training speed on the HVBLL paper's network, beside the `vbll` package and the matmul peak.
 
 Targets on one CPU thread, for ten stacked seeds: 8 times `vbll.HetRegression` in a plain loop at
-160 rows, 5 times at 800, and 60 % of the peak. Needs `pip install vbll`.
+160 rows, 5 times at 800, and 60 % of the peak. Needs `pip install vbll`. The paper names no
+activation, so both of the defaults here are timed.
 """
 
 import time
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from aleator.models.settings import HvbllSettings
 
 INPUTS, HIDDEN, FEATURES, NOISE, SEEDS, EPOCHS = 8, (128, 128, 128), 32, 32, 10, 60
 WIDTHS = (INPUTS, *HIDDEN, FEATURES)
+ACTIVATIONS = {"silu": torch.nn.SiLU, "relu": torch.nn.ReLU}
 
 
 def fastest(work: Callable[[], object], device: str, repeats: int = 3) -> float:
@@ -44,20 +46,22 @@ def matmul_flops(rows: int) -> int:
     return rows * (4 * first + 6 * later)
 
 
-def ours(x: np.ndarray, y: np.ndarray, device: str) -> tuple[float, float]:
+def ours(x: np.ndarray, y: np.ndarray, activation: str, device: str) -> tuple[float, float]:
     """Seconds for each member and epoch, and the mean final loss."""
     paper = {"noise_link": "exp", "max_linear_inputs": 0, "batch_size": None, "learning_rate": 0.01}
     sizes = {"hidden": HIDDEN, "features": FEATURES, "noise_hidden": [NOISE], "epochs": EPOCHS}
-    model = Hvbll(HvbllSettings.model_validate(paper | sizes), device)
+    model = Hvbll(HvbllSettings.model_validate(paper | sizes | {"activation": activation}), device)
     members = [model.member(Task(x, y, x[:0], y[:0], seed)) for seed in range(SEEDS)]
     seconds = fastest(lambda: model.train(members), device)
     loss = np.mean([result.curve[-1, 1] for result in model.train(members)])
     return seconds / SEEDS / EPOCHS, float(loss)
 
 
-def theirs(x: np.ndarray, y: np.ndarray, device: str) -> float:
+def theirs(x: np.ndarray, y: np.ndarray, activation: str, device: str) -> float:
     layers = [
-        part for a, b in pairwise(WIDTHS) for part in (torch.nn.Linear(a, b), torch.nn.SiLU())
+        part
+        for a, b in pairwise(WIDTHS)
+        for part in (torch.nn.Linear(a, b), ACTIVATIONS[activation]())
     ]
     network = torch.nn.Sequential(*layers, vbll.HetRegression(FEATURES, 1, 1 / len(y))).to(device)
     inputs, target = (torch.tensor(a, dtype=torch.float32, device=device) for a in (x, y[:, None]))
@@ -77,13 +81,14 @@ torch.set_num_threads(1)
 for where in ["cpu", "cuda"][: 1 + torch.cuda.is_available()]:
     peak = peak_flops(where)
     print(f"{where}: matmul peak {peak / 1e9:.0f} GFLOP/s")
-    for count in (160, 800):
+    for unit, count in product(ACTIVATIONS, (160, 800)):
         rng = np.random.default_rng(0)
         features = rng.normal(size=(count, INPUTS))
         targets = np.sin(features[:, 0]) + 0.3 * np.abs(features[:, 1]) * rng.normal(size=count)
-        (own, final_loss), other = ours(features, targets, where), theirs(features, targets, where)
+        own, final_loss = ours(features, targets, unit, where)
+        other = theirs(features, targets, unit, where)
         print(
-            f"  {count} rows: {1e3 * own:.2f} ms for each member and epoch, "
+            f"  {unit}, {count} rows: {1e3 * own:.2f} ms for each member and epoch, "
             f"{other / own:.1f} times as fast as vbll ({1e3 * other:.2f} ms), "
             f"{matmul_flops(count) / own / peak:.0%} of the peak, final loss {final_loss:.4f}"
         )

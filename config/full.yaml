@@ -5,18 +5,15 @@ studies:
   - {extends: era5, seeds_at_larger_sizes: 3}
   - {extends: ncep, seeds_at_larger_sizes: 3}
   - {extends: laminate, seeds_at_larger_sizes: 3}
-  - parts
+  - {extends: parts, seeds: 3}
   - toys
   - noise_prior
   - noise_estimates
   - winsor_models
   - crop_yield
   - crop_yield_ncep
-  - winsor_limits
+  - {extends: winsor_limits, seeds: 1}
   - winsor_fraction
   - mdn_losses
-  - joint
+  - {extends: joint, seeds: 3}
   - robust
-
-jobs:
-  group_by: [model, dataset]

@@ -24,7 +24,7 @@ show(diagnostics.calibration(results.scores), diagnostics.learning_curves(result
 # ### Case by case
 
 # %%
-show(cases.case_table(results.scores, "nll"))
+show(cases.smallest(results.scores), cases.case_table(results.scores, "nll"))
 show(cases.case_table(results.scores, metric, folded=True) for metric in ("crps", "mae"))
 
 # %%

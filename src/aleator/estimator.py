@@ -223,9 +223,8 @@ def interval(
     if len(calibration):
         return conformal.interval(predictive, calibration, level, side)
     below = {"both": (1 - level) / 2, "upper": 0.0, "lower": 1 - level}[side]
-    return predictive.quantile(below), predictive.quantile(
-        1.0 if side == "lower" else below + level
-    )
+    above = 1.0 if side == "lower" else below + level
+    return predictive.quantile(below), predictive.quantile(above)
 
 
 def load(path: str | PathLike[str], device: str = "cpu") -> Regressor:

@@ -33,9 +33,8 @@ def comparison_config(
             f"{settings.path.name} has {rows:,} usable rows, and compare takes {_MIN_ROWS} to "
             f"{_MAX_ROWS:,}. Use aleator fit, or compare on a sample."
         )
-    split(
-        settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), _FOLDS)
-    )  # fails early
+    # A table that cannot be split is refused here, before any job.
+    split(settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), _FOLDS))
     usual = [name for name in _MODELS if name != "gp_matern" or rows <= _MAX_GP_ROWS]
     # The workflow runs in another folder.
     chosen = [str(Path(name).absolute()) if ".py:" in name else name for name in models or usual]
@@ -63,16 +62,8 @@ def run_comparison(
     write_text(work / "config.json", json.dumps(config, indent=1))
     for name in ("report.html", "scores.csv"):
         (work / name).unlink(missing_ok=True)
-    command = snakemake_command(
-        [
-            "--configfile",
-            str((work / "config.json").absolute()),
-            "--cores",
-            cores,
-            "--directory",
-            str(out.absolute()),
-        ]
-    )
+    places = ["--configfile", (work / "config.json").absolute(), "--directory", out.absolute()]
+    command = snakemake_command([*map(str, places), "--cores", cores])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
     own = any(":" in name and ".py:" not in name for name in models or ())
     environment = os.environ | ({"PYTHONPATH": path} if own else {})

@@ -94,9 +94,8 @@ def _learn(name: str, values: pd.Series) -> Column:
     if len(counts) > len(values) / 2 or common.empty:
         return Column(name, "unused", remark=", as it is text that hardly repeats")
     rare = len(counts) - len(common)
-    remark = f"; {rare:,} rarer ones count as unknown" * bool(
-        rare
-    ) + f"; {missing:,} missing" * bool(missing)
+    remark = f"; {rare:,} rarer ones count as unknown" * bool(rare)
+    remark += f"; {missing:,} missing" * bool(missing)
     return Column(name, "text", categories=sorted(common.index), remark=remark)
 
 

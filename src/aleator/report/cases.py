@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from aleator.evaluation.comparison import CASE, ranking
+from aleator.evaluation.comparison import CASE, case_means, paired, ranking, smallest_size
 from aleator.report import theme
 from aleator.report.blocks import Block, figure
 from aleator.report.published import UCI, published
@@ -30,6 +30,22 @@ def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block
         best.reset_index(drop=True),
         tied.reset_index(drop=True),
         folded,
+    )
+
+
+def smallest(scores: pd.DataFrame) -> Iterator[Block]:
+    small = smallest_size(scores)
+    wide = paired(small, "nll")
+    if len(small) == len(scores) or wide.empty:
+        return
+    ranked = ranking(small, "nll")
+    columns = {"NLL": ranked["mean"], "90 % coverage": paired(small, "coverage_90").mean()}
+    yield table(
+        pd.DataFrame({"Model": ranked.index.to_series()} | columns, ranked.index),
+        f"Mean test NLL at each data set's smallest size, over {len(case_means(wide))} cases. The "
+        "best is bold, and models that cannot be told apart from it are shaded.",
+        best=pd.DataFrame({"NLL": ranked["gap"] == 0}),
+        tied=pd.DataFrame({"NLL": ranked["tied"]}),
     )
 
 

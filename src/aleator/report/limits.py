@@ -6,7 +6,7 @@ import pandas as pd
 
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
 from aleator.report import theme
-from aleator.report.blocks import Block, figure
+from aleator.report.blocks import Block, figure, finding, listing
 from aleator.report.cases import HEADINGS
 from aleator.report.claims import verdict
 from aleator.report.lines import NAMES, line_grid
@@ -44,6 +44,26 @@ def claims(scores: pd.DataFrame) -> Iterator[Block]:
             "Winsorization paper (clipping helps most when the noise is in the target)",
             [by_site["target"] > by_site["features"]],
             f"The factor is {by_site['target']:.3g} against {by_site['features']:.3g}.",
+        )
+    yield from _vulnerability(untouched(scores))
+
+
+def _vulnerability(scores: pd.DataFrame) -> Iterator[Block]:
+    """How far noise raises each model's error when nothing is clipped."""
+    mse = scores[scores["limit"] == 0].pivot_table(
+        "mse", ["noise_site", "dataset"], "label", "median", sort=False
+    )
+    if "exact_gp" not in mse or mse.shape[1] < 2 or "none" not in mse.index:
+        return
+    rise = mse.drop("none").div(mse.loc["none"], level="dataset")
+    gp, networks = rise["exact_gp"], rise.drop(columns="exact_gp").median(axis=1)
+    if len(rise):
+        yield verdict(
+            "Winsorization paper (outliers harm a Gaussian process more than networks)",
+            (gp / networks).groupby("noise_site").median() > 1,
+            f"Without clipping, noise multiplies the GP's MSE by a median of {gp.median():.3g} and "
+            f"the networks' by {networks.median():.3g}. The GP's rises more in "
+            f"{(gp > networks).sum()} of {len(rise)} conditions.",
         )
 
 
@@ -127,6 +147,15 @@ def _summary(noisy: pd.DataFrame) -> Iterator[Block]:
 
 def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
     frame = by_choice(untouched(scores)).query("noise_site != 'none' and choice != 'oracle'")
+    mse = choices(untouched(scores))["mse"].drop("none", level="noise_site", errors="ignore")
+    gains = (mse["unclipped"] / mse["chosen"]).groupby(["noise_site", "noise_fraction"]).median()
+    for site, gain in gains.groupby("noise_site"):
+        factors = [f"{value:.3g} at {share:.0%}" for (_, share), value in gain.items()]
+        yield finding(
+            f"With {NAMES[site]}, clipping lowers the MSE at {(gain > 1.01).sum()} of {len(gain)} "
+            "shares of noisy rows.",
+            f"It does so by a median factor of {listing(factors)}.",
+        )
     yield figure(
         line_grid(frame, "noise_fraction", "mse", "MSE on the untouched test set", lines="choice"),
         "Error against the share of rows that have Cauchy noise, unclipped and at the limit chosen "

@@ -17,6 +17,7 @@ from aleator.report.provenance import provenance
 from aleator.study.config import Study
 from aleator.study.plan import Plan
 from aleator.study.scoring import read_table, write_table
+from aleator.tables.writing import as_text
 
 # Papermill's tag on the notices that it adds to a notebook with an error.
 _BANNER = "papermill-error-cell-tag"
@@ -32,7 +33,9 @@ class Section:
 
 
 def write_complete_report(plan: Plan) -> None:
-    scores = pd.concat([read_table(plan.scores_path(study)) for study in plan.scored])
+    scores = pd.concat(
+        [read_table(plan.scores_path(study)) for study in plan.scored], ignore_index=True
+    )
     write_report(plan, scores, {study.name: plan.notebook_path(study) for study in plan.reported})
     write_text(plan.stamp_path, "")
 
@@ -68,7 +71,8 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     # No earlier plan may take this report for its own.
     for stamp in plan.stamp_path.parent.glob("*"):
         stamp.unlink()
-    write_table(scores, plan.results / "scores.csv")
+    text = {name: as_text(scores[name].astype("string")) for name in ("label", "message")}
+    write_table(scores.assign(**text), plan.results / "scores.csv")
     write_text(plan.results / "report.html", page)
 
 

@@ -27,7 +27,7 @@ def write_partial_report(plan: Plan) -> None:
         elif done.any():
             path = notebooks[study.name] = folder / f"{study.name}.ipynb"
             run_notebook(plan, study, [tables[name] for name in shown], path, partial=True)
-    write_report(plan, pd.concat(scores.values()), notebooks)
+    write_report(plan, pd.concat(scores.values(), ignore_index=True), notebooks)
 
 
 def _tables(plan: Plan, study: Study, scores: pd.DataFrame, folder: Path) -> tuple[Path, Path]:
