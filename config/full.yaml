@@ -1,10 +1,10 @@
 # Every study, case and model, on networks and schedules that two cores can afford.
 studies:
   - hvbll_summary
-  - {extends: uci, seeds_at_larger_sizes: 3}
-  - {extends: era5, seeds_at_larger_sizes: 3}
-  - {extends: ncep, seeds_at_larger_sizes: 3}
-  - {extends: laminate, seeds_at_larger_sizes: 3}
+  - {extends: uci, seeds_at_larger_sizes: 2}
+  - {extends: era5, seeds_at_larger_sizes: 2}
+  - {extends: ncep, seeds_at_larger_sizes: 2}
+  - {extends: laminate, seeds_at_larger_sizes: 2}
   - {extends: parts, seeds: 3}
   - toys
   - noise_prior
@@ -13,7 +13,7 @@ studies:
   - crop_yield
   - crop_yield_ncep
   - {extends: winsor_limits, seeds: 1}
-  - winsor_fraction
+  - {extends: winsor_fraction, seeds: 1}
   - mdn_losses
   - {extends: joint, seeds: 3}
   - robust

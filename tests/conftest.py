@@ -1,4 +1,5 @@
 import os
+import shutil
 from functools import cache
 
 # Before NumPy and torch load: tests run side by side, one core each.
@@ -25,6 +26,20 @@ def pytest_runtest_setup(item):
 @pytest.fixture
 def project(tmp_path):
     return Project.create(tmp_path / "a project")
+
+
+@pytest.fixture(scope="session")
+def _trained_once(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("trained") / "project")
+    project.configure(small_study())
+    assert len(project.train()) == 4
+    return project
+
+
+@pytest.fixture
+def trained(_trained_once, tmp_path):
+    """A project that has trained the small study, and was then moved."""
+    return Project(shutil.copytree(_trained_once.folder, tmp_path / "a project", symlinks=True))
 
 
 @pytest.fixture(scope="session")

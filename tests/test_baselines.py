@@ -94,9 +94,8 @@ def test_swag_draws_have_the_covariance_of_its_iterates():
 
     state = model.tensors(model.fit([TASK])[0].state)
     many = {name: tensor.expand(20_000, *tensor.shape[1:]) for name, tensor in state.items()}
-    draws = torch.cat(
-        [t.flatten(1) for t in swag.draw_weights(many, randomness(20_000)).values()], 1
-    )
+    drawn = swag.draw_weights(many, randomness(20_000))
+    draws = torch.cat([drawn[name].flatten(1) for name in pretrained.arrays], 1)
     moving = iterates.std(axis=0) > 1e-6  # all but the floor on the variance
     draws, iterates = draws[:, moving], iterates[:, moving]
     expected = (np.diag(iterates.var(axis=0)) + np.cov(iterates.T)) / 2

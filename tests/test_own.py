@@ -144,6 +144,7 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
         "intervals of bayesian_ridge",
         "more data would",
         "row 19",
+        "Check the outliers below",
         "200 rows used",
     ):
         assert words.lower() in report.lower()

@@ -7,17 +7,8 @@ import signal
 import subprocess
 import sys
 
-import pytest
-
 from interruptions import held_at_seed_2, wait_for
 from project import small_study
-
-
-@pytest.fixture
-def trained(project):
-    project.configure(small_study())
-    project.train()
-    return project
 
 
 def status(project):

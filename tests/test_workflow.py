@@ -13,13 +13,6 @@ def cells(models=("bayesian_ridge", "constant"), seeds=(0, 1)):
     return [f"{model} on airfoil, 50 rows, seed {seed}" for model in models for seed in seeds]
 
 
-@pytest.fixture
-def trained(project):
-    project.configure(small_study())
-    assert project.train() == cells()
-    return project
-
-
 def test_the_test_config_ends_in_an_offline_report_and_a_second_run_does_nothing(project):
     project.run(config="config/test.yaml")
     scores, report = project.scores(), project.report()

@@ -21,7 +21,12 @@ def full_size(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_label(results: StudyResults) -> str:
-    return str(ranking(full_size(results.scores), "nll").index[0])
+    """By NLL, unless the constant only wins it because one wild row can sink a sharper model."""
+    scores = full_size(results.scores)
+    by_nll, by_crps = ranking(scores, "nll"), ranking(scores, "crps")
+    if by_nll.index[0] == "constant" and not by_crps.loc["constant", "tied"]:
+        return str(by_crps.index[0])
+    return str(by_nll.index[0])
 
 
 def what_was_read(results: StudyResults) -> Block:
@@ -55,6 +60,11 @@ def advice(results: StudyResults) -> Block:
         else ""
     )
     command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model} --out MODEL"
+    if ranking(full_size(results.scores), "nll").index[0] == "constant":
+        explained += (
+            "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
+            "constant has the better NLL. Check the outliers below first. "
+        )
     return finding(f"Use {label}.", explained + command * (":" not in model))
 
 
