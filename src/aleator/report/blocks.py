@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -43,7 +44,8 @@ def figure(drawing: Figure, caption: str) -> Block:
     buffer = io.BytesIO()
     drawing.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
     source = data_uri("image/png", buffer.getvalue())
-    image = f'<img src="{source}" alt="{escape(caption.partition(". ")[0])}">'
+    first_sentence = re.split(r"(?<!Fig)(?<!Eq)\. ", caption)[0]
+    image = f'<img src="{source}" alt="{escape(first_sentence)}">'
     return Block(
         f'<figure><div class="scroll">{image}</div>'
         f"<figcaption>{escape(caption)}</figcaption></figure>"

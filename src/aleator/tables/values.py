@@ -77,7 +77,12 @@ def _floats(text: pd.Series) -> pd.Series:
 
 
 def is_number(text: pd.Series) -> pd.Series:
-    return to_numbers(text, ".").notna() | to_numbers(text, ",").notna()
+    found = text.str.fullmatch(_PLAIN).to_numpy(dtype=bool, na_value=False)
+    # Only the others are worth the slow reading.
+    if (others := ~found & text.notna().to_numpy()).any():
+        point, comma = (to_numbers(text[others], mark).notna() for mark in ".,")
+        found[others] = point | comma
+    return pd.Series(found, text.index)
 
 
 def decimal_evidence(text: pd.Series) -> set[str]:
