@@ -5,6 +5,12 @@ studies:
   - {extends: era5, seeds_at_larger_sizes: 2}
   - {extends: ncep, seeds_at_larger_sizes: 2}
   - {extends: laminate, seeds_at_larger_sizes: 2}
+  - extends: uci
+    name: uci_other_splits
+    title: UCI tables on ten other splits
+    smallest_size_only: true
+    models: [auto, extra_trees]
+    seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
   - {extends: parts, seeds: 3}
   - toys
   - noise_prior
