@@ -104,6 +104,8 @@ def test_status_says_what_the_next_run_would_train_and_why(trained):
     assert re.search(r"small +2 +0 +0 +4\n", output)
     assert "1 bayesian_ridge: it has not been trained yet" in output
     assert "2 constant: its model code changed" in output
+    elsewhere = ["--configfile", "run.yaml", "--config", "offline=true", "results=elsewhere"]
+    assert "would train 6 cells" in trained.aleator("status", *elsewhere)
 
 
 def test_status_gives_the_log_of_each_failure(project):

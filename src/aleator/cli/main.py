@@ -19,7 +19,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 )
 app.command()(workflow.init)
 for study_command in (studies.status, studies.report, studies.clean):
-    app.command()(study_command)
+    app.command(context_settings={"allow_extra_args": True})(study_command)
 
 
 def main() -> None:

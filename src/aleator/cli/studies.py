@@ -22,15 +22,18 @@ ConfigValues = Annotated[
 _MAX_LISTED = 20
 
 
-def _plan(configfile: list[Path] | None, config: list[str] | None) -> Plan:
-    return Plan(load_config(configfile or [], config or []))
+def _plan(context: typer.Context, configfile: list[Path] | None, config: list[str] | None) -> Plan:
+    """As in Snakemake, one --config may be followed by several values."""
+    return Plan(load_config(configfile or [], [*(config or []), *context.args]))
 
 
-def status(configfile: ConfigFiles = None, config: ConfigValues = None) -> None:
+def status(
+    context: typer.Context, configfile: ConfigFiles = None, config: ConfigValues = None
+) -> None:
     """Show which cells are done, failed and missing, and what the next run would train."""
     from aleator.study.status import cell_states
 
-    plan = _plan(configfile, config)
+    plan = _plan(context, configfile, config)
     states = cell_states(plan)
     kinds = ("done", "diverged", "failed", "missing")
     width = max(len(name) for name in ["study", *plan.studies])
@@ -60,16 +63,19 @@ def status(configfile: ConfigFiles = None, config: ConfigValues = None) -> None:
         print(*(f"  {log}" for log in logs[:_MAX_LISTED]), sep="\n")
 
 
-def report(configfile: ConfigFiles = None, config: ConfigValues = None) -> None:
+def report(
+    context: typer.Context, configfile: ConfigFiles = None, config: ConfigValues = None
+) -> None:
     """Write the report from whatever has finished. Trains nothing."""
     from aleator.report.partial import write_partial_report
 
-    plan = _plan(configfile, config)
+    plan = _plan(context, configfile, config)
     write_partial_report(plan)
     print(f"Wrote {plan.results / 'report.html'}")
 
 
 def clean(
+    context: typer.Context,
     configfile: ConfigFiles = None,
     config: ConfigValues = None,
     remove: Annotated[
@@ -82,7 +88,7 @@ def clean(
     """
     from aleator.study.cleaning import plans_in_use, unused_cells
 
-    plan = _plan(configfile, config)
+    plan = _plan(context, configfile, config)
     plans = plans_in_use(plan)
     print(f"In use: the cells of {', '.join(plans)}.")
     unused = unused_cells(plan.store, plans.values())
