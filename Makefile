@@ -21,7 +21,7 @@ benchmark: setup
 setup: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

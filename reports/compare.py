@@ -13,7 +13,7 @@ results = StudyResults.load(plan, study, scores, noise)
 
 # %%
 whole = own_table.full_size(results.scores)
-show(own_table.advice(results), answer.answer(whole))
+show(own_table.advice(results), answer.answer(whole, own_table.best_label(results)))
 
 # %%
 show(answer.leaderboard(whole), diagnostics.calibration(whole))

@@ -23,6 +23,18 @@ def pytest_runtest_setup(item):
             pytest.skip("needs a CUDA GPU")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that run the workflow go first, one by one. The others follow a file at a time."""
+
+    def is_quick(item):
+        return {"project", "trained"}.isdisjoint(item.fixturenames)
+
+    items.sort(key=lambda item: ("slurm" not in item.nodeid, is_quick(item)))
+    for item in filter(is_quick, items):
+        item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project.create(tmp_path / "a project")

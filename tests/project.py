@@ -115,5 +115,11 @@ class Project:
     def scores(self):
         return pd.read_csv(self.results / "scores.csv", converters={"omitted": str})
 
+    def score(self):
+        """A study's scores, without the time that its report takes."""
+        self.run("--until", "score")
+        newest = max(self.results.glob("scores/*/*.csv"), key=lambda path: path.stat().st_mtime)
+        return pd.read_csv(newest, converters={"omitted": str})
+
     def report(self):
         return (self.results / "report.html").read_text()

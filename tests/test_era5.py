@@ -126,7 +126,11 @@ def test_the_workflow_keeps_finished_pieces_and_goes_from_download_to_report(pro
     weather = {"extends": "era5", "cases": [{"dataset": "era5", "sizes": 200}], "seeds": 2} | models
     datasets = {"era5": SMALL | {"months_per_request": 1}}
     project.configure(
-        "hvbll_summary", weather, small_study(name="uci", **models), datasets=datasets
+        "hvbll_summary",
+        weather,
+        small_study(name="uci", **models),
+        datasets=datasets,
+        jobs={"group_by": []},
     )
     refusals = [(403, "required licences not accepted")]
     store = climate_data_store(

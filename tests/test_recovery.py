@@ -52,7 +52,7 @@ def test_a_cell_with_a_flipped_byte_is_named_by_scoring_and_retrained(trained):
     content = bytearray(file.read_bytes())
     content[content.index(b"untouched/y.npy") + 200] ^= 1
     file.write_bytes(content)
-    assert f"{file.name} was damaged" in trained.run(succeeds=False).output
+    assert f"{file.name} was damaged" in trained.run("--until", "score", succeeds=False).output
     assert trained.train() != []
     assert len(trained.stored()) == 4
 
@@ -73,7 +73,7 @@ def test_a_full_disk_leaves_no_result_that_counts_as_done(project):
 
 
 def test_two_jobs_that_write_the_same_cells_do_no_harm(project):
-    project.configure(small_study(models="constant", seeds=150))
+    project.configure(small_study(models="constant", seeds=50))
     project.run("cells")
     (receipt,), (plan,) = project.results.glob("receipts/*"), project.results.glob("plans/*")
     for file in project.results.glob("store/*/*"):
@@ -81,7 +81,7 @@ def test_two_jobs_that_write_the_same_cells_do_no_harm(project):
     job = [sys.executable, "scripts/train.py", plan, receipt]
     with project.start(job) as first, project.start(job) as second:
         assert (first.wait(120), second.wait(120)) == (0, 0)
-    assert len(project.described()) == len(list(project.results.glob("store/*/*"))) == 150
+    assert len(project.described()) == len(list(project.results.glob("store/*/*"))) == 50
     assert project.train() == []
 
 

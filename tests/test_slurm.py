@@ -81,9 +81,8 @@ def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(proj
 
     local = Project.create(tmp_path / "local")
     local.configure(study)
-    local.run()
     columns = ["key", "nll", "crps", "coverage_90"]
-    pd.testing.assert_frame_equal(project.scores()[columns], local.scores()[columns], rtol=1e-4)
+    pd.testing.assert_frame_equal(project.scores()[columns], local.score()[columns], rtol=1e-4)
 
 
 def test_a_gpu_that_torch_cannot_use_fails_with_the_reason_and_one_switch_does_without(

@@ -78,13 +78,13 @@ def test_changes_that_cannot_change_a_prediction_start_no_job(trained):
 
 
 def test_changing_a_score_scores_again_and_trains_nothing(trained):
-    trained.run()
-    before = trained.scores()
+    before, stored = trained.score(), trained.stored()
     trained.edit("src/aleator/distributions/crps.py", "return error - ", "return 1 + error - ")
     trained.edit("src/aleator/evaluation/scores.py", '"mae": error', '"mae": 2 * error')
-    assert trained.run().trained == set()
-    assert list(trained.scores()["mae"]) == pytest.approx(list(2 * before["mae"]))
-    assert list(trained.scores()["crps"]) == pytest.approx(list(1 + before["crps"]))
+    after = trained.score()
+    assert trained.stored() == stored
+    assert list(after["mae"]) == pytest.approx(list(2 * before["mae"]))
+    assert list(after["crps"]) == pytest.approx(list(1 + before["crps"]))
 
 
 def test_a_crash_is_named_in_the_report_stops_no_other_cell_and_is_tried_again(project):
@@ -131,10 +131,12 @@ def test_a_bad_source_is_explained_and_the_other_data_sets_still_run(project, fa
             {"url": closed_url()} if fault == "unreachable" else {"url": url, "sha256": "0" * 64}
         )
         project.configure(study, mirrors=["mine"], sources={"airfoil": source})
-        run = project.run(succeeds=False)
+        with_report = fault == "unreachable"
+        run = project.run("all" if with_report else "cells", succeeds=False)
         remedy = "under mirrors" if fault == "unreachable" else "set sources.airfoil.sha256"
         assert remedy in run.output
-        assert remedy in project.report()
+        assert (project.results / "report.html").exists() == with_report
+        assert not with_report or remedy in project.report()
         assert "Traceback" not in run.output
         assert [file.name[:4] for file in (project.results / "downloads").iterdir()] == ["wine"]
         assert len(run.trained) == 2

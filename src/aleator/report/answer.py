@@ -20,13 +20,14 @@ ASSUMPTIONS = (
 )
 
 
-def answer(scores: pd.DataFrame) -> Iterator[Block]:
+def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
+    """The intervals that it judges are the best model's, unless another is advised."""
     if paired(scores, "nll").empty:
         yield finding("No ranking yet.", "No case has been finished by all of the models.")
         return
     ranked = ranking(scores, "nll")
     yield _best(ranked, len(case_means(paired(scores, "nll"))))
-    yield _intervals(scores, ranked.index[0])
+    yield _intervals(scores, advised or ranked.index[0])
     if "constant" in ranked.index:
         worse = list(ranked.index[ranked["mean"] > ranked.loc["constant", "mean"]])
         if worse:
