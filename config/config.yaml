@@ -9,7 +9,6 @@ studies:
       - {dataset: concrete, sizes: 200}
       - {dataset: wine, sizes: 500}
       - {dataset: airfoil, omitted: [[1, 4]], sizes: 200}
-      - {dataset: power, omitted: [[0, 2]], sizes: 500}
     seeds: 3
   - {extends: ncep, cases: [{dataset: ncep, sizes: 200}], seeds: 3}
   - extends: laminate

@@ -6,7 +6,9 @@ from scipy import stats
 from aleator.evaluation.comparison import advantage, difference, ranking
 from aleator.evaluation.ranks import mean_ranks
 from aleator.report import advantage as advantage_report
+from aleator.report import default
 from aleator.report.answer import answer
+from aleator.report.blocks import counted
 
 FIXED = {"noise_site": "none", "noise_fraction": 0.0, "limit": 0.0, "test_set": "untouched"}
 
@@ -94,3 +96,16 @@ def test_the_answer_follows_the_scores(gap, coverage, words):
 def test_a_verdict_follows_the_scores(gaps, outcome):
     frame = scores({"hvbll": A, "vbll": A + gaps[0] + B - B.mean(), "mdn": B + gaps[1]})
     assert outcome in advantage_report.claim(frame).html
+
+
+@pytest.mark.parametrize(("lead", "words"), [(5, "beats"), (0, "ties with"), (-5, "loses to")])
+def test_the_default_is_judged_against_the_gaussian_process(lead, words):
+    table = scores({"auto": A - A.mean() - lead, "gp_matern": B - B.mean()})
+    (verdict,) = default.findings(table)
+    assert f"auto {words} the Gaussian process" in verdict.html
+    assert "95 % interval" in verdict.html
+    assert "interval" not in next(default.findings(table[table["seed"] == 0])).html
+
+
+def test_numpys_counts_are_counted_too():
+    assert [counted(np.int64(n), "row") for n in (1, 1200)] == ["1 row", "1,200 rows"]

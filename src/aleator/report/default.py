@@ -16,7 +16,8 @@ def findings(scores: pd.DataFrame) -> Iterator[Block]:
         gap = difference(pair, "nll", "gp_matern", "auto")
         lead = advantage(pair, "nll", "auto", "gp_matern")
         relation = "beats" if gap.lower > 0 else "loses to" if gap.upper < 0 else "ties with"
-        interval = f" (95 % interval {gap.lower:.3f} to {gap.upper:.3f})" * (gap.lower < gap.upper)
+        known = gap.lower < gap.upper  # not with one seed
+        interval = f" (95 % interval {gap.lower:.3f} to {gap.upper:.3f})" if known else ""
         yield finding(
             f"auto {relation} the Gaussian process.",
             f"Its gain in NLL is {gap.mean:.3f}{interval}, and it is ahead in "
