@@ -154,7 +154,7 @@ def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
         yield finding(
             f"With {NAMES[site]}, clipping lowers the MSE at {(gain > 1.01).sum()} of {len(gain)} "
             "shares of noisy rows.",
-            f"It does so by a median factor of {listing(factors)}.",
+            f"The median ratio of unclipped to clipped MSE is {listing(factors)}.",
         )
     yield figure(
         line_grid(frame, "noise_fraction", "mse", "MSE on the untouched test set", lines="choice"),
