@@ -44,7 +44,11 @@ def project(tmp_path):
 def _trained_once(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("trained") / "project")
     project.configure(small_study())
-    assert len(project.train()) == 4
+    assert project.train() == [
+        f"{model} on airfoil, 50 rows, seed {seed}"
+        for model in ("bayesian_ridge", "constant")
+        for seed in (0, 1)
+    ]
     return project
 
 

@@ -23,10 +23,11 @@ def full_size(scores: pd.DataFrame) -> pd.DataFrame:
 def best_label(results: StudyResults) -> str:
     """By NLL, unless the constant only wins it because one wild row can sink a sharper model."""
     scores = full_size(results.scores)
-    by_nll, by_crps = ranking(scores, "nll"), ranking(scores, "crps")
-    if by_nll.index[0] == "constant" and not by_crps.loc["constant", "tied"]:
-        return str(by_crps.index[0])
-    return str(by_nll.index[0])
+    best = str(ranking(scores, "nll").index[0])
+    if best != "constant":
+        return best
+    by_crps = ranking(scores, "crps")
+    return best if by_crps.loc["constant", "tied"] else str(by_crps.index[0])
 
 
 def what_was_read(results: StudyResults) -> Block:
