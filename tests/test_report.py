@@ -108,3 +108,17 @@ def test_a_name_stays_text_in_the_page_and_in_both_downloads():
 )
 def test_numbers_keep_about_four_digits(value, text):
     assert number(value) == text
+
+
+@pytest.mark.parametrize(
+    ("caption", "title", "rest"),
+    [
+        ("One. Two. Three.", "One", "Two. Three."),
+        ("As Fig. 3 and Eq. 5. Lower is better.", "As Fig. 3 and Eq. 5", "Lower is better."),
+        ("At 0.05.", "At 0.05", ""),
+        ("No stop", "No stop", ""),
+    ],
+)
+def test_a_tables_title_is_its_captions_first_sentence(caption, title, rest):
+    block = table(pd.DataFrame({"v": [1.0]}), caption)
+    assert f"<strong>{title}.</strong> {rest}</figcaption>" in block.html

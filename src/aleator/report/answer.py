@@ -8,7 +8,7 @@ import pandas as pd
 from aleator.evaluation.comparison import case_means, estimate, paired, ranking
 from aleator.report import theme
 from aleator.report.blocks import Block, counted, figure, finding, listing, note
-from aleator.report.tables import table
+from aleator.report.tables import ranked_table
 
 # An interval holds if its coverage is this close to the nominal level, or not shown to be further.
 _TOLERANCE = 0.03
@@ -90,14 +90,13 @@ def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
         },
         index=ranked.index,
     )
-    yield table(
+    yield ranked_table(
         frame,
         "Means over cases. NLL is the negative log likelihood of test rows; lower is better. The "
         "best is bold, and models that cannot be told apart from it are shaded. CRPS is relative "
         "to the best in each case. Calibration error is the mean distance between nominal and "
         "observed coverage. Seconds are for one fit.",
-        best=pd.DataFrame({"NLL": ranked["gap"] == 0}),
-        tied=pd.DataFrame({"NLL": ranked["tied"]}),
+        ranked,
     )
     yield _gaps(ranked, mean("coverage_90"))
     yield note(ASSUMPTIONS)

@@ -44,12 +44,17 @@ def figure(drawing: Figure, caption: str) -> Block:
     buffer = io.BytesIO()
     drawing.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
     source = data_uri("image/png", buffer.getvalue())
-    first_sentence = re.split(r"(?<!Fig)(?<!Eq)\. ", caption)[0]
-    image = f'<img src="{source}" alt="{escape(first_sentence)}">'
+    image = f'<img src="{source}" alt="{escape(split_caption(caption)[0])}">'
     return Block(
         f'<figure><div class="scroll">{image}</div>'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
+
+
+def split_caption(caption: str) -> tuple[str, str]:
+    """Its first sentence, without the full stop, and the rest."""
+    title, *rest = re.split(r"(?<!Fig)(?<!Eq)\.(?: |$)", caption, maxsplit=1)
+    return title, "".join(rest)
 
 
 def listing(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from aleator.evaluation.comparison import CASE, case_means, paired, ranking, sma
 from aleator.report import theme
 from aleator.report.blocks import Block, figure
 from aleator.report.published import UCI, published
-from aleator.report.tables import table
+from aleator.report.tables import ranked_table, table
 
 HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
 _AXES = list(HEADINGS)
@@ -40,12 +40,11 @@ def smallest(scores: pd.DataFrame) -> Iterator[Block]:
         return
     ranked = ranking(small, "nll")
     columns = {"NLL": ranked["mean"], "90 % coverage": paired(small, "coverage_90").mean()}
-    yield table(
+    yield ranked_table(
         pd.DataFrame({"Model": ranked.index.to_series()} | columns, ranked.index),
         f"Mean test NLL at each data set's smallest size, over {len(case_means(wide))} cases. The "
         "best is bold, and models that cannot be told apart from it are shaded.",
-        best=pd.DataFrame({"NLL": ranked["gap"] == 0}),
-        tied=pd.DataFrame({"NLL": ranked["tied"]}),
+        ranked,
     )
 
 

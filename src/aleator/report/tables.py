@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aleator.report.blocks import Block, counted, data_uri
+from aleator.report.blocks import Block, counted, data_uri, split_caption
 from aleator.tables.writing import as_text
 
 
@@ -38,16 +38,21 @@ def table(
         + "</tr>"
         for row, row_marks in zip(shown.to_numpy(), marks, strict=True)
     )
-    title, _, rest = caption.removesuffix(".").partition(". ")
     grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     grid = f'<div class="scroll">{grid}</div>{_downloads(frame, shown)}'
-    title, rest = escape(title), escape(rest + "." * bool(rest))
+    title, rest = map(escape, split_caption(caption))
     if folded:
         summary = f"<summary>{title} ({counted(len(frame), 'row')})</summary>"
         return Block(f'<details>{summary}<p class="caption">{rest}</p>{grid}</details>')
     return Block(
         f"<figure><figcaption><strong>{title}.</strong> {rest}</figcaption>{grid}</figure>"
     )
+
+
+def ranked_table(frame: pd.DataFrame, caption: str, ranked: pd.DataFrame) -> Block:
+    """A table of models whose column NLL is marked by their `ranking`."""
+    best, tied = (pd.DataFrame({"NLL": mask}) for mask in (ranked["gap"] == 0, ranked["tied"]))
+    return table(frame, caption, best, tied)
 
 
 def number(value: Any, fixed: bool = False) -> str:
