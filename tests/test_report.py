@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from aleator.report.parts import papers_best
 from aleator.report.tables import number, table
 from project import Project, small_study
 
@@ -122,3 +123,8 @@ def test_numbers_keep_about_four_digits(value, text):
 def test_a_tables_title_is_its_captions_first_sentence(caption, title, rest):
     block = table(pd.DataFrame({"v": [1.0]}), caption)
     assert f"<strong>{title}.</strong> {rest}</figcaption>" in block.html
+
+
+def test_the_papers_best_is_taken_from_all_of_its_tables():
+    best = papers_best()["california"].to_dict()
+    assert best == {"none": 0.69, "target": -1.33, "features": 0.36, "both": -1.37}

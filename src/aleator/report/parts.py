@@ -48,18 +48,24 @@ def contributions(scores: pd.DataFrame) -> Iterator[Block]:
     yield note(ASSUMPTIONS)
 
 
+def papers_best() -> pd.Series:
+    """The highest R² on untouched test rows in any of the Winsorization paper's tables."""
+    clipped = published("winsorization_scores").query("test_set == 'untouched'")
+    theirs = pd.concat([clipped, published("winsorization_models").assign(noise_site="none")])
+    best = theirs.groupby(["dataset", "noise_site"])[["r2", "r2_w"]].max().max(axis=1)
+    return best.rename("Paper's best")
+
+
 def under_noise(scores: pd.DataFrame) -> Iterator[Block]:
-    theirs = published("winsorization_scores").query("test_set == 'untouched'")
-    best = theirs.groupby(["dataset", "noise_site"])["r2_w"].max().rename("Paper's best")
     r2 = untouched(scores).pivot_table(
         "r2", ["dataset", "noise_site"], "label", "median", sort=False
     )
-    frame = r2.join(best)
+    frame = r2.join(papers_best())
     if "robust" in r2 and frame["Paper's best"].notna().any():
         known = frame.dropna(subset=["robust", "Paper's best"])
         wins = known["robust"] > known["Paper's best"]
         figures = [
-            f"{value:.2f} with {NAMES[site]}" for (_, site), value in known["robust"].items()
+            f"{value:.3f} with {NAMES[site]}" for (_, site), value in known["robust"].items()
         ]
         yield finding(
             f"robust beats the Winsorization paper's best R² in {wins.sum()} of {len(wins)} cases.",
