@@ -19,6 +19,7 @@ def scores(values, share=0.0, coverage=0.9):
         {"label": label, "dataset": f"d{d}", "omitted": str(v), "n_samples": 100, "seed": seed}
         | {
             "nll": value,
+            "nll_no_copies": value,
             "mae": value,
             "coverage_90": coverage,
             "test_share": share,
@@ -109,3 +110,12 @@ def test_the_default_is_judged_against_the_gaussian_process(lead, words):
 
 def test_numpys_counts_are_counted_too():
     assert [counted(np.int64(n), "row") for n in (1, 1200)] == ["1 row", "1,200 rows"]
+
+
+def test_a_gp_that_wins_only_on_copied_rows_is_also_judged_without_them():
+    table = scores({"auto": A, "gp_matern": A + 1 + 0.01 * B})
+    table.loc[table["label"] == "gp_matern", "nll"] -= 3
+    everywhere, on_new_rows = (block.html for block in default.findings(table))
+    assert "auto loses to the Gaussian process." in everywhere
+    assert "auto beats the Gaussian process on test rows that copy no" in on_new_rows
+    assert "ahead in 1 of 1 case" in on_new_rows

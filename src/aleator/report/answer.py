@@ -7,7 +7,7 @@ import pandas as pd
 
 from aleator.evaluation.comparison import case_means, estimate, paired, ranking
 from aleator.report import theme
-from aleator.report.blocks import Block, counted, figure, finding, listing, note
+from aleator.report.blocks import Block, counted, figure, finding, listing, note, percent
 from aleator.report.tables import ranked_table
 
 # An interval holds if its coverage is this close to the nominal level, or not shown to be further.
@@ -52,18 +52,16 @@ def _best(ranked: pd.DataFrame, cases: int) -> Block:
 
 def _intervals(scores: pd.DataFrame, label: str) -> Block:
     share = estimate(paired(scores, "coverage_90")[label])
-    detail = f"They cover {share.mean:.1%} of the test rows"
+    detail = f"They cover {percent(share.mean, 1)} of the test rows"
     if not np.isnan(share.lower):
-        detail += f" (95 % interval {max(share.lower, 0):.1%} to {min(share.upper, 1):.1%})"
+        lower, upper = percent(max(share.lower, 0), 1), percent(min(share.upper, 1), 1)
+        detail += f" (95 % interval {lower} to {upper})"
     if abs(share.mean - 0.9) <= _TOLERANCE:
         verdict = "hold"
     else:
         sure = share.upper < 0.9 or share.lower > 0.9
         verdict = f"{'are' if sure else 'may be'} too {'narrow' if share.mean < 0.9 else 'wide'}"
-    return finding(
-        f"The 90 % intervals of {label} {verdict}.",
-        f"{detail}.".replace("%", " %").replace("  ", " "),
-    )
+    return finding(f"The 90 % intervals of {label} {verdict}.", f"{detail}.")
 
 
 def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from matplotlib.patches import Circle
 
 from aleator.data.laminate.failure import MODES
 from aleator.report import theme
-from aleator.report.blocks import Block, figure
+from aleator.report.blocks import Block, figure, percent
 from aleator.report.results import StudyResults
 
 _RELIABILITY = 0.95
@@ -55,5 +55,6 @@ def margin_map(results: StudyResults) -> Block:
         drawing,
         f"What {row['label']} predicts over the design space, from {row['n_samples']:,} specimens. "
         "The margin is the share by which the load could rise before 5 % of layups start to fail. "
-        f"It is negative for {(margin < 0).mean():.0%} of the designs; a black line marks zero.",
+        f"It is negative for {percent((margin < 0).mean())} of the designs; a black line marks "
+        "zero.",
     )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding, listing
+from aleator.report.blocks import Block, figure, finding, listing, percent
 from aleator.report.cases import HEADINGS
 from aleator.report.claims import verdict
 from aleator.report.lines import NAMES, line_grid
@@ -150,7 +150,7 @@ def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
     mse = choices(untouched(scores))["mse"].drop("none", level="noise_site", errors="ignore")
     gains = (mse["unclipped"] / mse["chosen"]).groupby(["noise_site", "noise_fraction"]).median()
     for site, gain in gains.groupby("noise_site"):
-        factors = [f"{value:.3g} at {share:.0%}" for (_, share), value in gain.items()]
+        factors = [f"{value:.3g} at {percent(share)}" for (_, share), value in gain.items()]
         yield finding(
             f"With {NAMES[site]}, clipping lowers the MSE at {(gain > 1.01).sum()} of {len(gain)} "
             "shares of noisy rows.",

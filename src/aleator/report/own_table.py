@@ -9,7 +9,7 @@ from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.report import theme
-from aleator.report.blocks import Block, counted, figure, finding
+from aleator.report.blocks import Block, counted, figure, finding, percent
 from aleator.report.results import StudyResults
 from aleator.report.tables import table
 
@@ -56,7 +56,7 @@ def advice(results: StudyResults) -> Block:
     model = results.scores.loc[results.scores["label"] == label, "model"].iloc[0]
     r2 = paired(full_size(results.scores), "r2")
     explained = (
-        f"It explains {r2[label].mean():.0%} of the variance of rows that it has not seen. "
+        f"It explains {percent(r2[label].mean())} of the variance of rows that it has not seen. "
         if label in r2
         else ""
     )
