@@ -2,9 +2,9 @@
 studies:
   - hvbll_summary
   - {extends: uci, seeds_at_larger_sizes: 2}
-  - {extends: era5, seeds_at_larger_sizes: 2}
-  - {extends: ncep, seeds_at_larger_sizes: 2}
-  - {extends: laminate, seeds_at_larger_sizes: 2}
+  - {extends: era5, seeds_at_larger_sizes: 3}
+  - {extends: ncep, seeds_at_larger_sizes: 3}
+  - {extends: laminate, seeds_at_larger_sizes: 4}
   - extends: uci
     name: uci_other_splits
     title: UCI tables on ten other splits
@@ -22,4 +22,4 @@ studies:
   - {extends: winsor_fraction, seeds: 1}
   - mdn_losses
   - {extends: joint, seeds: 3}
-  - robust
+  - {extends: robust, seeds: 3}
