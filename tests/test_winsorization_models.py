@@ -196,3 +196,10 @@ def test_the_architecture_rule_writes_its_result(project):
     assert project.run("architecture").trained == set()
     (result,) = project.results.glob("architecture/*.yaml")
     assert result.read_text().startswith("hidden: [")
+
+
+def test_the_vgp_reaches_the_targets_range_in_few_small_steps():
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    settings = {"hidden": [64, 64], "learning_rate": 0.001, "epochs": 150, "batch_size": 128}
+    predicted = Regressor("vgp", settings=settings).fit(x, x[:, 0]).predict(x)
+    assert np.mean((predicted - x[:, 0]) ** 2) < 0.05

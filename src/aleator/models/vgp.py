@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.arrays import Array, Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer import covariance_factor, expected_log_likelihood, weight_kl
 from aleator.models.network import Network, Output, bounded
@@ -17,7 +17,7 @@ from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 
 JITTER = 1e-3
-_REACH = 1.5
+_REACH, _START_SLOPE = 1.5, 2.0
 
 
 def rbf(a: Tensor, b: Tensor) -> Tensor:
@@ -26,15 +26,27 @@ def rbf(a: Tensor, b: Tensor) -> Tensor:
     return torch.baddbmm(squares, a, b.mT, beta=-0.5).clamp(-30, 0).exp()
 
 
+def sloping_mean(points: Array) -> Array:
+    """The whitened μ of a function that rises along the first feature, across the targets' range.
+
+    From a flat start, Adam's small steps need thousands of updates to reach that range.
+    """
+    stack = torch.as_tensor(points)[None]
+    kernel, identity = rbf(stack, stack)[0].numpy(), np.eye(len(points))
+    weights = np.linalg.solve(kernel + 0.1 * identity, _START_SLOPE * points[:, :1])
+    return np.linalg.cholesky(kernel + JITTER * identity).T @ weights
+
+
 class Vgp(Network[VgpSettings]):
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         count, latent = self.settings.inducing_points, self.settings.latent
+        points = rng.normal(0, 1, (count, latent))
         return {
             **self.initial_body(rng, task),
             # The features start within a lengthscale of the inducing points, or no gradient flows.
             **initial_layer(rng, "latent", self.settings.hidden[-1], latent, gain=0.3),
-            "inducing": rng.normal(0, 1, (count, latent)),
-            "u.mean": rng.normal(0, 0.1, (count, 1)),
+            "inducing": points,
+            "u.mean": sloping_mean(points) + rng.normal(0, 0.1, (count, 1)),
             "u.lower": np.zeros((count, count)),
             "u.log_diagonal": np.full((1, count), -2.0),
             "log_amplitude": np.zeros((1, 1)),
