@@ -15,6 +15,7 @@ from bs4 import BeautifulSoup, Tag
 
 from aleator.evaluation.comparison import CASE
 from aleator.locations import ROOT
+from aleator.report.blocks import counted
 from aleator.study.scoring import read_table
 
 DOCS = ROOT / "docs"
@@ -93,7 +94,7 @@ for part in report.select("section[id^='study-']"):
         minutes = all_scores[own].drop_duplicates("key")["seconds"].agg(["size", "sum"])
         text.append(
             f"[Scores](results/{name}.csv) of {minutes['size']:,.0f} cells, which took "
-            f"{minutes['sum'] / 60:.0f} minutes to fit."
+            f"{counted(round(minutes['sum'] / 60), 'minute')} to fit."
         )
     before, mark, rest = page.partition(f"<!-- {name} -->")
     if not mark:

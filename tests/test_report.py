@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from aleator.report import theme
 from aleator.report.parts import papers_best
 from aleator.report.tables import number, table
 from project import Project, small_study
@@ -109,6 +110,20 @@ def test_a_name_stays_text_in_the_page_and_in_both_downloads():
 )
 def test_numbers_keep_about_four_digits(value, text):
     assert number(value) == text
+
+
+def test_a_number_that_rounds_to_zero_has_no_sign():
+    assert number(-0.0001, fixed=True) == "0.000"
+
+
+@pytest.mark.parametrize("low", [0.011, 0.97, 1.05, 2.1, 51])
+@pytest.mark.parametrize("ratio", [1.02, 1.7, 3.1, 4.7, 60, 210, 1e6])
+def test_a_logarithmic_axis_has_enough_ticks_to_read_its_scale(low, ratio):
+    _, (ax,) = theme.panels(1, height=1.5)
+    ax.plot([low, low * ratio])
+    theme.log_axis(ax, "y")
+    bottom, top = ax.get_ylim()
+    assert 2 <= sum(bottom <= tick <= top for tick in ax.get_yticks()) <= 9
 
 
 @pytest.mark.parametrize(

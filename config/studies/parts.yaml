@@ -15,7 +15,7 @@ models:
   - hvbll_ensemble
   - {model: hvbll_ensemble, label: hvbll_ensemble without warping, settings: {warp: false}}
   - {model: hvbll_ensemble, label: hvbll_ensemble without calibration, settings: {calibrate: false}}
-  - {model: hvbll, label: hvbll_ensemble without folds (hvbll)}
+  - {model: hvbll, label: hvbll_ensemble without folds + warping + calibration}
   - robust
   - {model: hvbll_ensemble, label: robust without heavy tails (hvbll_ensemble)}
 seeds: 5

@@ -64,7 +64,7 @@ def number(value: Any, fixed: bool = False) -> str:
     size = abs(value)
     if size >= 1e5 or (0 < size < 0.01 and not fixed):
         return f"{value:.4f}" if 0.001 <= size < 1e5 else f"{value:.2e}"
-    return f"{value:.{sum(size < bound for bound in (10, 100, 1000))}f}"
+    return f"{value:z.{sum(size < bound for bound in (10, 100, 1000))}f}"
 
 
 def _formatted(column: pd.Series) -> pd.Series:

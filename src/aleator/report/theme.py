@@ -8,6 +8,7 @@ from typing import Any
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 WIDTH = 9.0
 INK, GREY = "#222222", "#8a8a8a"
@@ -98,7 +99,9 @@ def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:
     low, high = axis.get_view_interval()
     if ticks is not None:
         axis.set_ticks(ticks)
-    elif high < 50 * low:
-        axis.get_major_locator().set_params(subs=(1, 2, 5) if high > 4 * low else range(1, 10))  # type: ignore[call-arg]
+    elif high < 3 * low:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    elif high < 200 * low:
+        axis.get_major_locator().set_params(subs=(1, 2, 5))  # type: ignore[call-arg]
     axis.set_major_formatter(lambda value, _: f"{value:g}")
     axis.set_minor_formatter("")
