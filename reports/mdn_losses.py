@@ -1,5 +1,8 @@
 # %% tags=["parameters"]
-plan, study, scores, noise = "", "", [], []
+plan = ""
+study = ""
+scores = []
+noise = []
 
 # %%
 from aleator.report import probabilistic

@@ -119,7 +119,8 @@ def test_status_gives_the_log_of_each_failure(project):
 def test_a_report_can_be_built_from_what_has_finished(trained):
     trained.configure(small_study(seeds=3))
     before = trained.stored()
-    trained.aleator("report", "--configfile", "run.yaml")
+    output = trained.aleator("report", "--configfile", "run.yaml")
+    assert output.splitlines() == ["Wrote results/report.html"]
     assert "2 cells did not run" in trained.report()
     assert "mean test NLL" in trained.report()
     assert "74c75fd71783f1e6" in trained.report()  # airfoil's checksum
