@@ -1,7 +1,7 @@
 # Every study, case and model, on networks and schedules that two cores can afford.
 studies:
   - hvbll_summary
-  - {extends: uci, seeds_at_larger_sizes: 2}
+  - {extends: uci, seeds_at_larger_sizes: 3}
   - {extends: era5, seeds_at_larger_sizes: 3}
   - {extends: ncep, seeds_at_larger_sizes: 3}
   - {extends: laminate, seeds_at_larger_sizes: 4}
