@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from aleator.data.crop_yield import STATES
 from aleator.locations import ROOT
 from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding
+from aleator.report.blocks import Block, figure, finding, note
 from aleator.report.results import StudyResults
 
 _MAIN = ("concrete_dropout", "exact_gp", "mdn2", "mdn4")
@@ -34,6 +34,8 @@ def weather_finding(results: StudyResults) -> Iterator[Block]:
             f"On counties that no model saw, the best R² is {best[True]:.2f} with it and "
             f"{best[False]:.2f} with place and year alone.",
         )
+    elif True not in best.index:
+        yield note("This run has no case with weather. Its models saw only place and year.")
 
 
 def _keys(results: StudyResults, labels: tuple[str, ...]) -> pd.Series:
