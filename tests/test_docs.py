@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from aleator.study.config_files import parse_config, read_yaml
 from project import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,3 +21,9 @@ def test_a_library_example_runs(code, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_results_page_has_a_place_for_every_study_of_the_full_config():
+    studies = parse_config(read_yaml(ROOT / "config/full.yaml")).studies
+    places = set(re.findall(r"<!-- (\w+) -->", (ROOT / "docs/results.md").read_text()))
+    assert places - {"end"} == {study.name for study in studies}
