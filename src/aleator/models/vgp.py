@@ -31,8 +31,8 @@ def sloping_mean(points: Array) -> Array:
 
     From a flat start, Adam's small steps need thousands of updates to reach that range.
     """
-    stack = torch.as_tensor(points)[None]
-    kernel, identity = rbf(stack, stack)[0].numpy(), np.eye(len(points))
+    stack = torch.as_tensor(points, device="cpu")[None]
+    kernel, identity = rbf(stack, stack)[0].cpu().numpy(), np.eye(len(points))
     weights = np.linalg.solve(kernel + 0.1 * identity, _START_SLOPE * points[:, :1])
     return np.linalg.cholesky(kernel + JITTER * identity).T @ weights
 
