@@ -65,6 +65,7 @@ def test_a_cell_that_failed_is_left_out_for_every_model():
 def test_improvement_is_a_difference_for_nll_and_a_ratio_for_mae():
     frame = scores({"a": np.array([[[1.0], [3.0]]]), "b": np.array([[[4.0], [2.0]]])})
     assert advantage(frame, "nll", "a", "b") == (1.0, 0.5, 2)
+    assert advantage(frame, "nll_no_copies", "a", "b") == (1.0, 0.5, 2)
     assert advantage(frame, "mae", "a", "b") == (0.125, 0.5, 2)
 
 

@@ -81,7 +81,7 @@ def advantage(scores: pd.DataFrame, metric: str, ours: str, theirs: str) -> Adva
     """As in Tables 1 and 2 of the HVBLL paper: a difference for NLL, a ratio for other scores."""
     means = case_means(paired(scores[scores["label"].isin([ours, theirs])], metric))
     gain = means[theirs] - means[ours]
-    if metric != "nll":
+    if not metric.startswith("nll"):
         gain /= means[theirs]
     return Advantage(float(gain.mean()), float((gain > 0).mean()), len(gain))
 

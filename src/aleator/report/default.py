@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from aleator.evaluation.comparison import case_means, difference, paired
+from aleator.evaluation.comparison import advantage, case_means, difference, paired
 from aleator.report.blocks import Block, counted, finding
 from aleator.report.published import UCI, published
 from aleator.report.tables import table
@@ -13,14 +13,14 @@ from aleator.report.tables import table
 
 def _against_gp(pair: pd.DataFrame, metric: str, rows: str = "") -> Block:
     gap = difference(pair, metric, "gp_matern", "auto")
-    means = case_means(paired(pair, metric))
+    lead = advantage(pair, metric, "auto", "gp_matern")
     relation = "beats" if gap.lower > 0 else "loses to" if gap.upper < 0 else "ties with"
     known = gap.lower < gap.upper  # not with one seed
     interval = f" (95 % interval {gap.lower:.3f} to {gap.upper:.3f})" if known else ""
     return finding(
         f"auto {relation} the Gaussian process{rows}.",
         f"Its gain in NLL is {gap.mean:.3f}{interval}, and it is ahead in "
-        f"{(means['auto'] < means['gp_matern']).sum()} of {counted(len(means), 'case')}.",
+        f"{round(lead.win_rate * lead.cases)} of {counted(lead.cases, 'case')}.",
     )
 
 
