@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
-from aleator.report import theme
+from aleator.report import noise_pattern, theme
 from aleator.report.blocks import Block, counted, figure, finding, percent
 from aleator.report.results import StudyResults
 from aleator.report.tables import table
@@ -102,22 +102,14 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     x = pd.DataFrame(data.x[held.index], held.index, data.inputs)
     x = x.loc[:, (x.nunique() > 1) & (x.count() > 5)]
     size = held["error"].abs()
-    tests = [stats.spearmanr(x.iloc[:, i], size, nan_policy="omit") for i in range(x.shape[1])]
-    order = np.argsort([test.pvalue for test in tests])
-    if len(order) and tests[order[0]].pvalue < 0.05 / len(tests):
-        values, rising = x.iloc[:, order[0]], tests[order[0]].statistic > 0
-        ends = [values <= values.quantile(1 / 3), values >= values.quantile(2 / 3)]
-        if values.nunique() == 2:
-            ends = [values == values.min(), values == values.max()]
-        quiet, noisy = (size[end].median() for end in (ends if rising else ends[::-1]))
-        where = (
-            ("holds" if rising else "does not hold")
-            if " = " in values.name
-            else f"is {'high' if rising else 'low'}"
-        )
+    patterns = [noise_pattern.strongest(values, size) for _, values in x.items()]
+    order = np.argsort([pattern.pvalue for pattern in patterns])
+    tests = noise_pattern.TESTS_PER_INPUT * len(patterns)
+    if patterns and (first := patterns[order[0]]).pvalue < 0.05 / tests:
         yield finding(
-            f'The noise is largest where "{values.name}" {where}.',
-            f"The typical error there is {noisy:.3g}, against {quiet:.3g} at the other end.",
+            f'The noise is largest where "{x.columns[order[0]]}" {first.where}.',
+            f"The typical error there is {first.noisy:.3g}, "
+            f"against {first.quiet:.3g} {first.elsewhere}.",
         )
     else:
         yield finding(
