@@ -146,7 +146,7 @@ def test_another_librarys_model_fits_but_is_not_saved(tmp_path):
         Regressor("sklearn.linear_model:Ridge").fit(X, Y)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/saved/*.aleator")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/released/format1/*.aleator")), ids=lambda p: p.stem)
 def test_a_model_saved_in_format_1_predicts_as_it_did(path):
     """Never write these files again: they stand for what users have on their disks."""
     expected = json.loads(path.with_suffix(".json").read_text())
