@@ -1,4 +1,3 @@
-import json
 import pickle
 
 import numpy as np
@@ -12,7 +11,6 @@ import aleator
 from aleator import Regressor, Winsorizer, storage
 from aleator.errors import InputError
 from aleator.models.folds import hold_out, make_folds
-from project import ROOT
 from samples import specimens
 
 FRAME = specimens(120)
@@ -144,12 +142,3 @@ def test_another_librarys_model_fits_but_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.raises(InputError, match="gives no standard deviation"):
         Regressor("sklearn.linear_model:Ridge").fit(X, Y)
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/released/format1/*.aleator")), ids=lambda p: p.stem)
-def test_a_model_saved_in_format_1_predicts_as_it_did(path):
-    """Never write these files again: they stand for what users have on their disks."""
-    expected = json.loads(path.with_suffix(".json").read_text())
-    model, new = aleator.load(path), pd.DataFrame(expected["inputs"])
-    found = [*model.predict(new, return_std=True), *model.predict_interval(new, 0.8)]
-    np.testing.assert_allclose(found, expected["mean, std, lower, upper"], rtol=1e-4)

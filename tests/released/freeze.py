@@ -1,0 +1,79 @@
+"""Write what a release stores, into a new folder: python tests/released/freeze.py FOLDER.
+
+Run it once for each format, with that release's code. Never write a folder again: it stands for
+what users have on their disks.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import aleator
+from aleator.models.registry import MODELS
+
+PROGRAM = Path(__file__).parent / "program"
+# Small enough to keep, and unlike the defaults, which an old file must not pick up.
+SMALL = {"hidden": [6, 5], "features": 4, "noise_hidden": [3], "epochs": 12, "trees": 4}
+SMALL |= {"iterates": 3, "draws": 3, "iterations": 8, "folds": 2, "inducing_points": 6}
+
+
+def specimens(wild=False):
+    frame = pd.read_csv(PROGRAM / "tests.csv", parse_dates=["tested"])
+    y = frame.pop("strength")
+    return frame, y.where(y.index != 3, 1e4) if wild else y
+
+
+def new_specimens():
+    """With a gap as in training, an unknown label and an input beyond its range."""
+    new = specimens()[0].iloc[2:8].reset_index(drop=True)
+    new.loc[0, "resin"], new.loc[1, "thickness"] = "bamboo", 6.0
+    return new
+
+
+def answers(model):
+    new = new_specimens()
+    p = model.predict_distribution(new)
+    lower, upper = model.predict_interval(new, 0.8)
+    found = {"mean": p.mean, "std": p.std, "lower": lower, "upper": upper}
+    found |= {"epistemic": p.epistemic_variance, "log_prob": p.log_prob(150), "cdf": p.cdf(150)}
+    return {name: np.asarray(values).tolist() for name, values in found.items()}
+
+
+def regressors():
+    for name, entry in MODELS.items():
+        settings = {k: v for k, v in SMALL.items() if k in entry.settings.model_fields}
+        if name == "auto":
+            settings["weights"] = "equal"  # so that every part is kept
+            yield "auto_wild", aleator.Regressor(settings=settings | {"parts": ["hvbll", "gp"]})
+        options = {"limit": 0.05, "calibration_fraction": 0.25} if name == "lasso" else {}
+        yield name, aleator.Regressor(name, settings=settings, **options)
+
+
+def freeze_models(folder):
+    expected = {}
+    for label, model in regressors():
+        model.fit(*specimens(wild=label == "auto_wild")).save(folder / f"{label}.aleator")
+        expected[label] = answers(model)
+    (folder / "answers.json").write_text(json.dumps(expected))
+
+
+def freeze_cells(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        work = shutil.copytree(PROGRAM, Path(scratch) / "work")
+        command = [sys.executable, "-m", "aleator", "run", "--configfile", "study.yaml"]
+        subprocess.run(command, cwd=work, check=True)
+        shutil.copytree(work / "results/store", folder / "store")
+        shutil.copy(work / "results/scores.csv", folder)
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]).absolute()
+    (target / "models").mkdir(parents=True)
+    freeze_models(target / "models")
+    freeze_cells(target / "results")

@@ -1,0 +1,57 @@
+"""What earlier releases wrote, and programs written against them. Change neither."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from freeze import PROGRAM, answers, specimens
+from sklearn.base import clone
+
+import aleator
+
+HERE = Path(__file__).parent
+SAVED = sorted(HERE.glob("format*/models/*.aleator"))
+
+
+def label(path):
+    return f"{path.parents[1].name}-{path.stem}"
+
+
+def assert_as_frozen(model, path, rtol):
+    found = answers(model)
+    for name, values in json.loads(path.with_name("answers.json").read_text())[path.stem].items():
+        np.testing.assert_allclose(found[name], values, rtol=rtol, atol=rtol, err_msg=name)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=label)
+def test_a_saved_model_answers_as_it_did_and_again_after_saving(path, tmp_path):
+    assert_as_frozen(aleator.load(path), path, 1e-5)
+    aleator.load(path).save(tmp_path / "again")
+    assert_as_frozen(aleator.load(tmp_path / "again"), path, 1e-5)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=label)
+def test_its_settings_and_seed_give_the_same_fit_again(path):
+    model = clone(aleator.load(path)).fit(*specimens(wild=path.stem == "auto_wild"))
+    assert_as_frozen(model, path, 0.01)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format1/*.aleator")), ids=lambda p: p.stem)
+def test_a_model_of_full_size_predicts_as_it_did(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model, new = aleator.load(path), pd.DataFrame(expected["inputs"])
+    found = [*model.predict(new, return_std=True), *model.predict_interval(new, 0.8)]
+    np.testing.assert_allclose(found, expected["mean, std, lower, upper"], rtol=1e-4)
+
+
+def test_a_copy_of_any_notebook_finds_what_it_imports():
+    exec((HERE / "format1/notebook_imports.txt").read_text(), {})
+
+
+def test_a_program_written_against_the_first_release_runs(project):
+    shutil.copytree(PROGRAM, project.folder, dirs_exist_ok=True)
+    project.call([sys.executable, "program.py"])
