@@ -13,8 +13,8 @@ import numpy as np
 import torch
 import vbll
 
-from aleator.models.hvbll import Hvbll
 from aleator.models.interface import Task
+from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.settings import HvbllSettings
 
 INPUTS, HIDDEN, FEATURES, NOISE, SEEDS, EPOCHS = 8, (128, 128, 128), 32, 32, 10, 60

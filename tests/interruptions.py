@@ -24,7 +24,7 @@ def wait_for(condition, seconds=120):
 def held_at_seed_2(project, command):
     """Yields Snakemake's process and the job's process id, with two of six cells stored."""
     project.configure(small_study(models="constant", seeds=6))
-    project.edit("src/aleator/models/constant.py", "        variance = max", HOLD)
+    project.edit("src/aleator/models/classical/constant.py", "        variance = max", HOLD)
     hold, pid = project.folder / "hold", project.folder / "pid"
     hold.touch()
     with project.start(command) as snakemake:

@@ -6,10 +6,10 @@ import torch
 from scipy import stats
 
 from aleator import Predictive, Regressor, estimate_noise
-from aleator.models.fold_ensemble import cross_fit, folds_of
+from aleator.models.ensembles.fold_ensemble import cross_fit, folds_of
+from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.interface import Task
-from aleator.models.network import student_nll
-from aleator.models.pooling import fit_pool, mix
+from aleator.models.networks.network import student_nll
 from aleator.models.registry import build
 from aleator.preprocessing.outliers import fences, resolution, wild_targets
 from aleator.preprocessing.warping import Warp

@@ -8,9 +8,10 @@ import torch
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
 from aleator import Regressor
-from aleator.models import dvi, ldbll, swag
 from aleator.models.interface import Task
-from aleator.models.pnn import beta_nll
+from aleator.models.last_layer import ldbll
+from aleator.models.networks import dvi, swag
+from aleator.models.networks.pnn import beta_nll
 from aleator.models.registry import build
 from aleator.training.batches import Randomness
 from aleator.training.stack import Stack

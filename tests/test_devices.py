@@ -8,8 +8,8 @@ from torch.overrides import TorchFunctionMode
 from aleator import Regressor
 from aleator.errors import InputError
 from aleator.models.fitting import FittedModel
-from aleator.models.hvbll import Hvbll
-from aleator.models.mdn_losses import LOSSES
+from aleator.models.last_layer.hvbll import Hvbll
+from aleator.models.networks.mdn_losses import LOSSES
 from aleator.models.registry import MODELS, build
 from aleator.training.devices import resolve_device
 from test_models import NEW_X, NEW_Y, X, Y, brief, rows

@@ -4,9 +4,9 @@ import torch
 from torch.distributions import MultivariateNormal
 
 from aleator import HVBLLHead
-from aleator.models.hvbll import Hvbll
 from aleator.models.interface import Task
-from aleator.models.last_layer import covariance_factor, weight_kl, with_intercept
+from aleator.models.last_layer.hvbll import Hvbll
+from aleator.models.last_layer.variational import covariance_factor, weight_kl, with_intercept
 from aleator.models.registry import resolve_settings
 
 

@@ -4,9 +4,14 @@ import torch
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
 from aleator.models.interface import Task
-from aleator.models.last_layer import covariance_factor, noise_kl, weight_kl, with_intercept
+from aleator.models.last_layer.variational import (
+    covariance_factor,
+    noise_kl,
+    weight_kl,
+    with_intercept,
+)
+from aleator.models.last_layer.vbll import Vbll
 from aleator.models.registry import build, resolve_settings
-from aleator.models.vbll import Vbll
 from aleator.training.batches import Feed
 
 CPU = torch.device("cpu")

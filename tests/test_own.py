@@ -158,7 +158,7 @@ def test_the_key_of_an_own_model_follows_its_package_and_what_it_takes_from_alea
     tmp_path, monkeypatch
 ):
     (tmp_path / "pk").mkdir()
-    (tmp_path / "pk/m.py").write_text("from aleator.models.hvbll import Hvbll")
+    (tmp_path / "pk/m.py").write_text("from aleator.models.last_layer.hvbll import Hvbll")
     (tmp_path / "pk/__init__.py").write_text("A = 1")
     first = keys.external_digest("pk.m", tmp_path)
     (tmp_path / "pk/__init__.py").write_text("A = 2")

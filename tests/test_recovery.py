@@ -99,7 +99,7 @@ def test_code_that_is_edited_after_planning_stores_nothing(trained):
 def test_status_says_what_the_next_run_would_train_and_why(trained):
     assert "would train 0 cells" in status(trained)
     trained.configure(small_study(seeds=3))
-    trained.edit("src/aleator/models/constant.py", "= 1e-12", "= 1e-11")
+    trained.edit("src/aleator/models/classical/constant.py", "= 1e-12", "= 1e-11")
     output = status(trained)
     assert re.search(r"small +2 +0 +0 +4\n", output)
     assert "1 bayesian_ridge: it has not been trained yet" in output

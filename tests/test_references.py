@@ -9,7 +9,7 @@ from sklearn.svm import SVR
 
 from aleator import Regressor
 from aleator.errors import InputError
-from aleator.models.forest import export_trees, fit_variance, out_of_bag, tree_predictions
+from aleator.models.classical.forest import export_trees, fit_variance, out_of_bag, tree_predictions
 from aleator.models.interface import Task
 from aleator.models.registry import build
 

@@ -9,9 +9,10 @@ from torch.distributions import Normal, kl_divergence
 
 from aleator import Regressor
 from aleator.data.table import Rows
-from aleator.models import concrete_dropout, flipout, mdn_losses, vgp
 from aleator.models.fitting import TrainingSet, fit_models
-from aleator.models.last_layer import covariance_factor
+from aleator.models.gp import vgp
+from aleator.models.last_layer.variational import covariance_factor
+from aleator.models.networks import concrete_dropout, flipout, mdn_losses
 from aleator.models.registry import build
 from aleator.study.architecture import search
 from aleator.study.config import Architecture

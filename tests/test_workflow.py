@@ -54,9 +54,9 @@ def test_editing_a_models_settings_trains_only_that_model(project):
 
 
 def test_editing_a_models_code_trains_only_that_model_and_undoing_it_nothing(trained):
-    trained.edit("src/aleator/models/constant.py", "1e-12", "1e-11")
+    trained.edit("src/aleator/models/classical/constant.py", "1e-12", "1e-11")
     assert trained.train() == cells(["constant"])
-    trained.edit("src/aleator/models/constant.py", "1e-11", "1e-12")
+    trained.edit("src/aleator/models/classical/constant.py", "1e-11", "1e-12")
     assert "Nothing to be done" in trained.run("cells").output
 
 
@@ -67,9 +67,11 @@ def test_editing_the_splitting_code_trains_everything(trained):
 
 def test_changes_that_cannot_change_a_prediction_start_no_job(trained):
     trained.configure(small_study(models=["bayesian_ridge", "constant"], seeds=[1, 0]))
-    trained.edit("src/aleator/models/constant.py", "import numpy", "# A comment.\nimport numpy")
+    trained.edit(
+        "src/aleator/models/classical/constant.py", "import numpy", "# A comment.\nimport numpy"
+    )
     trained.edit("src/aleator/data/variants.py", '"""Cutting', '"""Slicing')
-    trained.edit("src/aleator/models/hvbll.py", "_SHARPNESS = ", "_SHARPNESS = 1 + ")
+    trained.edit("src/aleator/models/last_layer/hvbll.py", "_SHARPNESS = ", "_SHARPNESS = 1 + ")
     shutil.rmtree(trained.folder / ".snakemake")
     for file in sorted(trained.folder.rglob("*.*"), key=lambda path: "receipts" not in path.parts):
         if "resources" not in file.parts:
@@ -93,7 +95,7 @@ def test_a_crash_is_named_in_the_report_stops_no_other_cell_and_is_tried_again(p
         "        if task.seed == 1 and __import__('os').path.exists('broken'):\n"
         "            raise RuntimeError('<out of luck>')\n        variance = max"
     )
-    project.edit("src/aleator/models/constant.py", "        variance = max", crash)
+    project.edit("src/aleator/models/classical/constant.py", "        variance = max", crash)
     (project.folder / "broken").touch()
 
     run = project.run(succeeds=False)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.distributions import MultivariateNormal
 
 from aleator.errors import InputError
-from aleator.models.last_layer import covariance_factor, weight_kl, with_intercept
-from aleator.models.network import bounded
+from aleator.models.last_layer.variational import covariance_factor, weight_kl, with_intercept
+from aleator.models.networks.network import bounded
 
 
 class HVBLLHead(nn.Module):

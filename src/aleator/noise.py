@@ -53,7 +53,7 @@ def estimate_noise(
     if method != "gp":
         return level
 
-    from aleator.models.noise_term import noise_term  # needs torch, which is slow to import
+    from aleator.models.gp.noise_term import noise_term  # needs torch, which is slow to import
 
     x, target = np.asarray(X, dtype=float), np.asarray(y, dtype=float).ravel()
     e_noise = min(noise_term(x, target, random_state), level.v_total)

@@ -28,32 +28,38 @@ class Entry:
 
 
 MODELS = {
-    "auto": Entry("aleator.models.auto:Auto", s.AutoSettings),
-    "hvbll_ensemble": Entry("aleator.models.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings),
-    "robust": Entry("aleator.models.robust:Robust", s.EnsembleSettings),
-    "hvbll": Entry("aleator.models.hvbll:Hvbll", s.HvbllSettings),
-    "vbll": Entry("aleator.models.vbll:Vbll", s.VbllSettings),
-    "ldbll": Entry("aleator.models.ldbll:Ldbll", s.LdbllSettings),
-    "mc_dropout": Entry("aleator.models.mc_dropout:McDropout", s.McDropoutSettings),
-    "pnn": Entry("aleator.models.pnn:Pnn", s.PnnSettings),
-    "swag": Entry("aleator.models.swag:Swag", s.SwagSettings),
-    "dvi": Entry("aleator.models.dvi:Dvi", s.DviSettings),
-    "mdn": Entry("aleator.models.mdn:Mdn", s.MdnSettings),
-    "deep_ensemble": Entry("aleator.models.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings),
-    "exact_gp": Entry("aleator.models.exact_gp:ExactGp", s.ExactGpSettings),
-    "vgp": Entry("aleator.models.vgp:Vgp", s.VgpSettings),
-    "concrete_dropout": Entry(
-        "aleator.models.concrete_dropout:ConcreteDropout", s.ConcreteDropoutSettings
+    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings),
+    "hvbll_ensemble": Entry(
+        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings
     ),
-    "flipout": Entry("aleator.models.flipout:Flipout", s.FlipoutSettings),
-    "network": Entry("aleator.models.plain_network:PlainNetwork", s.PlainNetworkSettings),
-    "lasso": Entry("aleator.models.lasso:Lasso", s.Settings),
-    "random_forest": Entry("aleator.models.random_forest:RandomForest", s.RandomForestSettings),
-    "svr": Entry("aleator.models.svr:Svr", s.SvrSettings),
-    "constant": Entry("aleator.models.constant:Constant", s.Settings),
-    "bayesian_ridge": Entry("aleator.models.bayesian_ridge:BayesianRidge", s.Settings),
-    "gp_matern": Entry("aleator.models.gp_matern:GpMatern", s.GaussianProcessSettings),
-    "extra_trees": Entry("aleator.models.extra_trees:ExtraTrees", s.ExtraTreesSettings),
+    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings),
+    "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings),
+    "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings),
+    "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings),
+    "mc_dropout": Entry("aleator.models.networks.mc_dropout:McDropout", s.McDropoutSettings),
+    "pnn": Entry("aleator.models.networks.pnn:Pnn", s.PnnSettings),
+    "swag": Entry("aleator.models.networks.swag:Swag", s.SwagSettings),
+    "dvi": Entry("aleator.models.networks.dvi:Dvi", s.DviSettings),
+    "mdn": Entry("aleator.models.networks.mdn:Mdn", s.MdnSettings),
+    "deep_ensemble": Entry(
+        "aleator.models.networks.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings
+    ),
+    "exact_gp": Entry("aleator.models.gp.exact_gp:ExactGp", s.ExactGpSettings),
+    "vgp": Entry("aleator.models.gp.vgp:Vgp", s.VgpSettings),
+    "concrete_dropout": Entry(
+        "aleator.models.networks.concrete_dropout:ConcreteDropout", s.ConcreteDropoutSettings
+    ),
+    "flipout": Entry("aleator.models.networks.flipout:Flipout", s.FlipoutSettings),
+    "network": Entry("aleator.models.networks.plain_network:PlainNetwork", s.PlainNetworkSettings),
+    "lasso": Entry("aleator.models.classical.lasso:Lasso", s.Settings),
+    "random_forest": Entry(
+        "aleator.models.classical.random_forest:RandomForest", s.RandomForestSettings
+    ),
+    "svr": Entry("aleator.models.classical.svr:Svr", s.SvrSettings),
+    "constant": Entry("aleator.models.classical.constant:Constant", s.Settings),
+    "bayesian_ridge": Entry("aleator.models.classical.bayesian_ridge:BayesianRidge", s.Settings),
+    "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings),
+    "extra_trees": Entry("aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings),
 }
 
 

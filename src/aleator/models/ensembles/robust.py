@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from aleator.arrays import Arrays, nest, unnest
-from aleator.models.hvbll import Hvbll
-from aleator.models.hvbll_ensemble import HvbllEnsemble
+from aleator.models.ensembles.hvbll_ensemble import HvbllEnsemble
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.network import Output, student_nll
+from aleator.models.last_layer.hvbll import Hvbll
+from aleator.models.networks.network import Output, student_nll
 from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.outliers import fences, robust_scaling
 from aleator.preprocessing.scaling import Scaling

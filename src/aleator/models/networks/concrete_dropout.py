@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from aleator.arrays import Arrays
-from aleator.models.gaussian_head import GaussianNetwork, gaussian_output
 from aleator.models.interface import Task
-from aleator.models.network import Output, prior_share
+from aleator.models.networks.gaussian_head import GaussianNetwork, gaussian_output
+from aleator.models.networks.network import Output, prior_share
 from aleator.models.settings import ConcreteDropoutSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, linear

@@ -3,7 +3,7 @@
 from sklearn.ensemble import ExtraTreesRegressor
 
 from aleator.arrays import Arrays
-from aleator.models.forest import fit_forest, forest_predictor
+from aleator.models.classical.forest import fit_forest, forest_predictor
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import ExtraTreesSettings
 from aleator.seeds import derive_seed

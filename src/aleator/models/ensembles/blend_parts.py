@@ -7,14 +7,14 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from aleator.arrays import Arrays
 from aleator.distributions.predictive import Predictive
-from aleator.models.extra_trees import ExtraTrees
-from aleator.models.fold_ensemble import CrossFit, folds_of, in_row_order
-from aleator.models.forest import export_trees, fit_variance, out_of_fold
-from aleator.models.gp_matern import GpMatern
-from aleator.models.hvbll import Hvbll
+from aleator.models.classical.extra_trees import ExtraTrees
+from aleator.models.classical.forest import export_trees, fit_variance, out_of_fold
+from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.ensembles.robust import StudentHvbll
+from aleator.models.gp.gp_matern import GpMatern
 from aleator.models.interface import Fit, Model, Task
-from aleator.models.mdn import Mdn
-from aleator.models.robust import StudentHvbll
+from aleator.models.last_layer.hvbll import Hvbll
+from aleator.models.networks.mdn import Mdn
 from aleator.models.settings import (
     AutoSettings,
     ExtraTreesSettings,

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from aleator.arrays import Arrays, nest
-from aleator.models.gaussian_head import GaussianNetwork
-from aleator.models.network import Output
+from aleator.models.networks.gaussian_head import GaussianNetwork
+from aleator.models.networks.network import Output
 from aleator.models.settings import SwagSettings
 from aleator.training.batches import Member, Randomness
 from aleator.training.devices import resolve_device, tuned_for

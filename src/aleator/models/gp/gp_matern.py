@@ -2,7 +2,7 @@
 
 from gpytorch.kernels import MaternKernel
 
-from aleator.models.gaussian_process import GaussianProcess
+from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import GaussianProcessSettings
 
 

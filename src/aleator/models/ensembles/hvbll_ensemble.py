@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from aleator.arrays import Arrays, nest, unnest
-from aleator.models.fold_ensemble import CrossFit, cross_fit
-from aleator.models.hvbll import Hvbll
+from aleator.models.ensembles.fold_ensemble import CrossFit, cross_fit
+from aleator.models.ensembles.pooling import fit_pool
 from aleator.models.interface import Fit, Model, Predictor, Task
-from aleator.models.pooling import fit_pool
+from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.settings import EnsembleSettings
 from aleator.preprocessing.warping import Warp
 

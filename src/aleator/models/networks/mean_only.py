@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from aleator.arrays import Arrays
-from aleator.models.network import N, Network
+from aleator.models.networks.network import N, Network
 from aleator.training.batches import Member
 
 _MIN_VARIANCE = 1e-8

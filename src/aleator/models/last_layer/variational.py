@@ -13,7 +13,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded
+from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import FeatureSettings, LastLayerSettings
 from aleator.training.batches import Batch, Member, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear

@@ -5,9 +5,9 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.mdn_losses import LOSSES, MEAN_ONLY
-from aleator.models.mean_only import with_held_out_variance
-from aleator.models.network import Network, Output, bounded
+from aleator.models.networks.mdn_losses import LOSSES, MEAN_ONLY
+from aleator.models.networks.mean_only import with_held_out_variance
+from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import MdnSettings
 from aleator.preprocessing.outliers import resolution
 from aleator.training.batches import Batch, Member, Randomness

@@ -6,7 +6,7 @@ from torch.nn.functional import softplus
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.last_layer import LastLayerNetwork
+from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import HvbllSettings
 from aleator.training.layers import Parameters, hidden_layers, initial_layer, initial_layers, linear
 

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from aleator.arrays import Arrays
-from aleator.models.gaussian_head import initial_head
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded, prior_share
+from aleator.models.networks.gaussian_head import initial_head
+from aleator.models.networks.network import Network, Output, bounded, prior_share
 from aleator.models.settings import DviSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import Parameters, linear

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.mean_only import with_held_out_variance
-from aleator.models.network import Network, Output
+from aleator.models.networks.mean_only import with_held_out_variance
+from aleator.models.networks.network import Network, Output
 from aleator.models.settings import PlainNetworkSettings
 from aleator.training.batches import Member, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear

@@ -6,7 +6,7 @@ from math import log
 import torch
 from torch import Tensor
 
-from aleator.models.network import Output
+from aleator.models.networks.network import Output
 from aleator.training.batches import Batch
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
-from aleator.models.blend_parts import cross_fit_gp, cross_fit_trees, make_part
-from aleator.models.fold_ensemble import CrossFit, cross_fit
+from aleator.models.ensembles.blend_parts import cross_fit_gp, cross_fit_trees, make_part
+from aleator.models.ensembles.fold_ensemble import CrossFit, cross_fit
+from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Model, Predictor, Task
-from aleator.models.network import Network
-from aleator.models.pooling import fit_pool, mix
+from aleator.models.networks.network import Network
 from aleator.models.settings import AutoSettings
 from aleator.preprocessing.outliers import resolution, wild_targets
 from aleator.preprocessing.scaling import Scaling

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.network import N, Network, Output, bounded
+from aleator.models.networks.network import N, Network, Output, bounded
 from aleator.training.batches import Randomness
 from aleator.training.layers import Parameters, initial_layer, linear
 

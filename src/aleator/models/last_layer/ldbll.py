@@ -12,8 +12,8 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.last_layer import FeatureNetwork, exact_posterior
-from aleator.models.network import Output, bounded
+from aleator.models.last_layer.variational import FeatureNetwork, exact_posterior
+from aleator.models.networks.network import Output, bounded
 from aleator.models.settings import LdbllSettings
 from aleator.training.batches import Batch, Member, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, linear

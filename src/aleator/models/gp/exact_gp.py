@@ -2,7 +2,7 @@
 
 from gpytorch.kernels import RBFKernel
 
-from aleator.models.gaussian_process import GaussianProcess
+from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import ExactGpSettings
 
 

@@ -9,7 +9,7 @@ from aleator.arrays import Array
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Task
-from aleator.models.network import Network
+from aleator.models.networks.network import Network
 from aleator.seeds import derive_seed, stream
 
 

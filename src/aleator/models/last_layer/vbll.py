@@ -5,7 +5,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.last_layer import LastLayerNetwork
+from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import VbllSettings
 from aleator.training.layers import Parameters
 

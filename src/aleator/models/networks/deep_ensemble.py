@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from aleator.models.gaussian_head import GaussianNetwork
 from aleator.models.interface import Task
+from aleator.models.networks.gaussian_head import GaussianNetwork
 from aleator.models.settings import DeepEnsembleSettings
 from aleator.seeds import derive_seed
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded
+from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import McDropoutSettings
 from aleator.training.batches import Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear

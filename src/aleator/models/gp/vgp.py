@@ -10,8 +10,12 @@ from torch import Tensor
 
 from aleator.arrays import Array, Arrays
 from aleator.models.interface import Task
-from aleator.models.last_layer import covariance_factor, expected_log_likelihood, weight_kl
-from aleator.models.network import Network, Output, bounded
+from aleator.models.last_layer.variational import (
+    covariance_factor,
+    expected_log_likelihood,
+    weight_kl,
+)
+from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import VgpSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import Parameters, initial_layer, linear

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.network import Network, Output, bounded, prior_share
+from aleator.models.networks.network import Network, Output, bounded, prior_share
 from aleator.models.settings import FlipoutSettings
 from aleator.training.batches import Batch, Randomness
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear

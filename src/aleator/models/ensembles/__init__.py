@@ -1,0 +1,1 @@
+"""Aleator's own models, which blend others and calibrate them out of fold."""
