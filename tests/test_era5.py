@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from aleator.data.pieces import era5_parts
+from aleator.data.sets.weather import era5
+from aleator.data.sets.weather.regrid import regrid_piece
 from aleator.data.settings import Era5Settings
-from aleator.data.weather import era5
-from aleator.data.weather.regrid import regrid_piece
 from aleator.errors import InputError
 from project import small_study
 from servers import closed_url, serve

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aleator.data.user_table import as_table
+from aleator.data.sets.user_table import as_table
 from aleator.errors import InputError
 from aleator.tables import reading, values
 from aleator.tables.layout import TEXT

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aleator.data import toys
+from aleator.data.sets import toys
 from aleator.data.settings import ToySettings
 from aleator.evaluation.noise_fit import noise_fit
 from aleator.models.fitting import TrainingSet, fit_models

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from aleator.data.sets.weather.regrid import regrid_piece, target_grid
+from aleator.data.sets.weather.rows import weather_table
 from aleator.data.settings import WeatherSettings
-from aleator.data.weather.regrid import regrid_piece, target_grid
-from aleator.data.weather.rows import weather_table
 from aleator.errors import InputError
 from project import ROOT
 from weather import analytic, made_up

@@ -7,13 +7,13 @@ import pytest
 import xarray as xr
 
 from aleator.data.catalogue import DATASETS
-from aleator.data.crop_yield import crop_yield, read_yields
 from aleator.data.download import fetch
 from aleator.data.recipe import Recipe
+from aleator.data.sets.crop_yield import crop_yield, read_yields
+from aleator.data.sets.winsorization_tables import gdsc
 from aleator.data.settings import CropSettings
 from aleator.data.sources import manifest
 from aleator.data.variants import make_variant
-from aleator.data.winsorization_tables import gdsc
 from aleator.errors import InputError
 from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan

@@ -20,7 +20,7 @@ _CALIBRATION_FRACTION = 0.25
 
 
 def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
-    from aleator.data.user_table import as_table, read
+    from aleator.data.sets.user_table import as_table, read
 
     roles = {name: context.params.get(name) for name in ("target", "group", "time")}
     path = Path(context.params["table"])

@@ -25,15 +25,15 @@ class Entry:
     caveat: str = ""
 
 
-_WEATHER = "aleator.data.weather.rows:weather_table"
-_TABLES = "aleator.data.winsorization_tables"
+_WEATHER = "aleator.data.sets.weather.rows:weather_table"
+_TABLES = "aleator.data.sets.winsorization_tables"
 
 DATASETS = {
-    "concrete": Entry("aleator.data.uci:concrete", ("concrete",), shape=(1030, 8)),
-    "wine": Entry("aleator.data.uci:wine", ("wine",), shape=(4898, 11)),
-    "airfoil": Entry("aleator.data.uci:airfoil", ("airfoil",), shape=(1503, 5)),
-    "power": Entry("aleator.data.uci:power", ("power",), shape=(9568, 4)),
-    "toy": Entry("aleator.data.toys:generate", settings=s.ToySettings),
+    "concrete": Entry("aleator.data.sets.uci:concrete", ("concrete",), shape=(1030, 8)),
+    "wine": Entry("aleator.data.sets.uci:wine", ("wine",), shape=(4898, 11)),
+    "airfoil": Entry("aleator.data.sets.uci:airfoil", ("airfoil",), shape=(1503, 5)),
+    "power": Entry("aleator.data.sets.uci:power", ("power",), shape=(9568, 4)),
+    "toy": Entry("aleator.data.sets.toys:generate", settings=s.ToySettings),
     "era5": Entry(_WEATHER, settings=s.Era5Settings, parts=pieces.era5_parts),
     "ncep": Entry(
         _WEATHER,
@@ -43,7 +43,7 @@ DATASETS = {
         "not the HVBLL paper's data.",
     ),
     "laminate": Entry(
-        "aleator.data.laminate.specimens:laminate_table",
+        "aleator.data.sets.laminate.specimens:laminate_table",
         settings=s.LaminateSettings,
         parts=pieces.laminate_parts,
         caveat="is regenerated: computed by Aleator's own finite elements, as the HVBLL paper's "
@@ -55,10 +55,10 @@ DATASETS = {
     "mauna_loa_adjusted": Entry(f"{_TABLES}:mauna_loa_adjusted", ("mauna_loa",), shape=(762, 1)),
     "gdsc": Entry(f"{_TABLES}:gdsc", ("gdsc_expression", "gdsc_response"), shape=(148, 238)),
     "crop_yield": Entry(
-        "aleator.data.crop_yield:crop_yield", ("nass", "gazetteer"), s.CropSettings
+        "aleator.data.sets.crop_yield:crop_yield", ("nass", "gazetteer"), s.CropSettings
     ),
     "crop_yield_ncep": Entry(
-        "aleator.data.crop_yield:crop_yield_ncep",
+        "aleator.data.sets.crop_yield:crop_yield_ncep",
         ("nass", "gazetteer", "ncep_midwest"),
         s.CropNcepSettings,
         caveat="is a stand-in: real yields of 2013 and 2014, with coarse NCEP temperatures in "
@@ -67,4 +67,4 @@ DATASETS = {
 }
 
 # Any name that the config gives a path.
-OWN_TABLE = Entry("aleator.data.user_table:user_table", settings=s.TableSettings)
+OWN_TABLE = Entry("aleator.data.sets.user_table:user_table", settings=s.TableSettings)

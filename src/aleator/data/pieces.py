@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from aleator.data.settings import Era5Settings, LaminateSettings, WeatherSettings
 from aleator.errors import InputError
 
-_REGRID = "aleator.data.weather.regrid:regrid_piece"
-_GENERATE = "aleator.data.laminate.specimens:generate_piece"
+_REGRID = "aleator.data.sets.weather.regrid:regrid_piece"
+_GENERATE = "aleator.data.sets.laminate.specimens:generate_piece"
 _SPECIMENS_PER_JOB = 100
 
 

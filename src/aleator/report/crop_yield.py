@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
-from aleator.data.crop_yield import STATES
+from aleator.data.sets.crop_yield import STATES
 from aleator.locations import ROOT
 from aleator.report import theme
 from aleator.report.blocks import Block, figure, finding, note

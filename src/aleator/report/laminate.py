@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.patches import Circle
 
-from aleator.data.laminate.failure import MODES
+from aleator.data.sets.laminate.failure import MODES
 from aleator.report import theme
 from aleator.report.blocks import Block, figure, percent
 from aleator.report.results import StudyResults

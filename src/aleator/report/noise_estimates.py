@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aleator.data.toys import true_e_noise
+from aleator.data.sets.toys import true_e_noise
 from aleator.report import theme
 from aleator.report.blocks import Block, figure, listing
 from aleator.report.claims import verdict

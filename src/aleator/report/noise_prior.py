@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from aleator.data.toys import domain, true_e_noise
+from aleator.data.sets.toys import domain, true_e_noise
 from aleator.report import theme
 from aleator.report.blocks import Block, figure
 from aleator.report.claims import verdict

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from aleator.data.sets.toys import domain, true_mean, true_noise
 from aleator.data.settings import ToySettings
-from aleator.data.toys import domain, true_mean, true_noise
 from aleator.evaluation.comparison import difference, smallest_size
 from aleator.evaluation.noise_fit import noise_fit
 from aleator.report import theme

@@ -22,7 +22,7 @@ from aleator.study.plan import STALE
 def download(file: DataFile, mirrors: Sequence[Path]) -> None:
     assert file.source is not None
     if file.request:
-        from aleator.data.weather.era5 import fetch_piece  # slow to import
+        from aleator.data.sets.weather.era5 import fetch_piece  # slow to import
 
         fetch_piece(file.request, file.path)
     else:

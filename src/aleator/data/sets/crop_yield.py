@@ -8,10 +8,10 @@ import pandas as pd
 import xarray as xr
 
 from aleator.arrays import Array
+from aleator.data.sets.weather.reader import open_field
+from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import CPC_VARIABLES, CropSettings, Region
 from aleator.data.table import Table
-from aleator.data.weather.reader import open_field
-from aleator.data.weather.regrid import crop
 from aleator.errors import InputError
 
 Files = Mapping[str, Path]

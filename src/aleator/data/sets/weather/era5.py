@@ -10,9 +10,9 @@ import requests
 import xarray as xr
 from ecmwf.datastores import processing
 
+from aleator.data.sets.weather.reader import find_field, open_field, select_times
+from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import Era5Settings
-from aleator.data.weather.reader import find_field, open_field, select_times
-from aleator.data.weather.regrid import crop
 from aleator.errors import InputError
 from aleator.files import atomic
 

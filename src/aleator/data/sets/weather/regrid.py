@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from aleator.arrays import Array, Arrays
+from aleator.data.sets.weather.reader import open_field, select_times
 from aleator.data.settings import Region, WeatherSettings
-from aleator.data.weather.reader import open_field, select_times
 from aleator.errors import InputError
 
 # Coordinates stored in single precision miss round numbers by about this much, in degrees.

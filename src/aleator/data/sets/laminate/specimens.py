@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from aleator.arrays import Array, Arrays
-from aleator.data.laminate.failure import CRITERIA
-from aleator.data.laminate.lamination import laminate_stiffness, ply_stresses, random_layup
-from aleator.data.laminate.plate import Plate, solve
+from aleator.data.sets.laminate.failure import CRITERIA
+from aleator.data.sets.laminate.lamination import laminate_stiffness, ply_stresses, random_layup
+from aleator.data.sets.laminate.plate import Plate, solve
 from aleator.data.settings import LaminateSettings
 from aleator.data.table import Table
 from aleator.seeds import stream

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from aleator.arrays import Array, Arrays
+from aleator.data.sets.weather.regrid import target_grid
 from aleator.data.settings import WeatherSettings
 from aleator.data.table import Table
-from aleator.data.weather.regrid import target_grid
 from aleator.errors import InputError
 
 # Models predict a map with at most this many points along each side.
