@@ -15,7 +15,7 @@ from bs4 import BeautifulSoup, Tag
 
 from aleator.evaluation.comparison import CASE
 from aleator.locations import ROOT
-from aleator.report.blocks import counted
+from aleator.report.page.blocks import counted
 from aleator.study.scoring import read_table
 
 DOCS = ROOT / "docs"

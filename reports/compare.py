@@ -5,9 +5,9 @@ scores = []
 noise = []
 
 # %%
-from aleator.report import answer, diagnostics, own_table
-from aleator.report.blocks import show
+from aleator.report.page.blocks import show
 from aleator.report.results import StudyResults
+from aleator.report.sections import answer, diagnostics, own_table
 
 results = StudyResults.load(plan, study, scores, noise)
 

@@ -5,8 +5,8 @@ scores = []
 noise = []
 
 # %%
-from aleator.report import limits
-from aleator.report.blocks import show
+from aleator.report.page.blocks import show
+from aleator.report.papers import limits
 from aleator.report.results import StudyResults
 
 results = StudyResults.load(plan, study, scores, noise)

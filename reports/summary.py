@@ -5,9 +5,10 @@ scores = []
 noise = []
 
 # %%
-from aleator.report import advantage, answer, default, diagnostics
-from aleator.report.blocks import show
+from aleator.report.page.blocks import show
+from aleator.report.papers import advantage, default
 from aleator.report.results import StudyResults
+from aleator.report.sections import answer, diagnostics
 
 results = StudyResults.load(plan, study, scores, noise)
 

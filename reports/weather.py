@@ -5,9 +5,10 @@ scores = []
 noise = []
 
 # %%
-from aleator.report import answer, cases, diagnostics, weather
-from aleator.report.blocks import show
+from aleator.report.page.blocks import show
+from aleator.report.papers import weather
 from aleator.report.results import StudyResults
+from aleator.report.sections import answer, cases, diagnostics
 
 results = StudyResults.load(plan, study, scores, noise)
 

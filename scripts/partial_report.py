@@ -1,6 +1,6 @@
 """Make the report from the cells that have finished."""
 
-from aleator.report.partial import write_partial_report
+from aleator.report.page.partial import write_partial_report
 from aleator.study.job import job
 
 with job(__doc__) as (plan, target):

@@ -1,6 +1,6 @@
 """Join the studies' notebooks and scores into the report."""
 
-from aleator.report.page import write_complete_report
+from aleator.report.page.assembly import write_complete_report
 from aleator.study.job import as_planned, job
 
 with job(__doc__) as (plan, target):

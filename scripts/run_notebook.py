@@ -1,6 +1,6 @@
 """Run a study's notebook."""
 
-from aleator.report.notebooks import run_notebook
+from aleator.report.page.notebooks import run_notebook
 from aleator.study.job import as_planned, job
 
 with job(__doc__) as (plan, target):

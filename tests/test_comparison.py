@@ -5,10 +5,10 @@ from scipy import stats
 
 from aleator.evaluation.comparison import advantage, difference, ranking
 from aleator.evaluation.ranks import mean_ranks
-from aleator.report import advantage as advantage_report
-from aleator.report import default
-from aleator.report.answer import answer
-from aleator.report.blocks import counted
+from aleator.report.page.blocks import counted
+from aleator.report.papers import advantage as advantage_report
+from aleator.report.papers import default
+from aleator.report.sections.answer import answer
 
 FIXED = {"noise_site": "none", "noise_fraction": 0.0, "limit": 0.0, "test_set": "untouched"}
 

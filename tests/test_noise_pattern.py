@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from aleator.report.noise_pattern import TESTS_PER_INPUT, strongest
+from aleator.report.sections.noise_pattern import TESTS_PER_INPUT, strongest
 
 
 def errors(x, spread, rng, name="load"):

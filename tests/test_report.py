@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from aleator.report import theme
-from aleator.report.parts import papers_best
-from aleator.report.tables import number, table
+from aleator.report.page import theme
+from aleator.report.page.tables import number, table
+from aleator.report.papers.parts import papers_best
 from project import Project, small_study
 
 

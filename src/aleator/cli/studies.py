@@ -67,7 +67,7 @@ def report(
     context: typer.Context, configfile: ConfigFiles = None, config: ConfigValues = None
 ) -> None:
     """Write the report from whatever has finished. Trains nothing."""
-    from aleator.report.partial import write_partial_report
+    from aleator.report.page.partial import write_partial_report
 
     plan = _plan(context, configfile, config)
     write_partial_report(plan)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.report.blocks import Block, counted, finding, listing
-from aleator.report.cases import HEADINGS
-from aleator.report.tables import table
+from aleator.report.page.blocks import Block, counted, finding, listing
+from aleator.report.page.tables import table
+from aleator.report.sections.cases import HEADINGS
 from aleator.study.datasets import Dataset
 from aleator.study.plan import Plan
 

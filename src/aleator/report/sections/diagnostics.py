@@ -8,8 +8,8 @@ import pandas as pd
 from aleator.evaluation.comparison import case_means, paired
 from aleator.evaluation.ranks import mean_ranks
 from aleator.evaluation.scores import LEVELS
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, finding
 
 
 def calibration(scores: pd.DataFrame) -> Block:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding, listing, percent
-from aleator.report.cases import HEADINGS
-from aleator.report.claims import verdict
-from aleator.report.lines import NAMES, line_grid
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, finding, listing, percent
+from aleator.report.page.lines import NAMES, line_grid
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
 from aleator.report.published import paper_name, published
-from aleator.report.tables import table
+from aleator.report.sections.cases import HEADINGS
 
 _TABLES = {"crop_yield": "3", "california": "5", "mauna_loa_adjusted": "7", "forest_fires": "9"}
 _TABLES |= {"gdsc": "11", "mauna_loa": "A3"}

@@ -11,8 +11,8 @@ import yaml
 from aleator import __version__
 from aleator.files import sha256
 from aleator.locations import ROOT
-from aleator.report.blocks import Block, note
-from aleator.report.tables import table
+from aleator.report.page.blocks import Block, note
+from aleator.report.page.tables import table
 from aleator.study.plan import Plan
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.report.blocks import Block, figure, finding
-from aleator.report.limits import choices, untouched
-from aleator.report.lines import NAMES, line_grid
+from aleator.report.page.blocks import Block, figure, finding
+from aleator.report.page.lines import NAMES, line_grid
+from aleator.report.papers.limits import choices, untouched
 
 
 def priors(noise: pd.DataFrame) -> pd.DataFrame:

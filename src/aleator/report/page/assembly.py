@@ -11,9 +11,9 @@ from nbconvert import HTMLExporter
 
 from aleator.files import write_text
 from aleator.locations import ROOT
-from aleator.report.blocks import FINDING_MIME, note
-from aleator.report.progress import problems
-from aleator.report.provenance import provenance
+from aleator.report.page.blocks import FINDING_MIME, note
+from aleator.report.page.progress import problems
+from aleator.report.page.provenance import provenance
 from aleator.study.config import Study
 from aleator.study.plan import Plan
 from aleator.study.scoring import read_table, write_table

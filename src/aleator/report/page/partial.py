@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from aleator.report.notebooks import run_notebook
-from aleator.report.page import write_report
+from aleator.report.page.assembly import write_report
+from aleator.report.page.notebooks import run_notebook
 from aleator.study.config import Study
 from aleator.study.noise_levels import noise_levels
 from aleator.study.plan import Plan

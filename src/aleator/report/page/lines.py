@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from aleator.report import theme
+from aleator.report.page import theme
 
 NAMES = {
     "none": "no noise",

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.evaluation.comparison import difference
-from aleator.report import theme
-from aleator.report.answer import ASSUMPTIONS
-from aleator.report.blocks import Block, figure, finding, listing, note
-from aleator.report.limits import untouched
-from aleator.report.lines import NAMES
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, finding, listing, note
+from aleator.report.page.lines import NAMES
+from aleator.report.page.tables import table
+from aleator.report.papers.limits import untouched
 from aleator.report.published import published
-from aleator.report.tables import table
+from aleator.report.sections.answer import ASSUMPTIONS
 
 
 def contributions(scores: pd.DataFrame) -> Iterator[Block]:

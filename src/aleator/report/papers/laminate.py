@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from aleator.data.sets.laminate.failure import MODES
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, percent
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, percent
 from aleator.report.results import StudyResults
 
 _RELIABILITY = 0.95

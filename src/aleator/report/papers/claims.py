@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from aleator.report.blocks import Block, finding
+from aleator.report.page.blocks import Block, finding
 
 
 def verdict(claim: str, checks: Iterable[bool], evidence: str) -> Block:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from aleator.evaluation.comparison import case_means, estimate, paired, ranking
-from aleator.report import theme
-from aleator.report.blocks import Block, counted, figure, finding, listing, note, percent
-from aleator.report.tables import ranked_table
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, counted, figure, finding, listing, note, percent
+from aleator.report.page.tables import ranked_table
 
 # An interval holds if its coverage is this close to the nominal level, or not shown to be further.
 _TOLERANCE = 0.03

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, finding
 from aleator.report.results import StudyResults
 
 

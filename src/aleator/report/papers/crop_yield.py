@@ -10,8 +10,8 @@ from matplotlib.colors import Normalize
 
 from aleator.data.sets.crop_yield import STATES
 from aleator.locations import ROOT
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, finding, note
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, finding, note
 from aleator.report.results import StudyResults
 
 _MAIN = ("concrete_dropout", "exact_gp", "mdn2", "mdn4")

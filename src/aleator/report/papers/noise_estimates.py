@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import true_e_noise
-from aleator.report import theme
-from aleator.report.blocks import Block, figure, listing
-from aleator.report.claims import verdict
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure, listing
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
+from aleator.report.papers.toys import toy_of
 from aleator.report.published import published
 from aleator.report.results import StudyResults
-from aleator.report.tables import table
-from aleator.report.toys import toy_of
 
 _CLAIM = "HVBLL paper, claim 3 (Algorithm 1 finds the noise's magnitude, even with sparse data)"
 _CASE = ["equation", "inputs", "n_samples"]

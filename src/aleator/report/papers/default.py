@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from aleator.evaluation.comparison import advantage, case_means, difference, paired
-from aleator.report.blocks import Block, counted, finding
+from aleator.report.page.blocks import Block, counted, finding
+from aleator.report.page.tables import table
 from aleator.report.published import UCI, published
-from aleator.report.tables import table
 
 
 def _against_gp(pair: pd.DataFrame, metric: str, rows: str = "") -> Block:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import domain, true_e_noise
-from aleator.report import theme
-from aleator.report.blocks import Block, figure
-from aleator.report.claims import verdict
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
+from aleator.report.papers.toys import draw_fit, toy_of
 from aleator.report.results import StudyResults
-from aleator.report.tables import table
-from aleator.report.toys import draw_fit, toy_of
 
 _CLAIM = "HVBLL paper, claim 2 (with few rows, the noise prior must have the right magnitude)"
 # A spread of NLL over the priors that counts as sensitive, in nats.

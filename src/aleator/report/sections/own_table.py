@@ -8,10 +8,11 @@ import pandas as pd
 from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
-from aleator.report import noise_pattern, theme
-from aleator.report.blocks import Block, counted, figure, finding, percent
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, counted, figure, finding, percent
+from aleator.report.page.tables import table
 from aleator.report.results import StudyResults
-from aleator.report.tables import table
+from aleator.report.sections import noise_pattern
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
 

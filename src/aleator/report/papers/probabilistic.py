@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.report import theme
-from aleator.report.blocks import Block, finding, listing
-from aleator.report.claims import verdict
-from aleator.report.limits import untouched
-from aleator.report.lines import NAMES
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, finding, listing
+from aleator.report.page.lines import NAMES
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
+from aleator.report.papers.limits import untouched
 from aleator.report.published import paper_name, published
-from aleator.report.tables import table
 
 _COLUMNS = {name: theme.METRICS[name] for name in ("mse", "r2", "median_ae", "nll")}
 _COLUMNS |= {"coverage_90": "90 % coverage", "seconds": "Seconds", "parameters": "Parameters"}

@@ -10,11 +10,11 @@ from aleator.data.sets.toys import domain, true_mean, true_noise
 from aleator.data.settings import ToySettings
 from aleator.evaluation.comparison import difference, smallest_size
 from aleator.evaluation.noise_fit import noise_fit
-from aleator.report import theme
-from aleator.report.blocks import Block, figure
-from aleator.report.claims import verdict
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
 from aleator.report.results import StudyResults
-from aleator.report.tables import table
 
 _CLAIM = "HVBLL paper, claim 1 (HVBLL learns noise that depends on the input, and VBLL its average)"
 _MIN_CORRELATION = 0.8

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.evaluation.comparison import advantage, difference, paired, smallest_size
-from aleator.report import theme
-from aleator.report.blocks import Block, listing
-from aleator.report.claims import verdict
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, listing
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import verdict
 from aleator.report.published import published
-from aleator.report.tables import table
 
 _CLAIM = "HVBLL paper, claim 4 (HVBLL beats VBLL and six baselines on real data)"
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from aleator.evaluation.comparison import CASE, case_means, paired, ranking, smallest_size
-from aleator.report import theme
-from aleator.report.blocks import Block, figure
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, figure
+from aleator.report.page.tables import ranked_table, table
 from aleator.report.published import UCI, published
-from aleator.report.tables import ranked_table, table
 
 HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
 _AXES = list(HEADINGS)

@@ -1,0 +1,1 @@
+"""The machinery of the page: its assembly, look, blocks and tables."""

@@ -1,0 +1,1 @@
+"""What only one paper's study shows, and its claims."""
