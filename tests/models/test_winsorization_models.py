@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
+from test_baselines import TASK, randomness, started
 from torch.distributions import Normal, kl_divergence
 
 from aleator import Regressor
@@ -17,7 +18,6 @@ from aleator.models.registry import build
 from aleator.study.architecture import search
 from aleator.study.config import Architecture
 from project import small_study
-from test_baselines import TASK, randomness, started
 
 
 def curve(rows, seed=0, noise=0.3):

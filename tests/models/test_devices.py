@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from test_models import NEW_X, NEW_Y, X, Y, brief, rows
 from torch.overrides import TorchFunctionMode
 
 from aleator import Regressor
@@ -12,7 +13,6 @@ from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.networks.mdn_losses import LOSSES
 from aleator.models.registry import MODELS, build
 from aleator.training.devices import resolve_device
-from test_models import NEW_X, NEW_Y, X, Y, brief, rows
 
 NETWORKS = [name for name, entry in MODELS.items() if entry.is_network]
 
