@@ -1,7 +1,10 @@
 """Regression with error bars, and a benchmark that says whose error bars to trust."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from aleator.moved import ModuleAliases
 
 if TYPE_CHECKING:
     from aleator.distributions.predictive import Predictive
@@ -22,6 +25,8 @@ _HOMES = {
     "load": "aleator.estimator",
     "estimate_noise": "aleator.noise",
 }
+
+sys.meta_path.insert(0, ModuleAliases())
 
 
 def __getattr__(name: str) -> Any:

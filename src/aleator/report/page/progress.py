@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.report.page.blocks import Block, counted, finding, listing
-from aleator.report.page.tables import table
-from aleator.report.sections.cases import HEADINGS
+from aleator.report.page.tables import HEADINGS, table
 from aleator.study.datasets import Dataset
 from aleator.study.plan import Plan
 

@@ -9,6 +9,8 @@ import pandas as pd
 from aleator.report.page.blocks import Block, counted, data_uri, split_caption
 from aleator.tables.writing import as_text
 
+HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
+
 
 def table(
     frame: pd.DataFrame,

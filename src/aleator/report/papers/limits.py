@@ -8,10 +8,9 @@ from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_effic
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, finding, listing, percent
 from aleator.report.page.lines import NAMES, line_grid
-from aleator.report.page.tables import table
+from aleator.report.page.tables import HEADINGS, table
 from aleator.report.papers.claims import verdict
 from aleator.report.published import paper_name, published
-from aleator.report.sections.cases import HEADINGS
 
 _TABLES = {"crop_yield": "3", "california": "5", "mauna_loa_adjusted": "7", "forest_fires": "9"}
 _TABLES |= {"gdsc": "11", "mauna_loa": "A3"}

@@ -8,10 +8,9 @@ import pandas as pd
 from aleator.evaluation.comparison import CASE, case_means, paired, ranking, smallest_size
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure
-from aleator.report.page.tables import ranked_table, table
+from aleator.report.page.tables import HEADINGS, ranked_table, table
 from aleator.report.published import UCI, published
 
-HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
 _AXES = list(HEADINGS)
 
 

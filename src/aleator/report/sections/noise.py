@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.report.page.blocks import Block
-from aleator.report.page.tables import table
+from aleator.report.page.tables import HEADINGS, table
 from aleator.report.published import UCI, published
-from aleator.report.sections.cases import HEADINGS
 
 _PARTS = {"e_noise": "E_noise", "v_mean": "V_mean", "v_noise": "V_noise"}
 
