@@ -12,7 +12,6 @@ import pytest
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
 from aleator.data.table import Table
-from aleator.study import keys
 from project import ROOT, small_study
 from samples import specimens
 
@@ -152,18 +151,3 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
     assert hostile not in report
     assert "<b>{y}" not in report
     assert (tmp_path / "the report/scores.csv").exists()
-
-
-def test_the_key_of_an_own_model_follows_its_package_and_what_it_takes_from_aleator(
-    tmp_path, monkeypatch
-):
-    (tmp_path / "pk").mkdir()
-    (tmp_path / "pk/m.py").write_text("from aleator.models.last_layer.hvbll import Hvbll")
-    (tmp_path / "pk/__init__.py").write_text("A = 1")
-    first = keys.external_digest("pk.m", tmp_path)
-    (tmp_path / "pk/__init__.py").write_text("A = 2")
-    second = keys.external_digest("pk.m", tmp_path)
-    (tmp_path / "models").mkdir()
-    (tmp_path / "models/hvbll.py").write_text("Hvbll = None")
-    monkeypatch.setattr(keys, "PACKAGE", tmp_path)
-    assert len({first, second, keys.external_digest("pk.m", tmp_path)}) == 3

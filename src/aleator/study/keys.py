@@ -3,7 +3,8 @@
 import ast
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import packages_distributions, version
@@ -11,8 +12,10 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
+from aleator import _HOMES
 from aleator.errors import InputError
 from aleator.locations import PACKAGE
+from aleator.moved import CONTENTS, current_name
 
 # Modules that cannot change a stored prediction. Settings count by their values instead.
 NOT_IN_KEYS = frozenset(
@@ -25,11 +28,13 @@ NOT_IN_KEYS = frozenset(
         "aleator.files",
         "aleator.models.registry",
         "aleator.models.settings",
+        "aleator.moved",
         "aleator.schema",
         "aleator.tables.options",
         "aleator.training.devices",
     }
 )
+_IMPORT_STRING = re.compile(rb'"(aleator(?:\.\w+)+)(?::\w+)?"')
 
 
 def digest(*parts: Any) -> str:
@@ -38,44 +43,89 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
+# A module's hash and the modules that it imports; None for a name that is no module of interest.
+Node = tuple[str, Iterable[str]] | None
+
+
 def code_digest(*modules: str, skip: frozenset[str] = NOT_IN_KEYS) -> str:
     """A hash of these modules and of all of Aleator that they import, as it is on disk now."""
-    return _closure(modules, lambda name: None if name in skip else _path(name))
+    return closure(modules, lambda name: None if name in skip else our_module(name))
 
 
-def external_digest(module: str, folder: Path) -> str:
-    """Of a user's module and what it imports from its own folder, or of an installed version."""
+def our_module(name: str) -> Node:
+    """It also imports the modules that it names in strings, as the tables of names do."""
+    current = current_name(_HOMES.get(name.removeprefix("aleator."), name))
+    package, *parts = current.split(".")
+    # The root holds the version, which changes no result.
+    if package != "aleator" or not parts or not (path := _file(PACKAGE, parts)):
+        return None
+    code, imports = _node(current, path)
+    named = [each.decode() for each in _IMPORT_STRING.findall(path.read_bytes())]
+    return code, [*imports, *named]
+
+
+def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | None = None) -> str:
+    """Of a user's module and what it imports from its own folder, or of an installed version.
+
+    `ours` stands in for the modules of Aleator that it imports.
+    """
     if {"site-packages", "dist-packages"} & set(folder.parts):
         owners = packages_distributions().get(module.partition(".")[0], [])
         return digest(sorted({(owner, version(owner)) for owner in owners}))
 
-    def find(name: str) -> Path | None:
-        base = folder.joinpath(*name.split("."))
-        files = (base.with_name(f"{base.name}.py"), base / "__init__.py")
-        # A model that builds on one of ours takes its defaults too, so nothing is skipped.
-        return next((file for file in files if file.is_file()), None) or _path(name)
+    def find(name: str) -> Node:
+        path = None if name.partition(".")[0] == "aleator" else _file(folder, name.split("."))
+        if path is None:
+            return (ours or _as_users_import_it)(name)
+        code, imports = _node(name, path)
+        return code, [*imports, *(_attributes(path.read_bytes()) if "aleator" in imports else ())]
 
     try:
-        return _closure([module], find)
+        return closure([module], find)
     except SyntaxError as error:
         raise InputError(
             f"{module}, or a file that it imports, is not valid Python: {error}"
         ) from None
 
 
-def _closure(modules: Iterable[str], find: Callable[[str], Path | None]) -> str:
+def _as_users_import_it(name: str) -> Node:
+    """A model that builds on one of ours takes its defaults too, so nothing is skipped."""
+    node = our_module(name)
+    return (node[0], [*node[1], CONTENTS[name]]) if node and name in CONTENTS else node
+
+
+def _attributes(source: bytes) -> list[str]:
+    """After `import aleator`, under any alias, a public name imports its module on first use."""
+    names = {node.attr for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Attribute)}
+    return [f"aleator.{name}" for name in names & set(_HOMES)]
+
+
+def closure(modules: Iterable[str], find: Callable[[str], Node]) -> str:
     found: dict[str, str] = {}
-    waiting = list(modules)
+    waiting, seen = list(modules), {""}
     while waiting:
         name = waiting.pop()
-        if name and name not in found and (path := find(name)):
-            found[name], imports = analyse(path.read_bytes())
-            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            waiting.append(name.rpartition(".")[0])  # importing a module runs its package
-            for each in imports:
-                with suppress(ImportError):  # a relative import that has no package
-                    waiting.append(resolve_name(each, package))
+        if name not in seen and (node := find(name)):
+            found[name], imports = node
+            waiting += [*imports, name.rpartition(".")[0]]  # importing a module runs its package
+        seen.add(name)
     return digest(found)
+
+
+def _file(folder: Path, parts: Sequence[str]) -> Path | None:
+    base = folder.joinpath(*parts)
+    files = (base / "__init__.py", base.with_name(f"{base.name}.py"))
+    return next((file for file in files if file.is_file()), None)
+
+
+def _node(name: str, path: Path) -> tuple[str, list[str]]:
+    code, imports = analyse(path.read_bytes())
+    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+    absolute = []
+    for each in imports:
+        with suppress(ImportError):  # a relative import that has no package
+            absolute.append(resolve_name(each, package))
+    return code, absolute
 
 
 @cache
@@ -83,14 +133,6 @@ def analyse(source: bytes) -> tuple[str, tuple[str, ...]]:
     """The hash of source code less its comments, docstrings and layout, and what it imports."""
     imports: list[str] = []
     return digest(_canonical(ast.parse(source), imports)), tuple(imports)
-
-
-def _path(module: str) -> Path | None:
-    package, *parts = module.split(".")
-    if package != "aleator" or not parts:
-        return None
-    path = PACKAGE.joinpath(*parts).with_suffix(".py")
-    return path if path.is_file() else None
 
 
 def _canonical(node: Any, imports: list[str]) -> Any:
@@ -124,4 +166,7 @@ def _imported(node: ast.AST) -> Iterator[str]:
     elif isinstance(node, ast.ImportFrom):
         base = "." * node.level + (node.module or "")
         yield base
-        yield from (f"{base}{'.' * bool(node.module)}{alias.name}" for alias in node.names)
+        prefix = f"{base}." if node.module else base
+        for alias in node.names:
+            names = _HOMES if (base, alias.name) == ("aleator", "*") else [alias.name]
+            yield from (f"{prefix}{name}" for name in names)

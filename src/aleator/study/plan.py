@@ -184,7 +184,7 @@ class Plan:
     def stamp_path(self) -> Path:
         """Says which plan the report, whose own path is fixed, was made from."""
         notebooks = [self.notebook_path(study).stem for study in self.reported]
-        pages = [sha256(path) for path in sorted((ROOT / "reports").glob("[!.]*.*"))]
+        pages = [sha256(path) for path in _files_under(ROOT / "reports")]
         return self.results / "stamps" / digest(notebooks, pages, self.path.stem)
 
     @cached_property
@@ -196,13 +196,22 @@ class Plan:
 
     @cached_property
     def _report_code(self) -> str:
-        modules = [f"aleator.report.{path.stem}" for path in (PACKAGE / "report").glob("*.py")]
-        published = sorted((ROOT / "resources/published").glob("*.csv"))
+        files = (path.relative_to(PACKAGE) for path in (PACKAGE / "report").rglob("*.py"))
+        modules = [
+            ".".join(["aleator", *file.with_suffix("").parts]).removesuffix(".__init__")
+            for file in files
+        ]
+        published = sorted((ROOT / "resources/published").rglob("*.csv"))
         return digest(code_digest(*modules, skip=_NOT_IN_SCORES), [sha256(p) for p in published])
 
 
 # What these change reaches scores and notebooks through the cells' addresses.
 _NOT_IN_SCORES = frozenset({"aleator.study.plan", "aleator.study.cells", "aleator.models.registry"})
+
+
+def _files_under(folder: Path) -> list[Path]:
+    paths = folder.rglob("[!.]*")
+    return sorted(p for p in paths if p.is_file() and not p.parent.name.startswith((".", "__")))
 
 
 def notebook_file(name: str) -> Path:
