@@ -118,9 +118,9 @@ def test_a_damaged_file_gets_a_clear_error(saved, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(saved, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT", 2)
+        patch.setattr(storage, "FORMAT", 99)
         aleator.load(saved).save(saved)
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         aleator.load(saved)
 
 

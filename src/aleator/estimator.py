@@ -1,5 +1,6 @@
 """Any of Aleator's models as a scikit-learn regressor."""
 
+import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
@@ -26,6 +27,7 @@ from aleator.evaluation import conformal
 from aleator.models.fitting import FittedModel, TrainingSet, fit_models
 from aleator.models.folds import hold_out
 from aleator.models.registry import MODELS, build
+from aleator.observations import Observations
 from aleator.preprocessing.clipping import COLUMNS, Clipping
 from aleator.preprocessing.columns import Column, encode, learn_columns
 from aleator.seeds import stream
@@ -96,6 +98,14 @@ class Regressor(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same label in `groups` stay together whenever the model holds rows out."""
         model = build(self.model, self.settings or {}, self.device)
+        if (
+            str(self.device).startswith("cuda")
+            and self.model in MODELS
+            and "gpu" not in model.takes
+        ):
+            warnings.warn(
+                f"The model {self.model} takes no GPU, and runs on the CPU.", stacklevel=2
+            )
         if self.clip not in COLUMNS:
             raise InputError(f'clip cannot be "{self.clip}". {suggestion(str(self.clip), COLUMNS)}')
         if not 0 <= self.calibration_fraction <= 0.5:
@@ -109,16 +119,16 @@ class Regressor(RegressorMixin, BaseEstimator):
         check_consistent_length(x, groups)
         labels = None if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
         seed = self._seed()
-        rows = TrainingSet(
-            x, target.astype(float), seed, clipping=Clipping(self.limit, self.clip), groups=labels
-        )
+        rows = Observations(x, target.astype(float), labels)
         held = np.empty(0, dtype=int)
         if self.calibration_fraction:
             kept, held = hold_out(
                 len(x), self.calibration_fraction, stream(seed, "calibration"), labels
             )
-            rows = rows.subset(kept)
-        (fitted,) = fit_models(model, [rows])
+            rows = rows[kept]
+        (fitted,) = fit_models(
+            model, [TrainingSet(rows, seed, None, Clipping(self.limit, self.clip))]
+        )
         fitted.predict(x[:1])  # a fit that diverged fails here, not at first use
         self.fitted_, self.columns_, self.name_ = fitted, columns, self.model
         self.calibration_ = (
@@ -234,6 +244,11 @@ def load(path: str | PathLike[str], device: str = "cpu") -> Regressor:
     name = parameters["model"]
     if name not in MODELS:
         raise InputError(f'{path} holds the model "{name}", which this Aleator lacks. Upgrade it.')
+    schema = MODELS[name].settings
+    parameters["settings"] = schema.added() | parameters["settings"]
+    # A default would stand for a behaviour that the model was never fitted with.
+    for setting in sorted(set(schema.model_fields) - set(parameters["settings"])):
+        raise InputError(f'{path} lacks the setting "{setting}". Fit and save the model again.')
     regressor = Regressor(**parameters, device=device)
     model = build(name, parameters["settings"], device)
     regressor.fitted_ = FittedModel.from_arrays(model, unnest("model", arrays))

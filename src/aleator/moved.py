@@ -55,7 +55,7 @@ def forwarded(package: str) -> Callable[[str], Any]:
 class ModuleAliases(MetaPathFinder, Loader):
     """Importing an old path gives the very module that is at the new one."""
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         return None if current_name(name) == name else ModuleSpec(name, self)
 
     def exec_module(self, module: ModuleType) -> None:

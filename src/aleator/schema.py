@@ -1,9 +1,17 @@
 """The base of everything that a user configures, and readable messages for their mistakes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 
 from aleator.errors import InputError, suggestion
 
@@ -16,6 +24,25 @@ def listed(value: Any) -> Any:
 
 
 Listed = Annotated[tuple[T, ...], BeforeValidator(listed)]
+
+
+def one_of(names: Sequence[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f'there is no "{name}". {suggestion(name, names)}')
+        return name
+
+    return AfterValidator(check)
+
+
+@dataclass(frozen=True)
+class Added:
+    """Marks a field that a release lacked. `before` is the value that behaves as that release did.
+
+    It is given as JSON would hold it, and never changes, whatever the default becomes.
+    """
+
+    before: Any
 
 
 class Record(BaseModel):
@@ -34,6 +61,20 @@ class Record(BaseModel):
                 hint = suggestion(str(key), valid) if valid else "There are no keys to set here."
                 raise ValueError(f'unknown key "{key}". {hint}')
         return data
+
+    @classmethod
+    def added(cls) -> dict[str, Any]:
+        """What a file means by lacking each of the fields that are marked `Added`."""
+        marks = (
+            (name, mark) for name, field in cls.model_fields.items() for mark in field.metadata
+        )
+        return {name: mark.before for name, mark in marks if isinstance(mark, Added)}
+
+    @classmethod
+    def essentials(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Without the added fields that make no difference: the same in every release."""
+        added = cls.added()
+        return {k: v for k, v in values.items() if k not in added or added[k] != v}
 
     @classmethod
     def parse(cls, data: Any, place: str) -> Self:

@@ -16,7 +16,18 @@ from aleator.arrays import Arrays
 from aleator.errors import InputError
 from aleator.files import atomic
 
-FORMAT = 1
+Saved = tuple[dict[str, Any], Arrays]
+
+
+def _from_format_1(description: dict[str, Any], arrays: Arrays) -> Saved:
+    """Whether the Gaussian process of `auto` takes warped inputs is part of its own state."""
+    names = {"model/state/gp_is_warped": "model/state/gp/warped"}
+    return description, {names.get(name, name): array for name, array in arrays.items()}
+
+
+# Each leads from one format to the next, starting at 1.
+_MIGRATIONS = (_from_format_1,)
+FORMAT = len(_MIGRATIONS) + 1
 
 
 def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
@@ -27,7 +38,8 @@ def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None
         temporary.write_bytes(save(plain, header))
 
 
-def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
+def read_model(path: Path) -> Saved:
+    """In today's format, whichever the file has."""
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Check the path.")
     damaged = InputError(f"{path} is damaged, or is not an Aleator model. Fit and save it again.")
@@ -42,9 +54,12 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
         raise InputError(
             f"{path} has format {version}, and this Aleator reads up to {FORMAT}. Upgrade Aleator."
         )
-    if header.get("sha256") != _checksum(header.get("description", ""), arrays):
+    if version < 1 or header.get("sha256") != _checksum(header.get("description", ""), arrays):
         raise damaged
-    return json.loads(header["description"]), arrays
+    saved = json.loads(header["description"]), arrays
+    for migrate in _MIGRATIONS[version - 1 :]:
+        saved = migrate(*saved)
+    return saved
 
 
 def _checksum(text: str, arrays: Arrays) -> str:

@@ -6,11 +6,14 @@ import torch
 from scipy import stats
 
 from aleator import Predictive, Regressor, estimate_noise
-from aleator.models.ensembles.fold_ensemble import cross_fit, folds_of
+from aleator.models.ensembles.fold_ensemble import CrossFit, cross_fit, folds_of
+from aleator.models.ensembles.parts import PARTS, Line
+from aleator.models.ensembles.parts.part import Part
 from aleator.models.ensembles.pooling import fit_pool, mix
-from aleator.models.interface import Task
-from aleator.models.networks.network import student_nll
+from aleator.models.interface import Fit, Task
+from aleator.models.likelihoods import student_nll
 from aleator.models.registry import build
+from aleator.observations import Observations
 from aleator.preprocessing.outliers import fences, resolution, wild_targets
 from aleator.preprocessing.warping import Warp
 
@@ -25,7 +28,7 @@ def test_the_pool_recovers_the_weights_and_spread_of_a_known_mixture():
     rng = np.random.default_rng(0)
     y = np.where(rng.random(4000) < 0.3, -3, 3) + 1.5 * rng.normal(size=4000)
     parts = [Predictive.gaussian(np.full(4000, mean), 1.0) for mean in (-3, 3, 30)]
-    pool = fit_pool(parts, y)
+    pool = fit_pool(parts, Observations(y[:, None], y))
     np.testing.assert_allclose(pool.weights, [0.3, 0.7, 0], atol=0.025)
     assert pool.spread == pytest.approx(1.5, rel=0.04)
 
@@ -142,3 +145,24 @@ def test_the_gp_estimate_calls_noise_in_many_dimensions_noise():
     rng = np.random.default_rng(0)
     x, y = rng.uniform(size=(100, 100)), rng.normal(size=100)
     assert estimate_noise(x, y, method="gp").e_noise == pytest.approx(1, rel=0.3)
+
+
+class Flat(Part):
+    title = "a flat line"
+
+    def cross_fit(self, tasks):
+        fit = Fit({"mean": np.array(0.0)})
+        return [CrossFit(fit, self.predictor(fit.state)(rows.plain.x)) for rows in tasks]
+
+    def predictor(self, state):
+        return lambda x: Predictive.gaussian(np.full(len(x), state["mean"]), 1.0)
+
+
+def test_a_part_is_one_class_and_one_line(monkeypatch):
+    monkeypatch.setitem(PARTS, "flat", Line(f"{__name__}:Flat", choice="trees"))
+    x, _ = smooth(100, 0)
+    model = Regressor(settings={"parts": ["trees"]}).fit(
+        x, stats.norm.rvs(size=100, random_state=1)
+    )
+    assert "a flat line" in model.explain()
+    assert model.predict_distribution(x).loc.shape[1] == model.explain().count("%")

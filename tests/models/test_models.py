@@ -11,6 +11,7 @@ from aleator.errors import DivergedError
 from aleator.evaluation.scores import score
 from aleator.models.fitting import TrainingSet, fit_models
 from aleator.models.registry import MODELS, build
+from aleator.observations import Observations
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
 
@@ -66,7 +67,7 @@ def test_it_is_repeatable_whatever_was_fitted_before(name):
 
 
 def test_fitting_beside_others_gives_the_same_model(name):
-    sets = [TrainingSet(*rows(63, seed=2), seed=1), TrainingSet(X, Y, seed=0)]
+    sets = [TrainingSet(Observations(*rows(63, seed=2)), 1), TrainingSet(Observations(X, Y), 0)]
     together = fit_models(build(name, brief(name)), sets)[1].predict(NEW_X)
     np.testing.assert_allclose(
         [together.mean, together.std], predictions(reference(name)), atol=2e-3

@@ -6,6 +6,7 @@ from aleator.data.settings import ToySettings
 from aleator.evaluation.noise_fit import noise_fit
 from aleator.models.fitting import TrainingSet, fit_models
 from aleator.models.registry import build
+from aleator.observations import Observations
 from aleator.study.config_files import read_yaml
 from project import ROOT
 
@@ -14,7 +15,10 @@ FOUR = [ToySettings(**c["settings"]) for c in read_yaml(ROOT / "config/studies/t
 
 def fitted(name, table, rows, seeds=3, **settings):
     parts = [slice(seed * rows, (seed + 1) * rows) for seed in range(seeds)]
-    sets = [TrainingSet(table.x[p].astype(float), table.y[p], seed) for seed, p in enumerate(parts)]
+    sets = [
+        TrainingSet(Observations(table.x.astype(float), table.y)[p], seed)
+        for seed, p in enumerate(parts)
+    ]
     return fit_models(build(name, settings), sets)
 
 

@@ -15,6 +15,7 @@ from aleator.models.gp import vgp
 from aleator.models.last_layer.variational import covariance_factor
 from aleator.models.networks import concrete_dropout, flipout, mdn_losses
 from aleator.models.registry import build
+from aleator.observations import Observations
 from aleator.study.architecture import search
 from aleator.study.config import Architecture
 from project import small_study
@@ -164,7 +165,10 @@ def test_every_mdn_loss_learns_and_gives_error_bars(loss):
 
 def test_the_plain_networks_variance_is_that_of_its_held_out_errors():
     (x, y), (x_held, y_held) = curve(100), curve(50, seed=1)
-    (fitted,) = fit_models(build("network", {"epochs": 5}), [TrainingSet(x, y, 0, x_held, y_held)])
+    (fitted,) = fit_models(
+        build("network", {"epochs": 5}),
+        [TrainingSet(Observations(x, y), 0, Observations(x_held, y_held))],
+    )
     p = fitted.predict(x_held)
     np.testing.assert_allclose(p.std**2, np.mean((y_held - p.mean) ** 2), rtol=1e-4)
     assert fitted.fit.parameters > 1e6

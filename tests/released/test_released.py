@@ -3,7 +3,9 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,9 @@ from freeze import PROGRAM, answers, specimens
 from sklearn.base import clone
 
 import aleator
+from aleator.errors import InputError
+from aleator.models.registry import MODELS
+from aleator.schema import Added
 
 HERE = Path(__file__).parent
 SAVED = sorted(HERE.glob("format*/models/*.aleator"))
@@ -55,3 +60,23 @@ def test_a_copy_of_any_notebook_finds_what_it_imports():
 def test_a_program_written_against_the_first_release_runs(project):
     shutil.copytree(PROGRAM, project.folder, dirs_exist_ok=True)
     project.call([sys.executable, "program.py"])
+
+
+def test_no_default_reaches_an_old_file(monkeypatch):
+    """Nor does that of a setting which came later, and which the file therefore lacks."""
+
+    class Later(MODELS["mc_dropout"].settings):
+        activation: str = "tanh"
+        draws: int = 9
+        smoothing: Annotated[float, Added(before=0.0)] = 0.5
+
+    class Unmarked(Later):
+        margin: float = 1.0
+
+    path = HERE / "format1/models/mc_dropout.aleator"
+    monkeypatch.setitem(MODELS, "mc_dropout", replace(MODELS["mc_dropout"], settings=Later))
+    assert_as_frozen(aleator.load(path), path, 1e-5)
+    assert aleator.load(path).fitted_.model.settings.smoothing == 0
+    monkeypatch.setitem(MODELS, "mc_dropout", replace(MODELS["mc_dropout"], settings=Unmarked))
+    with pytest.raises(InputError, match='lacks the setting "margin"'):
+        aleator.load(path)

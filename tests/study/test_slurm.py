@@ -128,9 +128,7 @@ def test_edits_while_jobs_wait_never_store_a_result_under_the_wrong_key(project)
     subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
     with project.start(command("cells", "--retries", "0")) as snakemake:
         wait_for(lambda: len(jobs()) == 2)
-        project.edit(
-            "src/aleator/models/classical/constant.py", "np.array(task.y.mean())", "np.array(9.0)"
-        )
+        project.edit("src/aleator/models/classical/constant.py", "np.array(mean)", "np.array(9.0)")
         project.configure(small_study(seeds=[7]))
         subprocess.run(["scontrol", "update", "PartitionName=main", "State=UP"], check=True)
         assert snakemake.wait(120) != 0

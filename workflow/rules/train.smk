@@ -13,7 +13,7 @@ rule train:
         **needs(
             lambda wildcards: cost.megabytes(batch_of(wildcards), plan.config.jobs.stack_cells),
             lambda wildcards: cost.minutes(batch_of(wildcards)),
-            gpu=lambda wildcards: batch_of(wildcards).is_network,
+            gpu=lambda wildcards: batch_of(wildcards).takes_gpu,
         ),
     params:
         command=lambda wildcards: command("train"),

@@ -29,11 +29,17 @@ def build_external(path: str, settings: Mapping[str, Any], device: str) -> Model
     maker = getattr(imported, attribute)
     if inspect.isclass(maker) and issubclass(maker, Model):
         return maker(dict(settings), device)
-    return Estimator((path, maker, dict(settings)))
+    model = Estimator((path, maker, dict(settings)))
+    if hasattr(maker, "fit") and "sample_weight" in inspect.signature(maker.fit).parameters:
+        model.takes = {"weights"}
+    return model
 
 
 class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
     """A scikit-learn style estimator that gives a standard deviation. All of it counts as noise."""
+
+    def __str__(self) -> str:
+        return self.settings[0]
 
     def fit_one(self, task: Task) -> Fit:
         path, maker, settings = self.settings
@@ -47,7 +53,8 @@ class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
         ]
         if seeds:
             estimator.set_params(**dict.fromkeys(seeds, derive_seed(task.seed, "estimator")))
-        estimator.fit(task.x, task.y)
+        weights = task.training.weights
+        estimator.fit(task.x, task.y, **({} if weights is None else {"sample_weight": weights}))
         holder = np.empty((), dtype=object)
         holder[()] = estimator
         return Fit({"estimator": holder})

@@ -11,6 +11,8 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
 from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.models.registry import refuse_untaken
+from aleator.observations import Observations
 from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 from aleator.preprocessing.imputation import Imputation
 from aleator.preprocessing.limits import Limits
@@ -25,17 +27,10 @@ _CHUNK_ROWS = 2048
 class TrainingSet:
     """Everything that a fit may see. Test rows are no part of it."""
 
-    x: Array
-    y: Array
+    training: Observations
     seed: int
-    x_validation: Array | None = None
-    y_validation: Array | None = None
+    validation: Observations | None = None
     clipping: Clipping = NO_CLIPPING
-    groups: Array | None = None
-
-    def subset(self, rows: Array) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, x=self.x[rows], y=self.y[rows], groups=groups)
 
 
 @dataclass(frozen=True)
@@ -49,12 +44,14 @@ class Preprocessing:
     target: Scaling
 
     @classmethod
-    def learn(cls, rows: TrainingSet) -> Self:
-        x_limits = Limits.learn(rows.x, rows.clipping.inputs)
-        y_limits = Limits.learn(rows.y, rows.clipping.target)
+    def learn(cls, given: TrainingSet) -> Self:
+        rows, typical = given.training, given.training.thinned()
+        x_limits = Limits.learn(typical.x, given.clipping.inputs)
+        y_limits = Limits.learn(typical.y, given.clipping.target)
         x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
         gaps = Imputation.learn(x)
-        return cls(x_limits, y_limits, gaps, Scaling.standard(gaps.apply(x)), Scaling.standard(y))
+        scalings = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
+        return cls(x_limits, y_limits, gaps, *scalings)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -71,15 +68,16 @@ class Preprocessing:
         filled = self.imputation.apply(self.input_limits.apply(x))
         return np.clip(self.inputs.apply(filled), -_MAX_INPUT, _MAX_INPUT)
 
-    def task(self, rows: TrainingSet) -> Task:
-        x_validation = rows.x[:0] if rows.x_validation is None else rows.x_validation
-        y_validation = rows.y[:0] if rows.y_validation is None else rows.y_validation
-        y, y_validation = (
-            self.target.apply(self.target_limits.apply(y)) for y in (rows.y, y_validation)
-        )
-        x, x_validation = self.apply(rows.x), self.apply(x_validation)
+    def task(self, given: TrainingSet) -> Task:
+        def standardised(rows: Observations) -> Observations:
+            y = self.target.apply(self.target_limits.apply(rows.y))
+            return replace(rows, x=self.apply(rows.x), y=y)
+
         return Task(
-            x, y, x_validation, y_validation, rows.seed, float(self.target.scale), rows.groups
+            training=standardised(given.training),
+            validation=standardised(given.validation) if given.validation else None,
+            seed=given.seed,
+            target_scale=float(self.target.scale),
         )
 
 
@@ -130,6 +128,8 @@ class FittedModel:
 
 def fit_models(model: Model[Any], sets: Sequence[TrainingSet]) -> list[FittedModel]:
     """Fit the model to each set, learning all preprocessing from that set's training rows."""
+    for each in sets:
+        refuse_untaken(model, each.training.arrays())
     steps = [Preprocessing.learn(rows) for rows in sets]
     fits = model.fit([step.task(rows) for step, rows in zip(steps, sets, strict=True)])
     return [FittedModel(model, step, fit) for step, fit in zip(steps, fits, strict=True)]

@@ -1,48 +1,99 @@
 """What a method must do to be a model: fit a list of tasks, and predict from plain arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import hold_out
+from aleator.observations import Observations
 from aleator.seeds import stream
 
 S = TypeVar("S")
 Predictor = Callable[[Array], Predictive]
 
+_NO_ROWS = Observations(np.empty((0, 0)), np.empty(0))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, init=False)
 class Task:
-    """One training set, standardised. The validation arrays have no rows if none were set aside.
+    """One training set, standardised. `validation` has no rows if none were set aside.
 
-    `target_scale` converts settings that are given in the target's units. Training rows with
-    the same value in `groups` must be held out together.
+    `target_scale` converts settings that are given in the target's units. A task is made from two
+    `Observations` or from their arrays, which are its attributes too.
     """
 
-    x: Array
-    y: Array
-    x_validation: Array
-    y_validation: Array
+    training: Observations
+    validation: Observations
     seed: int
-    target_scale: float = 1.0
-    groups: Array | None = None
+    target_scale: float
+
+    def __init__(
+        self,
+        x: Array | None = None,
+        y: Array | None = None,
+        x_validation: Array | None = None,
+        y_validation: Array | None = None,
+        seed: int = 0,
+        target_scale: float = 1.0,
+        groups: Array | None = None,
+        *,
+        training: Observations = _NO_ROWS,
+        validation: Observations | None = None,
+    ) -> None:
+        training = _with(training, x=x, y=y, groups=groups)
+        validation = training[:0] if validation is None else validation
+        vars(self).update(
+            training=training,
+            validation=_with(validation, x=x_validation, y=y_validation),
+            seed=seed,
+            target_scale=target_scale,
+        )
+
+    @property
+    def x(self) -> Array:
+        return self.training.x
+
+    @property
+    def y(self) -> Array:
+        return self.training.y
+
+    @property
+    def groups(self) -> Array | None:
+        return self.training.groups
+
+    @property
+    def x_validation(self) -> Array:
+        return self.validation.x
+
+    @property
+    def y_validation(self) -> Array:
+        return self.validation.y
 
     def with_validation(self, fraction: float) -> "Task":
         """This task if it has validation rows, or one that takes them from its training rows."""
-        if len(self.y_validation) or len(self.y) < 2:
+        if len(self.validation) or len(self.training) < 2:
             return self
         rows = hold_out(len(self.y), fraction, stream(self.seed, "validation"), self.groups)
         return self.split(*rows, self.seed)
 
     def split(self, training: Array, validation: Array, seed: int) -> "Task":
-        rows = self.x[training], self.y[training], self.x[validation], self.y[validation]
-        groups = None if self.groups is None else self.groups[training]
-        return Task(*rows, seed, self.target_scale, groups)
+        rows = self.training
+        return replace(self, training=rows[training], validation=rows[validation], seed=seed)
+
+    def changed(self, x: Array | None = None, y: Array | None = None, scale: float = 1.0) -> "Task":
+        """The training rows with other inputs, or with targets in units `scale` times as large."""
+        rows = _with(self.training, x=x, y=y)
+        return Task(training=rows, seed=self.seed, target_scale=self.target_scale * scale)
+
+
+def _with(rows: Observations, **arrays: Array | None) -> Observations:
+    given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
+    return replace(rows, **given)
 
 
 @dataclass(frozen=True)
@@ -58,11 +109,20 @@ class Fit:
 
 
 class Model(ABC, Generic[S]):
-    """A method with its settings. It holds no fitted state."""
+    """A method with its settings. It holds no fitted state.
+
+    `takes` names the optional fields of `Observations` that it heeds; rows with any other are
+    refused. A built-in model gets it from the table of names.
+    """
+
+    takes: Collection[str] = ()
 
     def __init__(self, settings: S, device: str = "cpu") -> None:
         self.settings = settings
         self.device = device
+
+    def __str__(self) -> str:
+        return type(self).__name__
 
     @abstractmethod
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:

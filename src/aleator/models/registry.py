@@ -1,6 +1,6 @@
 """The table of model names. It holds import strings, so that reading it imports no model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
+    """`takes` names the optional fields of `Observations` that the model heeds, and "gpu"."""
+
     path: str
     settings: type[s.Settings]
+    takes: frozenset[str] = frozenset()
 
     @property
     def module(self) -> str:
@@ -27,39 +30,53 @@ class Entry:
         return issubclass(self.settings, s.NetworkSettings)
 
 
+_CPU = frozenset({"weights"})
+_GPU = _CPU | {"gpu"}
+_CENSORING = _GPU | {"censored"}
+
 MODELS = {
-    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings),
+    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings, _GPU),
     "hvbll_ensemble": Entry(
-        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings
+        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _GPU
     ),
-    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings),
-    "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings),
-    "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings),
-    "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings),
-    "mc_dropout": Entry("aleator.models.networks.mc_dropout:McDropout", s.McDropoutSettings),
-    "pnn": Entry("aleator.models.networks.pnn:Pnn", s.PnnSettings),
-    "swag": Entry("aleator.models.networks.swag:Swag", s.SwagSettings),
-    "dvi": Entry("aleator.models.networks.dvi:Dvi", s.DviSettings),
-    "mdn": Entry("aleator.models.networks.mdn:Mdn", s.MdnSettings),
+    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings, _GPU),
+    "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings, _GPU),
+    "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings, _GPU),
+    "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings, _GPU),
+    "mc_dropout": Entry(
+        "aleator.models.networks.mc_dropout:McDropout", s.McDropoutSettings, _CENSORING
+    ),
+    "pnn": Entry("aleator.models.networks.pnn:Pnn", s.PnnSettings, _GPU),
+    "swag": Entry("aleator.models.networks.swag:Swag", s.SwagSettings, _CENSORING),
+    "dvi": Entry("aleator.models.networks.dvi:Dvi", s.DviSettings, _GPU),
+    "mdn": Entry("aleator.models.networks.mdn:Mdn", s.MdnSettings, _GPU),
     "deep_ensemble": Entry(
-        "aleator.models.networks.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings
+        "aleator.models.networks.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings, _CENSORING
     ),
-    "exact_gp": Entry("aleator.models.gp.exact_gp:ExactGp", s.ExactGpSettings),
-    "vgp": Entry("aleator.models.gp.vgp:Vgp", s.VgpSettings),
+    "exact_gp": Entry("aleator.models.gp.exact_gp:ExactGp", s.ExactGpSettings, _CPU),
+    "vgp": Entry("aleator.models.gp.vgp:Vgp", s.VgpSettings, _GPU),
     "concrete_dropout": Entry(
-        "aleator.models.networks.concrete_dropout:ConcreteDropout", s.ConcreteDropoutSettings
+        "aleator.models.networks.concrete_dropout:ConcreteDropout",
+        s.ConcreteDropoutSettings,
+        _CENSORING,
     ),
-    "flipout": Entry("aleator.models.networks.flipout:Flipout", s.FlipoutSettings),
-    "network": Entry("aleator.models.networks.plain_network:PlainNetwork", s.PlainNetworkSettings),
-    "lasso": Entry("aleator.models.classical.lasso:Lasso", s.Settings),
+    "flipout": Entry("aleator.models.networks.flipout:Flipout", s.FlipoutSettings, _CENSORING),
+    "network": Entry(
+        "aleator.models.networks.plain_network:PlainNetwork", s.PlainNetworkSettings, _GPU
+    ),
+    "lasso": Entry("aleator.models.classical.lasso:Lasso", s.Settings, _CPU),
     "random_forest": Entry(
-        "aleator.models.classical.random_forest:RandomForest", s.RandomForestSettings
+        "aleator.models.classical.random_forest:RandomForest", s.RandomForestSettings, _CPU
     ),
-    "svr": Entry("aleator.models.classical.svr:Svr", s.SvrSettings),
-    "constant": Entry("aleator.models.classical.constant:Constant", s.Settings),
-    "bayesian_ridge": Entry("aleator.models.classical.bayesian_ridge:BayesianRidge", s.Settings),
-    "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings),
-    "extra_trees": Entry("aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings),
+    "svr": Entry("aleator.models.classical.svr:Svr", s.SvrSettings, _CPU),
+    "constant": Entry("aleator.models.classical.constant:Constant", s.Settings, _CPU),
+    "bayesian_ridge": Entry(
+        "aleator.models.classical.bayesian_ridge:BayesianRidge", s.Settings, _CPU
+    ),
+    "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings, _CPU),
+    "extra_trees": Entry(
+        "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU
+    ),
 }
 
 
@@ -86,4 +103,15 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
     model: Model[Any] = getattr(import_module(module), attribute)(
         resolve_settings(name, given), device
     )
+    model.takes = entry(name).takes
     return model
+
+
+def refuse_untaken(model: "Model[Any]", fields: Iterable[str]) -> None:
+    """Every model takes inputs, targets and groups. None may ignore another field in silence."""
+    for field in sorted(set(fields) - {"x", "y", "groups", *model.takes}):
+        path = f"{type(model).__module__}:{type(model).__name__}"
+        name = next((n for n, each in MODELS.items() if each.path == path), str(model))
+        able = [n for n, each in MODELS.items() if field in each.takes]
+        other = f", or use one of: {', '.join(able)}" if able else ""
+        raise InputError(f'The model {name} does not take "{field}". Leave that out{other}.')

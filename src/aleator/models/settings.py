@@ -1,18 +1,21 @@
 """Each model's settings and their defaults.
 
 They live apart from the models' code so that planning needs no torch. Their values enter a
-cell's key and this file does not, so it must hold no logic.
+cell's key and this file does not, so it must hold no logic. A setting that is added after a release
+is annotated with `Added`, for the sake of saved models and stored cells that lack it.
 """
 
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from aleator.schema import Record
+from aleator.models.ensembles.parts import CHOICES
+from aleator.schema import Record, one_of
 
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Activation = Literal["elu", "relu", "silu", "tanh"]
+Part = Annotated[str, one_of(CHOICES)]
 
 
 class Settings(Record):
@@ -74,12 +77,7 @@ class EnsembleSettings(HvbllSettings):
 
 
 class AutoSettings(EnsembleSettings):
-    parts: Annotated[tuple[Literal["hvbll", "mdn", "gp", "trees"], ...], Field(min_length=1)] = (
-        "hvbll",
-        "mdn",
-        "gp",
-        "trees",
-    )
+    parts: Annotated[tuple[Part, ...], Field(min_length=1)] = CHOICES
     weights: Literal["fitted", "equal"] = "fitted"
     screen: bool = True
     gp_rows: PositiveInt = 2500

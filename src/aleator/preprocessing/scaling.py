@@ -12,9 +12,10 @@ class Scaling(NamedTuple):
     scale: Array
 
     @classmethod
-    def standard(cls, values: Array) -> Self:
+    def standard(cls, values: Array, weights: Array | None = None) -> Self:
         """Mean and standard deviation of each column. A constant column is only centred."""
-        centre, scale = values.mean(axis=0), values.std(axis=0)
+        centre = np.average(values, axis=0, weights=weights)
+        scale = np.sqrt(np.average((values - centre) ** 2, axis=0, weights=weights))
         # Rounding gives a constant column a tiny spread, which must not be blown up to one.
         varies = scale > 1e-13 * np.abs(centre)
         return cls(np.asarray(centre), np.where(varies, scale, 1.0))

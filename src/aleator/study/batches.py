@@ -25,6 +25,10 @@ class Batch:
     def is_network(self) -> bool:
         return entry(self.cells[0].method.model).is_network
 
+    @property
+    def takes_gpu(self) -> bool:
+        return "gpu" in entry(self.cells[0].method.model).takes
+
     def __str__(self) -> str:
         models = sorted({cell.method.model for cell in self.cells})
         datasets = sorted({cell.variant.dataset.name for cell in self.cells})
@@ -59,6 +63,7 @@ def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[Batch]:
         axes, dataset = cell.axes(), cell.variant.dataset
         group = (
             entry(cell.method.model).is_network,
+            "gpu" in entry(cell.method.model).takes,
             # A failed download must not hold back the cells of other data sets.
             dataset.address if dataset.needs_network else None,
             *(axes[axis] for axis in jobs.group_by),

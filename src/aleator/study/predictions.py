@@ -10,6 +10,7 @@ from aleator.data.table import Rows, RowSets
 from aleator.distributions.predictive import Predictive
 from aleator.models.fitting import FittedModel, TrainingSet, fit_models
 from aleator.models.interface import Model
+from aleator.observations import Observations
 from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 
 # Training rows are in random order, and this many of them give a training score.
@@ -26,11 +27,13 @@ def fit_variants(
     for rows, seed, clipping in zip(
         variants, seeds, clippings or [NO_CLIPPING] * len(seeds), strict=True
     ):
-        training, validation = rows["training"], rows.get("validation")
-        x, y = (validation.x, validation.y) if validation else (None, None)
-        groups = training.group if len(training.group) else None
-        sets.append(TrainingSet(training.x, training.y, seed, x, y, clipping, groups))
+        validation = _observed(rows["validation"]) if "validation" in rows else None
+        sets.append(TrainingSet(_observed(rows["training"]), seed, validation, clipping))
     return fit_models(model, sets)
+
+
+def _observed(rows: Rows) -> Observations:
+    return Observations(rows.x, rows.y, rows.group if len(rows.group) else None)
 
 
 def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from aleator.arrays import Array, Arrays
+from aleator.observations import Observations
 from aleator.seeds import derive_seed, stream
 
 
@@ -19,17 +20,15 @@ class Member:
     `precision` is that of the zero-mean Gaussian prior on each named parameter.
     """
 
-    x: Array
-    y: Array
-    x_validation: Array
-    y_validation: Array
+    training: Observations
+    validation: Observations
     seed: int
     start: Arrays
     precision: dict[str, float]
     noise_prior: float = 1.0
 
     def steps_per_epoch(self, batch_size: int | None) -> int:
-        return ceil(len(self.y) / batch_size) if batch_size else 1
+        return ceil(len(self.training) / batch_size) if batch_size else 1
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,11 @@ class Randomness:
 
 @dataclass(frozen=True)
 class Batch:
-    """Shapes: x (members, rows, inputs); y, weight (members, rows); the rest (members, 1).
+    """Shapes: x (members, rows, inputs); y, weight, censored (members, rows); n (members, 1).
 
-    `weight` sums to one over a member's rows and is zero on padding. `n` counts all of a
-    member's training rows, not only those of this batch. Validation rows point to the
-    `training` rows, for models that condition on them.
+    `weight` is zero on padding and sums to one over a member's rows (on average, for a minibatch
+    of weighted rows). `n` counts all of a member's training rows, not only those of this batch.
+    Validation rows point to the `training` rows, for models that condition on them.
     """
 
     x: Tensor
@@ -76,6 +75,7 @@ class Batch:
     noise_prior: Tensor
     random: Randomness
     training: "Batch | None" = None
+    censored: Tensor | None = None
 
     def average(self, values: Tensor) -> Tensor:
         """Each member's mean over its own rows: (members, rows) to (members,)."""
@@ -110,11 +110,12 @@ class Feed:
         width = ceil(self.training.y.shape[1] / steps)
         order = np.full((len(self._members), width * steps), -1)
         for row, member, rng in zip(order, self._members, self._shuffles, strict=True):
-            row[: len(member.y)] = rng.permutation(len(member.y))
+            row[: len(member.training)] = rng.permutation(len(member.training))
         # Dealt like cards, so that padding falls at the end of each batch.
         dealt = order.reshape(len(order), width, steps).transpose(2, 0, 1)
         counts = (dealt >= 0).sum(axis=2)
-        weights = self._tensor((dealt >= 0) / counts[:, :, None])
+        relative = self._relative[np.arange(len(order))[:, None], dealt]
+        weights = self._tensor((dealt >= 0) * relative / counts[:, :, None])
         indexes = torch.as_tensor(np.maximum(dealt, 0), device=self.device)
         owner = torch.arange(len(order), device=self.device)[:, None]
         whole = self.training
@@ -122,31 +123,38 @@ class Feed:
             index, weight = index[:, : max(count)], weight[:, : max(count)]
             random = Randomness(self._generators, count, self.device)
             x, y = whole.x[owner, index], whole.y[owner, index]
-            yield Batch(x, y, weight, whole.n, whole.noise_prior, random)
+            censored = None if whole.censored is None else whole.censored[owner, index]
+            yield replace(whole, x=x, y=y, weight=weight, random=random, censored=censored)
 
     def _load(self) -> None:
-        members = self._members
-        self.training = self._batch([m.x for m in members], [m.y for m in members])
-        held_out = self._batch([m.x_validation for m in members], [m.y_validation for m in members])
+        rows = [member.training for member in self._members]
+        self._relative = _padded([each.counts * len(each) / each.size for each in rows])
+        self.training = self._batch(rows)
+        held_out = self._batch([member.validation for member in self._members])
         self.validation = replace(held_out, training=self.training)
 
-    def _batch(self, xs: Sequence[Array], ys: Sequence[Array]) -> Batch:
-        counts = [len(y) for y in ys]
+    def _batch(self, sets: Sequence[Observations]) -> Batch:
+        censored = None
+        if any(rows.censored is not None for rows in sets):
+            sides = [np.zeros(len(r)) if r.censored is None else r.censored for r in sets]
+            censored = self._tensor(_padded(sides))
         return Batch(
-            x=self._padded(xs),
-            y=self._padded(ys),
-            weight=self._padded([np.full(count, 1 / max(count, 1)) for count in counts]),
-            n=self._tensor(np.array([[len(member.y)] for member in self._members])),
+            x=self._tensor(_padded([rows.x for rows in sets])),
+            y=self._tensor(_padded([rows.y for rows in sets])),
+            weight=self._tensor(_padded([rows.counts / (rows.size or 1) for rows in sets])),
+            n=self._tensor(np.array([[member.training.size] for member in self._members])),
             noise_prior=self._tensor(np.array([[member.noise_prior] for member in self._members])),
-            random=Randomness(self._generators, counts, self.device),
+            random=Randomness(self._generators, [len(rows) for rows in sets], self.device),
+            censored=censored,
         )
-
-    def _padded(self, arrays: Sequence[Array]) -> Tensor:
-        shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
-        padded = np.zeros(shape, dtype=np.float32)
-        for row, array in zip(padded, arrays, strict=True):
-            row[: len(array)] = array
-        return self._tensor(padded)
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _padded(arrays: Sequence[Array]) -> Array:
+    shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
+    padded = np.zeros(shape, dtype=np.float32)
+    for row, array in zip(padded, arrays, strict=True):
+        row[: len(array)] = array
+    return padded

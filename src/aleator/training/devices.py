@@ -38,6 +38,11 @@ def resolve_device(choice: str) -> torch.device:
     raise InputError(f"{asked}, but {reason}, or use CPUs: --config gpus=false device=cpu")
 
 
+def device_name(choice: str) -> str:
+    device = resolve_device(choice)
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+
+
 @contextmanager
 def tuned_for(floats: float) -> Iterator[None]:
     """Set up the CPU for steps that each touch this many numbers."""

@@ -67,7 +67,9 @@ def stacks(
     """Indexes of members that have the same shapes and steps, and fit the device together."""
     alike: dict[tuple[int, int], list[int]] = {}
     for index, member in enumerate(members):
-        alike.setdefault((member.x.shape[1], member.steps_per_epoch(batch_size)), []).append(index)
+        alike.setdefault(
+            (member.training.x.shape[1], member.steps_per_epoch(batch_size)), []
+        ).append(index)
     for (_, steps), indexes in alike.items():
         floats = step_floats([members[i] for i in indexes], steps)
         count = min(len(indexes), ceil(floats / _CAPACITY[device.type]))
@@ -76,7 +78,10 @@ def stacks(
 
 def step_floats(members: Sequence[Member], steps_per_epoch: int) -> float:
     """About how many activations and parameters one step of this stack holds."""
-    rows, start = max(len(member.y) for member in members) / steps_per_epoch, members[0].start
+    rows, start = (
+        max(len(member.training) for member in members) / steps_per_epoch,
+        members[0].start,
+    )
     units = sum(array.size for name, array in start.items() if name.endswith(".bias"))
     return len(members) * (rows * units + sum(array.size for array in start.values()))
 

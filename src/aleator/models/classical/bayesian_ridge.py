@@ -11,7 +11,7 @@ from aleator.models.settings import Settings
 
 class BayesianRidge(SequentialModel[Settings]):
     def fit_one(self, task: Task) -> Fit:
-        ridge = linear_model.BayesianRidge().fit(task.x, task.y)
+        ridge = linear_model.BayesianRidge().fit(task.x, task.y, task.training.weights)
         state = {
             "coefficients": ridge.coef_,
             "intercept": np.array(ridge.intercept_),

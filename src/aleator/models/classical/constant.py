@@ -12,8 +12,10 @@ _MIN_VARIANCE = 1e-12
 
 class Constant(SequentialModel[Settings]):
     def fit_one(self, task: Task) -> Fit:
-        variance = max(float(task.y.var()), _MIN_VARIANCE)
-        return Fit({"mean": np.array(task.y.mean()), "variance": np.array(variance)}, parameters=2)
+        weights = task.training.weights
+        mean = np.average(task.y, weights=weights)
+        variance = max(float(np.average((task.y - mean) ** 2, weights=weights)), _MIN_VARIANCE)
+        return Fit({"mean": np.array(mean), "variance": np.array(variance)}, parameters=2)
 
     def predictor(self, state: Arrays) -> Predictor:
         return lambda x: Predictive.gaussian(np.full(len(x), state["mean"]), state["variance"])

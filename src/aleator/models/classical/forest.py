@@ -11,6 +11,7 @@ from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, Task
+from aleator.observations import Observations
 from aleator.seeds import stream
 
 _MIN_VARIANCE = 1e-8
@@ -21,20 +22,28 @@ def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
 
     Without `use_spread`, b is zero.
     """
-    forest.fit(task.x, task.y)
+    grow(forest, task.training)
     if task.groups is None:
         mean, spread, seen = out_of_bag(forest, task.x)
     else:
         # A tree that lacks a row has still seen the rest of its group.
         folds = make_folds(len(task.y), 5, stream(task.seed, "folds"), task.groups)
         (mean, spread), seen = out_of_fold(forest, task, folds), np.ones(len(task.y), dtype=bool)
-    squared_error = (task.y - mean)[seen] ** 2
+    squared_error, counts = (task.y - mean)[seen] ** 2, task.training.counts[seen]
     if use_spread and seen.any():
-        coefficients = fit_variance(squared_error, spread[seen])
+        coefficients = fit_variance(squared_error, spread[seen], counts)
     else:
-        coefficients = np.array([squared_error.mean() if seen.any() else 1.0, 0.0])
+        constant = np.average(squared_error, weights=counts) if seen.any() else 1.0
+        coefficients = np.array([constant, 0.0])
     state = export_trees(forest) | {"variance": coefficients + np.array([_MIN_VARIANCE, 0])}
     return Fit(state, parameters=len(state["value"]))
+
+
+def grow(forest: Any, rows: Observations) -> Any:
+    if rows.weights is not None:
+        # A leaf of its own would give a light row the full say there.
+        forest.set_params(min_weight_fraction_leaf=min(0.2 / rows.size, 0.5))
+    return forest.fit(rows.x, rows.y, rows.weights)
 
 
 def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
@@ -54,19 +63,19 @@ def out_of_fold(forest: Any, task: Task, folds: Sequence[Array]) -> Array:
     for fold in folds:
         rest = np.setdiff1d(np.arange(len(task.y)), fold)
         smaller = clone(forest).set_params(n_estimators=max(10, forest.n_estimators // 4))
-        trees = [tree.predict(task.x[fold]) for tree in smaller.fit(task.x[rest], task.y[rest])]
+        trees = [tree.predict(task.x[fold]) for tree in grow(smaller, task.training[rest])]
         moments[:, fold] = np.mean(trees, axis=0), np.var(trees, axis=0)
     return moments
 
 
-def fit_variance(squared_error: Array, spread: Array) -> Array:
+def fit_variance(squared_error: Array, spread: Array, counts: Array) -> Array:
     """The (a, b) for which N(0, a + b × spread) gives the errors the highest likelihood."""
 
     def nll(logs: Array) -> float:
         variance = np.exp(logs[0]) + np.exp(logs[1]) * spread + _MIN_VARIANCE
-        return float(np.mean(np.log(variance) + squared_error / variance))
+        return float(np.average(np.log(variance) + squared_error / variance, weights=counts))
 
-    start = np.log([squared_error.mean() / 2 + _MIN_VARIANCE, 0.5])
+    start = np.log([np.average(squared_error, weights=counts) / 2 + _MIN_VARIANCE, 0.5])
     return np.exp(minimize(nll, start, bounds=[(-25, 5), (-10, 5)]).x)
 
 

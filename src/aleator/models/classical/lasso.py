@@ -20,7 +20,8 @@ class Lasso(SequentialModel[Settings]):
         splits = [(np.setdiff1d(order, fold), fold) for fold in folds]
         # With more inputs than rows, the smallest penalties are slow and never chosen.
         smallest = 1e-2 if task.x.shape[1] > len(order) else 1e-3
-        lasso = LassoCV(cv=splits, eps=smallest, tol=1e-3).fit(task.x, task.y)
+        lasso = LassoCV(cv=splits, eps=smallest, tol=1e-3)
+        lasso.fit(task.x, task.y, sample_weight=task.training.weights)
         state = {
             "coefficients": lasso.coef_,
             "intercept": np.array(lasso.intercept_),

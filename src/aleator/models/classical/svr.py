@@ -23,7 +23,8 @@ class Svr(SequentialModel[SvrSettings]):
             )
         part = task.with_validation(0.2)
         trial = self._solve(part)
-        variance = np.mean((part.y_validation - self._mean(trial, part.x_validation)) ** 2)
+        errors = part.y_validation - self._mean(trial, part.x_validation)
+        variance = np.average(errors**2, weights=part.validation.weights)
         state = trial if part is task else self._solve(task)
         return Fit(
             state | {"variance": np.array(max(variance, _MIN_VARIANCE))}, len(state["dual"]) + 1
@@ -46,7 +47,7 @@ class Svr(SequentialModel[SvrSettings]):
             C=settings.c,
             epsilon=settings.epsilon,
             max_iter=_MAX_ITERATIONS,
-        ).fit(task.x, task.y)
+        ).fit(task.x, task.y, task.training.weights)
         support, dual = machine.support_vectors_, machine.dual_coef_[0]
         return {"support": support, "dual": dual, "intercept": machine.intercept_}
 

@@ -24,7 +24,7 @@ class HvbllEnsemble(Model[EnsembleSettings]):
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:
         warps = [Warp.learn(t.x) if self.settings.warp else Warp.none(t.x.shape[1]) for t in tasks]
         warped = [
-            replace(task, x=warp.apply(task.x)) for task, warp in zip(tasks, warps, strict=True)
+            task.changed(x=warp.apply(task.x)) for task, warp in zip(tasks, warps, strict=True)
         ]
         results = cross_fit(self.network(), warped, self.settings.folds)
         return [self._calibrated(*each) for each in zip(results, tasks, warps, strict=True)]
@@ -39,6 +39,8 @@ class HvbllEnsemble(Model[EnsembleSettings]):
     def _calibrated(self, result: CrossFit, task: Task, warp: Warp) -> Fit:
         if result.fit.state is None or result.held_out is None:
             return result.fit
-        spread = fit_pool([result.held_out], task.y).spread if self.settings.calibrate else 1.0
+        spread = (
+            fit_pool([result.held_out], task.training).spread if self.settings.calibrate else 1.0
+        )
         state = nest("networks", result.fit.state) | nest("warp", warp._asdict())
         return replace(result.fit, state=state | {"spread": np.array(spread)})

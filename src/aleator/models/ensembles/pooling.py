@@ -9,6 +9,7 @@ from scipy.special import log_softmax, logsumexp
 
 from aleator.arrays import Array
 from aleator.distributions.predictive import Predictive
+from aleator.observations import Observations
 
 # Each part starts with this many rows to its credit, which keeps few rows from deciding all.
 _PRIOR_ROWS = 2.0
@@ -23,10 +24,10 @@ class Pool(NamedTuple):
     shares: Array
 
 
-def fit_pool(parts: Sequence[Predictive], y: Array, floor: float = 0.0) -> Pool:
+def fit_pool(parts: Sequence[Predictive], observed: Observations, floor: float = 0.0) -> Pool:
     """Maximise the mixture's log score. No component is taken to be narrower than `floor`."""
-    rows = slice(None, None, -(-len(y) // _MAX_ROWS))
-    parts, y = [part[rows] for part in parts], y[rows]
+    rows = slice(None, None, -(-len(observed) // _MAX_ROWS))
+    parts, y, counts = [part[rows] for part in parts], observed.y[rows], observed.counts[rows]
 
     def terms(values: Array) -> Array:
         densities = [part.widened(np.exp(values[0]), floor).log_prob(y) for part in parts]
@@ -34,11 +35,11 @@ def fit_pool(parts: Sequence[Predictive], y: Array, floor: float = 0.0) -> Pool:
 
     def loss(values: Array) -> float:
         prior = _PRIOR_ROWS * (log_softmax(values[1:]).sum() - values[0] ** 2)
-        return float(-(logsumexp(terms(values), axis=1).sum() + prior) / len(y))
+        return float(-((counts * logsumexp(terms(values), axis=1)).sum() + prior) / counts.sum())
 
     bounds = [(-3, 3)] + [(-10, 10)] * len(parts)
     best = minimize(loss, np.zeros(len(parts) + 1), bounds=bounds, options={"maxiter": 30}).x
-    shares = np.exp(log_softmax(terms(best), axis=1)).mean(axis=0)
+    shares = np.average(np.exp(log_softmax(terms(best), axis=1)), axis=0, weights=counts)
     return Pool(np.exp(log_softmax(best[1:])), float(np.exp(best[0])), shares)
 
 

@@ -17,6 +17,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
+from aleator.observations import Observations
 from aleator.seeds import stream
 from aleator.training.devices import tuned_for
 
@@ -53,11 +54,14 @@ class GaussianProcess(SequentialModel[G]):
             )
         sample = stream(task.seed, "gp").permutation(rows)[: self.settings.hyperparameter_rows]
         x, y = torch.tensor(task.x[sample]), torch.tensor(task.y[sample])
+        weights = (
+            None if task.training.weights is None else torch.tensor(task.training.counts[sample])
+        )
         count = self.lengthscales(inputs)
         kernel = self._unit_kernel()
 
         def objective(logs: Array) -> tuple[float, Array]:
-            return marginal_nll(kernel, logs, x, y)
+            return marginal_nll(kernel, logs, x, y, weights)
 
         # SciPy's threads and torch's would take turns spinning on the same cores.
         with threadpool_limits(1, "blas"), tuned_for(len(sample) ** 2):
@@ -73,7 +77,7 @@ class GaussianProcess(SequentialModel[G]):
             ]
         best = min(results, key=lambda result: result.fun)
         return Fit(
-            {"logs": best.x, "x": task.x, "y": task.y},
+            {"logs": best.x} | known_rows(task.training),
             count + 2,
             np.array([[best.nit, best.fun, np.nan]]),
         )
@@ -97,7 +101,7 @@ class GaussianProcess(SequentialModel[G]):
             return result.T
 
         matrix = covariance(state["x"])
-        matrix[np.diag_indices_from(matrix)] += noise
+        matrix[np.diag_indices_from(matrix)] += noise / state.get("weights", 1.0)
         factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
         whitened_y = solve_triangular(factor, state["y"], lower=True, check_finite=False)
 
@@ -116,11 +120,22 @@ class GaussianProcess(SequentialModel[G]):
         return kernel.requires_grad_(False)
 
 
-def marginal_nll(kernel: Any, logs: Array, x: Tensor, y: Tensor) -> tuple[float, Array]:
-    """-log p(y | x) per row, and its gradient (Rasmussen and Williams 2006, Eq. 5.8 and 5.9)."""
+def known_rows(rows: Observations) -> Arrays:
+    """The part of the state that holds the rows which are conditioned on."""
+    return {name: array for name, array in rows.arrays().items() if name in ("x", "y", "weights")}
+
+
+def marginal_nll(
+    kernel: Any, logs: Array, x: Tensor, y: Tensor, weights: Tensor | None = None
+) -> tuple[float, Array]:
+    """-log p(y | x) per row, and its gradient (Rasmussen and Williams 2006, Eq. 5.8 and 5.9).
+
+    A row's likelihood is raised to the power of its weight.
+    """
+    weights = torch.ones_like(y) if weights is None else weights
     theta = torch.tensor(logs, requires_grad=True)
     scaled = x / theta[2:].exp()
-    noise = theta[1].exp() * torch.eye(len(x), dtype=x.dtype)
+    noise = theta[1].exp() * weights.reciprocal().diag()
     matrix = theta[0].exp() * kernel.forward(scaled, scaled) + noise
     with torch.no_grad():
         factor, failure = torch.linalg.cholesky_ex(matrix)
@@ -131,4 +146,7 @@ def marginal_nll(kernel: Any, logs: Array, x: Tensor, y: Tensor) -> tuple[float,
         value = 0.5 * (y @ alpha + len(y) * log(2 * np.pi)) + factor.diagonal().log().sum()
         by_matrix = 0.5 * inverse.addr_(alpha, alpha, alpha=-1)
     (gradient,) = torch.autograd.grad(matrix, theta, by_matrix)
+    surplus = 0.5 * (weights - 1).sum()
+    value += surplus * (logs[1] + log(2 * np.pi)) + 0.5 * weights.log().sum()
+    gradient[1] += surplus
     return value.item() / len(y), gradient.numpy() / len(y)

@@ -7,6 +7,7 @@ from aleator.arrays import Array
 from aleator.models.fitting import Preprocessing, TrainingSet
 from aleator.models.gp.exact_gp import ExactGp
 from aleator.models.settings import ExactGpSettings
+from aleator.observations import Observations
 from aleator.seeds import stream
 
 _MAX_ROWS = 800
@@ -21,10 +22,10 @@ def noise_term(x: Array, y: Array, seed: int) -> float:
     then has no more evidence than the simpler kernels, which call all of it noise.
     """
     sample = stream(seed, "noise rows").permutation(len(x))[:_MAX_ROWS]
-    rows = TrainingSet(x[sample], y[sample], seed)
+    rows = TrainingSet(Observations(x, y)[sample], seed)
     task = Preprocessing.learn(rows).task(rows)
     count, inputs = task.x.shape
-    if np.ptp(rows.y) == 0:
+    if np.ptp(y[sample]) == 0:
         return 0.0
     cost = 0.5 * np.log(count)  # of one parameter
 

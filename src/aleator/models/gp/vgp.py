@@ -12,9 +12,9 @@ from aleator.arrays import Array, Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import (
     covariance_factor,
-    expected_log_likelihood,
     weight_kl,
 )
+from aleator.models.likelihoods import expected_log_likelihood
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import VgpSettings
 from aleator.training.batches import Batch, Randomness

@@ -4,7 +4,7 @@ Equation numbers are those of the HVBLL paper. The prior is p(w) = N(0, prior_va
 """
 
 from abc import abstractmethod
-from math import log, pi
+from math import log
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
+from aleator.models.likelihoods import expected_log_likelihood
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import FeatureSettings, LastLayerSettings
 from aleator.training.batches import Batch, Member, Randomness
@@ -20,15 +21,6 @@ from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, line
 
 F = TypeVar("F", bound=FeatureSettings)
 L = TypeVar("L", bound=LastLayerSettings)
-
-
-def expected_log_likelihood(
-    residual: Tensor, model_variance: Tensor, log_variance: Tensor
-) -> Tensor:
-    """E_q log N(y | wᵀφ, σ²(x)) for each row, where model_variance is φᵀSφ: Eq. 9."""
-    return -0.5 * (
-        (residual.square() + model_variance) * (-log_variance).exp() + log_variance + log(2 * pi)
-    )
 
 
 def noise_kl(log_variance: Tensor, prior_variance: Tensor) -> Tensor:
@@ -156,7 +148,7 @@ class LastLayerNetwork(FeatureNetwork[L]):
         parameters = self.tensors({name: array[None] for name, array in arrays.items()})
         batch = self.whole_batch(member)
         x, y = batch.x, batch.y[..., None]
-        precision = self.row_precision(parameters, x, y)
+        precision = self.row_precision(parameters, x, y) * (batch.weight * batch.n)[..., None]
         mean, precision_factor = exact_posterior(
             self.features(parameters, x), y, precision, self.settings.last_layer_variance
         )

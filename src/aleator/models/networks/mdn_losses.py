@@ -11,7 +11,7 @@ from aleator.training.batches import Batch
 
 
 def nll(output: Output, batch: Batch) -> Tensor:
-    return batch.average(output.nll(batch.y))
+    return batch.average(output.nll(batch))
 
 
 def mse(output: Output, batch: Batch) -> Tensor:
@@ -39,14 +39,17 @@ def kl(output: Output, batch: Batch) -> Tensor:
     """
     real = batch.weight > 0
     lowest = batch.y.masked_fill(~real, torch.inf).amin(dim=1, keepdim=True)
-    shifted = real * (batch.y - lowest + 1e-6)
+    shifted = batch.weight * (batch.y - lowest + 1e-6)
     share = shifted / shifted.sum(dim=1, keepdim=True)
-    return (torch.xlogy(share, share) + share * output.nll(batch.y)).sum(dim=1)
+    return (torch.xlogy(share, share) + share * output.nll(batch)).sum(dim=1)
 
 
 def median_ae(output: Output, batch: Batch) -> Tensor:
-    errors = (batch.y - output.overall_mean()).abs()
-    return errors.masked_fill(batch.weight == 0, torch.nan).nanmedian(dim=1).values
+    errors, order = (batch.y - output.overall_mean()).abs().sort(dim=1)
+    below = batch.weight.gather(1, order).cumsum(dim=1)
+    # Just under a half, so that rounding cannot choose between the two middle rows.
+    middle = (below < 0.49999 * below[:, -1:]).sum(dim=1, keepdim=True)
+    return errors.gather(1, middle)[:, 0]
 
 
 LOSSES: dict[str, Callable[[Output, Batch], Tensor]] = {

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from math import log, pi
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,11 +11,12 @@ from torch import Tensor
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.models.likelihoods import mixture_nll
 from aleator.models.settings import NetworkSettings
 from aleator.preprocessing.noise import algorithm_1
 from aleator.seeds import stream
 from aleator.training.batches import Batch, Feed, Member, Randomness
-from aleator.training.devices import resolve_device
+from aleator.training.devices import device_name, resolve_device
 from aleator.training.layers import Parameters, hidden_layers, initial_layers
 from aleator.training.loop import Schedule, Trained, train
 
@@ -51,25 +51,11 @@ class Output(NamedTuple):
             return self.mean[..., 0]
         return (self.log_weight.exp() * self.mean).sum(dim=-1)
 
-    def nll(self, y: Tensor) -> Tensor:
-        """Shapes: y and the result (members, rows)."""
-        if self.df is None:
-            terms = gaussian_nll(y[..., None], self.mean, self.variance())
-        else:
-            terms = student_nll((y[..., None] - self.mean).square(), self.variance(), self.df)
-        if self.log_weight is None:
-            return terms[..., 0]
-        return -torch.logsumexp(self.log_weight - terms, dim=-1)
-
-
-def gaussian_nll(y: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
-    return 0.5 * ((y - mean).square() / variance + variance.log() + log(2 * pi))
-
-
-def student_nll(square: Tensor, scale_squared: Tensor, df: Tensor) -> Tensor:
-    """Of a residual whose square is given."""
-    constant = (df / 2).lgamma() - ((df + 1) / 2).lgamma() + 0.5 * (pi * df).log()
-    return constant + 0.5 * (scale_squared.log() + (df + 1) * (square / scale_squared / df).log1p())
+    def nll(self, batch: Batch) -> Tensor:
+        """Shape (members, rows)."""
+        return mixture_nll(
+            batch.y, self.mean, self.variance(), self.log_weight, self.df, batch.censored
+        )
 
 
 def prior_share(batch: Batch) -> Tensor:
@@ -94,10 +80,10 @@ class Network(Model[N]):
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         """Each member's loss per row, without the weight prior."""
-        return batch.average(self.forward(parameters, batch.x, batch.random).nll(batch.y))
+        return batch.average(self.forward(parameters, batch.x, batch.random).nll(batch))
 
     def validation_loss(self, parameters: Parameters, batch: Batch) -> Tensor:
-        return batch.average(self.forward(parameters, batch.x, None).nll(batch.y))
+        return batch.average(self.forward(parameters, batch.x, None).nll(batch))
 
     def precision(self, name: str, inputs: int) -> float:
         """The precision of a parameter's zero-mean Gaussian prior; zero for no prior."""
@@ -110,7 +96,8 @@ class Network(Model[N]):
         """The standardised target's expected noise variance, at which every network starts."""
         if len(task.y) < 2:
             return 1.0
-        level = algorithm_1(task.x, task.y, random_state=task.seed)
+        rows = task.training.thinned()
+        level = algorithm_1(rows.x, rows.y, random_state=task.seed)
         return max(level.e_noise, _MIN_NOISE_PRIOR)
 
     def member_tasks(self, task: Task) -> list[Task]:
@@ -136,8 +123,7 @@ class Network(Model[N]):
         return hidden_layers(parameters, "body", x, len(settings.hidden), settings.activation)
 
     def device_name(self) -> str:
-        device = resolve_device(self.device)
-        return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+        return device_name(self.device)
 
     def train(self, members: Sequence[Member]) -> list[Trained]:
         s = self.settings
@@ -178,10 +164,9 @@ class Network(Model[N]):
     def member(self, task: Task) -> Member:
         prior = self.noise_prior(task)
         start = self.initial(stream(task.seed, "start"), task, prior)
-        share = min(1, len(task.y) / _FULL_PRIOR_ROWS)
+        share = min(1, task.training.size / _FULL_PRIOR_ROWS)
         precision = {name: share * self.precision(name, task.x.shape[1]) for name in start}
-        rows = (task.x, task.y, task.x_validation, task.y_validation)
-        return Member(*rows, task.seed, start, precision, prior)
+        return Member(task.training, task.validation, task.seed, start, precision, prior)
 
     def _gather(self, members: Sequence[Member], results: Sequence[Trained]) -> Fit:
         states = [

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
+from aleator.models.likelihoods import gaussian_nll
 from aleator.models.networks.gaussian_head import GaussianNetwork
-from aleator.models.networks.network import gaussian_nll
 from aleator.models.settings import PnnSettings
 from aleator.training.batches import Batch
 from aleator.training.layers import Parameters

@@ -1,0 +1,20 @@
+"""The table of the parts that `auto` blends. It holds import strings, as planning reads it."""
+
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    """`choice` is the name under which the setting `parts` asks for it, if not its own."""
+
+    path: str
+    choice: str = ""
+
+
+PARTS = {
+    "hvbll": Line("aleator.models.ensembles.parts.networks:Hvblls"),
+    "student": Line("aleator.models.ensembles.parts.networks:StudentHvblls", choice="hvbll"),
+    "mdn": Line("aleator.models.ensembles.parts.networks:Mdns"),
+    "gp": Line("aleator.models.ensembles.parts.gp:Gp"),
+    "trees": Line("aleator.models.ensembles.parts.trees:Trees"),
+}
+CHOICES = tuple(name for name, line in PARTS.items() if not line.choice)
