@@ -17,6 +17,10 @@ import aleator
 from aleator.errors import InputError
 from aleator.models.registry import MODELS
 from aleator.schema import Added
+from aleator.study import format1
+from aleator.study.config_files import parse_config
+from aleator.study.plan import Plan
+from aleator.study.scoring import read_table
 
 HERE = Path(__file__).parent
 SAVED = sorted(HERE.glob("format*/models/*.aleator"))
@@ -80,3 +84,46 @@ def test_no_default_reaches_an_old_file(monkeypatch):
     monkeypatch.setitem(MODELS, "mc_dropout", replace(MODELS["mc_dropout"], settings=Unmarked))
     with pytest.raises(InputError, match='lacks the setting "margin"'):
         aleator.load(path)
+
+
+@pytest.mark.parametrize(
+    "results", sorted(HERE.glob("format*/results")), ids=lambda p: p.parent.name
+)
+def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(project, results):
+    shutil.copytree(PROGRAM, project.folder, dirs_exist_ok=True)
+    shutil.copytree(results / "store", project.results / "store")
+    project.edit("src/aleator/models/fitting.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
+    config = ["--configfile", "study.yaml"]
+    offer = project.aleator("status", *config)
+    assert "would train 14 cells" in offer
+    assert "stored 14 of them" in offer
+    assert "Kept 14 cells" in project.aleator("clean", *config, "--remove")
+    assert "14 unused cells" in project.aleator("clean", *config, "--older")
+
+    assert not project.run("--config", "reuse_older_cells=true", config="study.yaml").trained
+    then, now = read_table(results / "scores.csv"), read_table(project.results / "scores.csv")
+    assert now["older_code"].all()
+    same = then.columns.drop("older_code", errors="ignore")
+    pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-6)
+    assert "14 of them came from older code" in project.report()
+    assert "Case by case" in project.report()
+
+
+def test_every_model_and_bundled_data_set_is_known_by_its_key_in_format_1():
+    frozen = json.loads((HERE / "format1/keys.json").read_text())
+
+    def keys(models, datasets):
+        toy = {"toy": {"equation": 13}}
+        cases = [{"dataset": name, "settings": toy.get(name, {})} for name in datasets]
+        study = {"name": "all", "seeds": 1, "models": models, "cases": cases}
+        return [
+            format1.key(c, c.variant.dataset.checksums, format1.method_code(c.method.model))
+            for c in Plan(parse_config({"studies": [study]})).all_cells()
+        ]
+
+    assert keys(["constant"], frozen["datasets"]) == list(frozen["datasets"].values())
+    models = [
+        {"model": name, "settings": MODELS[name].settings.added() | each["settings"]}
+        for name, each in frozen["models"].items()
+    ]
+    assert keys(models, ["wine"]) == [each["key"] for each in frozen["models"].values()]

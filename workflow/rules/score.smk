@@ -1,6 +1,8 @@
 rule score:
     input:
         lambda wildcards: plan.receipts_of(study_of(wildcards)),
+        # Cells of older code are checked against the rows that they would get now.
+        lambda wildcards: variants_of(cell for cell in plan.cells[wildcards.study] if cell.older),
     output:
         RESULTS / "scores/{study}/{tag}.csv",
     log:

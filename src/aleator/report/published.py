@@ -3,6 +3,7 @@
 import pandas as pd
 
 from aleator.locations import ROOT
+from aleator.study.scoring import read_table
 
 # The HVBLL paper does not say how it scaled its other data sets, so only these compare by value.
 UCI = ("concrete", "wine", "airfoil", "power")
@@ -10,7 +11,7 @@ UCI = ("concrete", "wine", "airfoil", "power")
 
 def published(name: str) -> pd.DataFrame:
     path = ROOT / "resources" / "published" / f"{name}.csv"
-    return pd.read_csv(path, converters={"omitted": str})
+    return read_table(path)
 
 
 def paper_name(dataset: str) -> str:

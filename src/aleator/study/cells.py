@@ -1,6 +1,6 @@
 """Cells: a study's axes multiplied out, each with its key."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -63,12 +63,22 @@ class Method:
     def id(self) -> str:
         return digest(self.model, self.settings, self.code)
 
+    @cached_property
+    def own_code(self) -> str:
+        """Of a user's model, without what it takes from Aleator."""
+        if self.model in MODELS:
+            return ""
+        return external_digest(*locate(self.model)[:2], lambda name: None)
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
+    """`older` is the key of a stored cell of older code, if that stands for this one."""
+
     variant: Variant
     method: Method
     clipping: Clipping
+    older: str | None = None
 
     @cached_property
     def address(self) -> str:
@@ -79,6 +89,8 @@ class Cell:
     def key(self) -> str | None:
         """Names the cell in the store; None while its data has not arrived."""
         dataset = self.variant.dataset
+        if self.older:
+            return self.older
         if dataset.pinned:
             return self.address
         return dataset.identity and self._hash(dataset.identity)
@@ -86,6 +98,20 @@ class Cell:
     def axes(self) -> dict[str, Any]:
         method = {"model": self.method.model, "label": self.method.label}
         return self.variant.axes() | {"limit": self.clipping.limit} | method
+
+    def settings(self, checksums: Sequence[str]) -> dict[str, Any]:
+        """All that decides the cell but Aleator's code, as JSON holds it."""
+        method, dataset, recipe = self.method, self.variant.dataset, self.variant.recipe
+        return {
+            "model": {"name": method.model, "settings": method.settings, "code": method.own_code},
+            "clipping": self.clipping._asdict(),
+            "split": recipe._asdict() | {"noise": recipe.noise._asdict()},
+            "data": {
+                "kind": dataset.kind,
+                "settings": dataset.settings.recipe(),
+                "files": checksums,
+            },
+        }
 
     def ingredients(self) -> dict[str, str]:
         """The key's parts, by which a later run can tell why it differs."""
@@ -103,8 +129,10 @@ class Cell:
         size = axes["n_samples"] or "all"
         noise = self.variant.recipe.noise
         parts = [f"{axes['label']} on {axes['dataset']}{omitted}", f"{size} rows"]
-        parts += [f"noise in {noise.site} ({noise.fraction:.0%} of rows)"] * (noise.site != "none")
-        parts += [f"limit {axes['limit']:g}"] * (axes["limit"] > 0)
+        if noise.site != "none":
+            parts.append(f"noise in {noise.site} ({noise.fraction:.0%} of rows)")
+        if axes["limit"]:
+            parts.append(f"limit {axes['limit']:g}")
         return ", ".join([*parts, f"seed {axes['seed']}"])
 
     def _hash(self, data: str) -> str:

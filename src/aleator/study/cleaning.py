@@ -7,6 +7,7 @@ from aleator.errors import InputError
 from aleator.locations import find
 from aleator.study.config_files import load_config
 from aleator.study.plan import Plan
+from aleator.study.reuse import older_cells
 from aleator.study.store import Store
 
 
@@ -34,3 +35,7 @@ def unused_cells(store: Store, plans: Iterable[Plan]) -> dict[Path, str]:
     used = {cell.key for plan in plans for cell in plan.all_cells()}
     summaries = {path: store.summary(path.stem) for path in store.files() if path.stem not in used}
     return {path: summary.cell if summary else "damaged" for path, summary in summaries.items()}
+
+
+def reusable_keys(store: Store, plans: Iterable[Plan]) -> set[str]:
+    return set(older_cells((cell for plan in plans for cell in plan.all_cells()), store).values())

@@ -146,6 +146,7 @@ class Config(Record):
     mirrors: Listed[Path] = (Path("resources/mirror"),)
     results: Path = Path("results")
     offline: bool = False
+    reuse_older_cells: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     architecture: Architecture | None = None
     gpus: bool = True

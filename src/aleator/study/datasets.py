@@ -1,6 +1,7 @@
 """A data set as a study uses it: its settings, its files, and the identity that they give it."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,7 +53,10 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """`kind` is its name in the catalogue, or "table" for a user's own."""
+
     name: str
+    kind: str
     entry: Entry
     settings: DataSettings
     files: Sequence[DataFile]
@@ -94,10 +98,25 @@ class Dataset:
     @cached_property
     def identity(self) -> str | None:
         """The hash that enters keys; None while an unpinned file has not arrived."""
+        return None if self.checksums is None else self.identity_with(self.checksums)
+
+    @property
+    def checksums_path(self) -> Path:
+        """Where preparing an unpinned data set notes the checksums that its files had."""
+        return self.path.with_suffix(".checksums")
+
+    @cached_property
+    def checksums(self) -> list[str] | None:
         if self.pinned:
-            return self.address
-        note = self.path.with_suffix(".identity")
-        return note.read_text(encoding="utf-8") if note.exists() else None
+            return [str(file.checksum) for file in self.files]
+        note = self.checksums_path
+        return json.loads(note.read_bytes()) if note.exists() else None
+
+    def checksums_now(self) -> list[str] | None:
+        """Also of files that have arrived and have yet to be prepared, which this reads."""
+        if self.checksums is None and all(f.checksum or f.path.exists() for f in self.files):
+            return [file.checksum or sha256(file.path) for file in self.files]
+        return self.checksums
 
     def identity_with(self, checksums: Sequence[str | None]) -> str:
         makers = sorted({piece.code for piece in self.pieces})
@@ -121,7 +140,7 @@ class Datasets:
         given = self._config.datasets.get(case.dataset, {}) | case.settings
         memo = repr((name, case.dataset, given))
         if memo not in self._known:
-            self._known[memo] = self._resolve(name, self._entry(case.dataset), given)
+            self._known[memo] = self._resolve(name, case.dataset, given)
         return self._known[memo]
 
     def _entry(self, name: str) -> Entry:
@@ -133,7 +152,8 @@ class Datasets:
             raise InputError(f'There is no data set "{name}". {hint} {own}')
         return DATASETS[name]
 
-    def _resolve(self, name: str, entry: Entry, given: Mapping[str, Any]) -> Dataset:
+    def _resolve(self, name: str, kind: str, given: Mapping[str, Any]) -> Dataset:
+        entry = self._entry(kind)
         settings = entry.settings.parse(given, f"Settings of {name}")
         files = [self._download(source) for source in (*entry.sources, *settings.sources())]
         if isinstance(settings, TableSettings):
@@ -146,7 +166,8 @@ class Datasets:
         results = self._config.results
         pieces = [Piece(part, self._file_of(part), code[part.maker], results) for part in parts]
         files += [piece.file for piece in pieces if piece.file]
-        return Dataset(name, entry, settings, files, pieces, results)
+        kind = "table" if entry is OWN_TABLE else kind
+        return Dataset(name, kind, entry, settings, files, pieces, results)
 
     def _file_of(self, part: Part) -> DataFile | None:
         if part.own:

@@ -4,7 +4,9 @@ Every path holds a hash of what goes into the file, so a file that exists is up 
 undoing an edit finds the old file again.
 """
 
+import json
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
@@ -18,6 +20,7 @@ from aleator.study.cells import Cell, Variant, expand, method_code
 from aleator.study.config import Config, Study
 from aleator.study.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.keys import code_digest, digest
+from aleator.study.reuse import older_cells
 from aleator.study.store import Store
 
 T = TypeVar("T")
@@ -36,7 +39,8 @@ class Jobs(dict[str, T]):
 
 
 class Plan:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, older: dict[str, str] | None = None) -> None:
+        """`older` has the cells that are reused, as a saved plan found them in the store."""
         self.config = config
         self.results = config.results
         self.store = Store(config.results)
@@ -56,6 +60,11 @@ class Plan:
         self.skipped = self._leave_out_downloads() if config.offline else []
         if not self.scored:
             raise InputError("Every data set needs the network, and offline is set. Add a mirror.")
+        if older is None:
+            older = older_cells(self.all_cells(), self.store) if config.reuse_older_cells else {}
+        self.older = older
+        for name, cells in self.cells.items():
+            self.cells[name] = [replace(cell, older=older.get(cell.address)) for cell in cells]
         _ = self.architecture_variant  # checked now, before any job
 
     @cached_property
@@ -92,14 +101,22 @@ class Plan:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(Config.model_validate_json(path.read_bytes()))
+        note = path.with_suffix(".older")
+        older = json.loads(note.read_bytes()) if note.exists() else {}
+        return cls(Config.model_validate_json(path.read_bytes()), older)
 
     @cached_property
     def path(self) -> Path:
         """The config as jobs read it, so that editing it does not reach those that wait."""
-        return self.results / "plans" / f"{digest(self.config.model_dump(mode='json'))}.json"
+        return (
+            self.results
+            / "plans"
+            / f"{digest(self.config.model_dump(mode='json'), self.older)}.json"
+        )
 
     def save(self) -> None:
+        if self.older:
+            write_text(self.path.with_suffix(".older"), json.dumps(self.older))
         write_text(self.path, self.config.model_dump_json(indent=1))
 
     @property
@@ -142,7 +159,8 @@ class Plan:
 
     @cached_property
     def batches(self) -> Jobs[Batch]:
-        return Jobs({batch.id: batch for batch in make_batches(self.all_cells(), self.config.jobs)})
+        cells = (cell for cell in self.all_cells() if not cell.older)
+        return Jobs({batch.id: batch for batch in make_batches(cells, self.config.jobs)})
 
     def variants_path(self, dataset: Dataset) -> Path:
         return self._variants_paths[dataset.address]
@@ -151,7 +169,7 @@ class Plan:
         return self.results / "receipts" / f"{batch.id}.json"
 
     def receipts_of(self, study: Study) -> list[Path]:
-        batches = {self.batch_of[cell.address].id for cell in self.cells[study.name]}
+        batches = {self.batch_of[c.address].id for c in self.cells[study.name] if not c.older}
         return [self.receipt_path(self.batches[batch]) for batch in sorted(batches)]
 
     @cached_property
@@ -169,7 +187,8 @@ class Plan:
 
     def scores_path(self, study: Study) -> Path:
         cells = [
-            (c.address, c.method.label, c.variant.dataset.name) for c in self.cells[study.name]
+            (c.older or c.address, c.address, c.method.label, c.variant.dataset.name)
+            for c in self.cells[study.name]
         ]
         tag = digest(sorted(cells), code_digest("aleator.study.scoring", skip=_NOT_IN_SCORES))
         return self.results / "scores" / study.name / f"{tag}.csv"

@@ -41,8 +41,7 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
     known = set(_fingerprints(variant["training"]))
     arrays: Arrays = {}
     for name, rows in variant.items():
-        if name == "training":
-            rows = Rows(rows.x[:_MAX_TRAINING], rows.y[:_MAX_TRAINING], rows.row[:_MAX_TRAINING])
+        rows = _stored(name, rows)
         fields = fitted.predict(rows.x).arrays()
         compact = {field: a if field == "loc" else _collapsed(a) for field, a in fields.items()}
         copied = [row in known for row in _fingerprints(rows)]
@@ -51,9 +50,34 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
             "row": rows.row,
             "share": np.array(rows.share),
             "copied": np.array(copied),
+            "input_means": _input_means(rows),
         }
         arrays |= nest(name, about | nest("predictive", compact))
     return arrays
+
+
+def has_rows(arrays: Arrays, variant: RowSets) -> bool:
+    """Whether a stored cell saw these rows, up to rounding. Format 1 holds no trace of inputs."""
+    for name, rows in variant.items():
+        rows = _stored(name, rows)
+        now = {"row": rows.row, "y": rows.y, "input_means": _input_means(rows)}
+        then = {"input_means": now["input_means"]} | unnest(name, arrays)
+        for field, values in now.items():
+            if field not in then or then[field].shape != values.shape:
+                return False
+            if not np.allclose(then[field], values, rtol=1e-7, atol=1e-12, equal_nan=True):
+                return False
+    return True
+
+
+def _stored(name: str, rows: Rows) -> Rows:
+    if name != "training":
+        return rows
+    return Rows(rows.x[:_MAX_TRAINING], rows.y[:_MAX_TRAINING], rows.row[:_MAX_TRAINING])
+
+
+def _input_means(rows: Rows) -> Array:
+    return np.abs(np.nan_to_num(rows.x)).mean(axis=0)
 
 
 def stored_predictive(arrays: Arrays, name: str) -> Predictive:

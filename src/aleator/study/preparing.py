@@ -1,5 +1,6 @@
 """The jobs that lead from downloaded files to a file of variants, and reading that file."""
 
+import json
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -59,7 +60,7 @@ def prepare(dataset: Dataset) -> None:
     checksums = [_checksum(file) for file in dataset.files]
     table: Table = _planned(dataset.entry.reader, dataset.code)(dataset.inputs, dataset.settings)
     if not dataset.pinned:
-        write_text(dataset.path.with_suffix(".identity"), dataset.identity_with(checksums))
+        write_text(dataset.checksums_path, json.dumps(checksums))
     table.save(dataset.path)
 
 

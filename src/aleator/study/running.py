@@ -99,6 +99,8 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
             model.device_name(),
             _versions(),
             cell.ingredients(),
+            cell.axes(),
+            cell.settings(cell.variant.dataset.checksums or []),
         )
         arrays = {"curve": each.fit.curve}
         try:

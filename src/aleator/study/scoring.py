@@ -12,8 +12,9 @@ from aleator.data.table import TEST_SETS
 from aleator.errors import InputError
 from aleator.evaluation.scores import SCORES, score
 from aleator.files import atomic
-from aleator.study.predictions import stored_predictive
-from aleator.study.store import DamagedError, Store
+from aleator.study.predictions import has_rows, stored_predictive
+from aleator.study.preparing import read_variants
+from aleator.study.store import DamagedError
 
 if TYPE_CHECKING:
     from aleator.study.cells import Cell
@@ -25,9 +26,13 @@ COLUMNS = [
     *("test_set", "model", "label", "seed", "key", "status"),
     *SCORES,
     *("nll_no_copies", "training_nll", "validation_nll", "validation_mae"),
-    *("test_share", "seconds", "parameters", "device", "versions", "message"),
+    *("test_share", "seconds", "parameters", "device", "versions", "message", "older_code"),
 ]
 _TEXT = ["study", "dataset", "omitted", "model", "label", "key", "device", "versions", "message"]
+_OTHER_ROWS = (
+    "A cell of older code cannot be reused, since its table is now read or split differently. "
+    "Run the workflow again to train it."
+)
 
 
 def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
@@ -35,7 +40,7 @@ def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
     records = [
         {"study": study.name} | cell.axes() | record
         for cell in plan.cells[study.name]
-        for record in _records(plan.store, cell)
+        for record in _records(plan, cell)
     ]
     return pd.DataFrame(records, columns=COLUMNS).astype({"n_samples": "Int64"})
 
@@ -55,11 +60,21 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     """Scores or noise levels. Names stay text, even if they are empty or look like numbers."""
-    return pd.read_csv(path, converters=dict.fromkeys(_TEXT, str), dtype={"n_samples": "Int64"})
+    numbers = pd.read_csv(path, nrows=0).columns.difference(_TEXT)
+    kinds = dict.fromkeys(_TEXT, str) | {"n_samples": "Int64"}
+    return pd.read_csv(
+        path, dtype=kinds, keep_default_na=False, na_values=dict.fromkeys(numbers, "")
+    )
 
 
-def _records(store: Store, cell: "Cell") -> Iterator[dict[str, Any]]:
-    record: dict[str, Any] = {"key": cell.key, "test_set": TEST_SETS[0]}
+def _saw_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
+    path = plan.variants_path(cell.variant.dataset)
+    return path.exists() and not has_rows(arrays, read_variants([cell.variant], path)[0])
+
+
+def _records(plan: "Plan", cell: "Cell") -> Iterator[dict[str, Any]]:
+    store = plan.store
+    record: dict[str, Any] = {"key": cell.key, "test_set": TEST_SETS[0], "older_code": False}
     try:
         if cell.key is None or not store.has(cell.key):
             message = store.failure(cell.key)
@@ -69,7 +84,12 @@ def _records(store: Store, cell: "Cell") -> Iterator[dict[str, Any]]:
     except DamagedError as error:
         yield record | {"status": "failed", "message": str(error)}
         return
+    if cell.older and summary.status == "done" and _saw_other_rows(plan, cell, arrays):
+        store.mark_unlike(cell.address)
+        yield record | {"status": "missing", "message": _OTHER_ROWS}
+        return
     record |= {
+        "older_code": cell.older is not None,
         "status": summary.status,
         "seconds": summary.seconds,
         "parameters": summary.parameters,

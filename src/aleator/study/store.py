@@ -4,7 +4,7 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from aleator.errors import InputError
 from aleator.files import atomic, write_text
@@ -12,7 +12,15 @@ from aleator.files import atomic, write_text
 if TYPE_CHECKING:
     from aleator.arrays import Arrays
 
-FORMAT = 1
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It did not say what it is. `format1` recognises it by its key."""
+    return fields | {"axes": {}, "settings": {}}
+
+
+# Each leads a summary from one format to the next, starting at 1.
+_MIGRATIONS = (_from_format_1,)
+FORMAT = len(_MIGRATIONS) + 1
 
 Status = Literal["done", "diverged", "failed", "missing"]
 
@@ -32,6 +40,8 @@ class Summary:
     device: str
     versions: dict[str, str]
     ingredients: dict[str, str]
+    axes: dict[str, Any]
+    settings: dict[str, Any]
     format: int = FORMAT
 
 
@@ -41,6 +51,7 @@ class Store:
     def __init__(self, results: Path) -> None:
         self.folder = results / "store"
         self._failures = results / "failures"
+        self._unlike = results / "unlike"
 
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
@@ -69,6 +80,8 @@ class Store:
             raise InputError(
                 f"{self.path(key)} was written by a newer Aleator. Upgrade to read it."
             )
+        for migrate in _MIGRATIONS[fields.pop("format") - 1 :]:
+            fields = migrate(fields)
         return Summary(**fields)
 
     def write(self, key: str, summary: Summary, arrays: "Arrays") -> None:
@@ -104,3 +117,10 @@ class Store:
         if key is None or not self.failure_path(key).exists():
             return None
         return self.failure_path(key).read_text(encoding="utf-8").partition("\n")[0]
+
+    def mark_unlike(self, address: str) -> None:
+        """No older cell can stand for this one, since the code now gives it other rows."""
+        write_text(self._unlike / address, "")
+
+    def is_unlike(self, address: str) -> bool:
+        return (self._unlike / address).exists()

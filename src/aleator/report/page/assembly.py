@@ -67,6 +67,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         provenance=[block.html for block in provenance(plan, scores)],
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         cells=scores.loc[scores["status"] == "done", "key"].nunique(),
+        older=scores.loc[scores["older_code"], "key"].nunique(),
     )
     # No earlier plan may take this report for its own.
     for stamp in plan.stamp_path.parent.glob("*"):
