@@ -22,7 +22,7 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     lowered = {each.lower(): each for each in names}
     close = get_close_matches(name.lower(), lowered, n=1)
     guess = f'Did you mean "{lowered[close[0]]}"? ' if close else ""
-    more = f" and {len(names) - _MAX_NAMES} more" * (len(names) > _MAX_NAMES)
+    more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
     return f"{guess}Valid names: {', '.join(names[:_MAX_NAMES])}{more}."
 
 

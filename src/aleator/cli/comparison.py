@@ -90,7 +90,7 @@ def run_comparison(
             shutil.copyfile(work / name, out / name)
     if process.returncode:
         found = re.search(r"^Error: (.*(?:\n(?!=).+)?)", log.read_text(encoding="utf-8"), re.M)
-        shown = f" {out / 'report.html'} shows the rest." * (work / "report.html").exists()
+        shown = f" {out / 'report.html'} shows the rest." if (work / "report.html").exists() else ""
         raise InputError(
             f"The comparison did not finish. {found[1] if found else ''}\nSee {log}.{shown}"
         )

@@ -153,7 +153,7 @@ def fit(
 
     from aleator.estimator import Regressor
 
-    fraction = _CALIBRATION_FRACTION * conformal
+    fraction = _CALIBRATION_FRACTION if conformal else 0.0
     regressor = Regressor(
         model, limit=limit, calibration_fraction=fraction, device=device, random_state=seed
     )

@@ -47,7 +47,7 @@ def _detrended(table: Table, training: Array) -> Array:
 def _contaminated(rows: Rows, use: str, recipe: Recipe) -> Rows:
     """Cauchy noise in the data's own units. All sites and fractions share their draws."""
     noise, rng = recipe.noise, stream(recipe.seed, f"noise in {use}")
-    scale = noise.scale * (rng.random(len(rows.y)) < noise.fraction)
+    scale = np.where(rng.random(len(rows.y)) < noise.fraction, noise.scale, 0.0)
     y = rows.y + scale * rng.standard_cauchy(len(rows.y))
     x = rows.x + scale[:, None] * rng.standard_cauchy(rows.x.shape)
     return rows._replace(

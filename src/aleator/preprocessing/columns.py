@@ -80,7 +80,7 @@ def _learn(name: str, values: pd.Series) -> Column:
     if is_date or pd.api.types.is_numeric_dtype(values):
         kind: Literal["number", "date"] = "date" if is_date else "number"
         numbers = _numbers(values, kind)
-        remark = f"; {missing:,} missing, filled with the median and flagged" * bool(missing)
+        remark = f"; {missing:,} missing, filled with the median and flagged" if missing else ""
         return Column(name, kind, float(np.nanmin(numbers)), float(np.nanmax(numbers)), (), remark)
     labels = _labels(values)
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
@@ -94,8 +94,8 @@ def _learn(name: str, values: pd.Series) -> Column:
     if len(counts) > len(values) / 2 or common.empty:
         return Column(name, "unused", remark=", as it is text that hardly repeats")
     rare = len(counts) - len(common)
-    remark = f"; {rare:,} rarer ones count as unknown" * bool(rare)
-    remark += f"; {missing:,} missing" * bool(missing)
+    remark = f"; {rare:,} rarer ones count as unknown" if rare else ""
+    remark += f"; {missing:,} missing" if missing else ""
     return Column(name, "text", categories=sorted(common.index), remark=remark)
 
 

@@ -89,7 +89,8 @@ def read_training_table(
         f"{path.name} ({layout.describe()}): {len(frame):,} rows used.",
         *skipped_notes(layout),
     ]
-    notes += ["Decimal commas."] * (decimal == ",")
+    if decimal == ",":
+        notes.append("Decimal commas.")
     notes += [f'"{target}": the target', *(f'"{name}": {why}' for name, why in left_out.items())]
     return Reading(inputs, frame[target], frame.get(group), frame.get(time), notes)
 
@@ -101,7 +102,7 @@ def column(layout: Layout, name: str) -> str:
         return find_column(f"column {name}" if numbered else name, layout.names, str(layout.path))
     except InputError as error:
         hint = " No header was found: give the column's number, or --header-row."
-        raise InputError(f"{error}{hint * (layout.header is None)}") from None
+        raise InputError(f"{error}{'' if layout.header else hint}") from None
 
 
 def typed(cells: Cells, kind: str, decimal: str | None, options: ReadOptions) -> pd.Series:
@@ -137,7 +138,8 @@ def skipped_notes(layout: Layout) -> list[str]:
 def _rows(lines: Sequence[int]) -> str:
     if len(lines) == 1:
         return f"row {lines[0]}"
-    return f"{len(lines):,} rows ({', '.join(map(str, lines[:8]))}{', ...' * (len(lines) > 8)})"
+    more = ", ..." if len(lines) > 8 else ""
+    return f"{len(lines):,} rows ({', '.join(map(str, lines[:8]))}{more})"
 
 
 def _whole(layout: Layout) -> pd.DataFrame:

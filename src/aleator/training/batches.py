@@ -115,7 +115,7 @@ class Feed:
         dealt = order.reshape(len(order), width, steps).transpose(2, 0, 1)
         counts = (dealt >= 0).sum(axis=2)
         relative = self._relative[np.arange(len(order))[:, None], dealt]
-        weights = self._tensor((dealt >= 0) * relative / counts[:, :, None])
+        weights = self._tensor(np.where(dealt >= 0, relative, 0) / counts[:, :, None])
         indexes = torch.as_tensor(np.maximum(dealt, 0), device=self.device)
         owner = torch.arange(len(order), device=self.device)[:, None]
         whole = self.training

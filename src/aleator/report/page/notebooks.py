@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import jupytext
@@ -46,7 +46,7 @@ def run_notebook(
         # Sockets in a private folder: kernels that start at once can pick the same TCP port.
         transport = Config({"KernelManager": {"transport": "ipc", "ip": f"{scratch}/kernel"}})
         # Papermill raises at the end even for errors that a cell's tag allows.
-        with suppress(*[papermill.PapermillExecutionError] * partial):
+        with suppress(papermill.PapermillExecutionError) if partial else nullcontext():
             papermill.execute_notebook(
                 source,
                 temporary,

@@ -26,7 +26,7 @@ def table(
             aligned = mask.reindex(index=frame.index, columns=frame.columns, fill_value=False)
             marks[aligned.to_numpy(dtype=bool)] = name
     shown = pd.concat([_formatted(column) for _, column in frame.items()], axis=1)
-    kinds = [" number" * pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+    kinds = [" number" if pd.api.types.is_numeric_dtype(kind) else "" for kind in frame.dtypes]
     head = "".join(
         f'<th class="{kind}" scope="col"><button>{_breakable(str(name))}</button></th>'
         for name, kind in zip(frame.columns, kinds, strict=True)

@@ -83,10 +83,12 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
         frame = frame.assign(**{name: rows.get(column) for name, column in columns.items()})
         frame["R², paper's oracle"] = theirs["r2_w"].reindex(keys).to_numpy()
         number = _TABLES.get(paper_name(dataset))
+        hidden = f" without inputs {omitted}" if omitted else ""
+        source = f" (as Table {number})" if number else ""
         yield table(
             frame.reset_index(drop=True).dropna(axis=1, how="all"),
-            f"{dataset}{f' without inputs {omitted}' * bool(omitted)}, {size:,} rows, before and "
-            f"after clipping{f' (as Table {number})' * bool(number)}. Medians "
+            f"{dataset}{hidden}, {size:,} rows, before and "
+            f"after clipping{source}. Medians "
             "over seeds. The limit is chosen on validation rows; the oracle's is chosen on the "
             "test rows, as in the paper. With Cauchy noise in the test targets MSE and R² have no "
             "expectation, so read the median error there.",

@@ -31,7 +31,7 @@ def contributions(scores: pd.DataFrame) -> Iterator[Block]:
     ]
     yield finding(
         f"{len(sure)} of {len(gains)} parts lower the NLL by more than chance explains.",
-        f"In nats: {listing(sure)}." * bool(sure),
+        f"In nats: {listing(sure)}." if sure else "",
     )
     drawing, (ax,) = theme.panels(1, height=0.5 + 0.26 * len(gains))
     drawing.set_figwidth(theme.WIDTH)

@@ -41,9 +41,10 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
         frame.insert(0, "Model", frame.index)
         frame.insert(3, "R², paper", theirs["r2"])
         numbers = [f"Table {number}" for number in theirs["table"].unique()]
+        source = f" (as {listing(numbers)})" if numbers else ""
         yield table(
             frame.dropna(axis=1, how="all"),
-            f"{dataset}{f' (as {listing(numbers)})' * bool(numbers)}. Test scores in the target's "
+            f"{dataset}{source}. Test scores in the target's "
             "units, as means over seeds. Only R² compares with the paper, which does not give its "
             "scales.",
             best=pd.DataFrame(

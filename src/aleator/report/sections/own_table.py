@@ -67,7 +67,7 @@ def advice(results: StudyResults) -> Block:
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
             "constant has the better NLL. Check the outliers below first. "
         )
-    return finding(f"Use {label}.", explained + command * (":" not in model))
+    return finding(f"Use {label}.", explained if ":" in model else explained + command)
 
 
 def more_data(results: StudyResults) -> Iterator[Block]:
@@ -160,10 +160,10 @@ def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
             "No row looks like an outlier.", f"None of the {len(held):,} tested is {rule}."
         )
         return
+    more = " and more" if len(far) > 10 else ""
     yield finding(
         f"{counted(len(far), 'row')} may be {'outliers' if len(far) > 1 else 'an outlier'}.",
-        f"In the file: row {', '.join(map(str, lines[:10]))}{' and more' * (len(far) > 10)}. "
-        f"Each is {rule}.",
+        f"In the file: row {', '.join(map(str, lines[:10]))}{more}. Each is {rule}.",
     )
     names = {"y": "Observed", "median": "Predicted", "lower": "90 % from", "upper": "90 % to"}
     frame = (

@@ -129,7 +129,7 @@ def _mesh(plate: Plate, refinement: int) -> tuple[Any, Array]:
     angle = np.interp(around, np.cumsum([0, *sectors]) / sectors.sum(), corners)
     # Rays crowd at the hole's sides, where stiff plies along the load give a sharp peak.
     sides = np.abs(np.sin(angle)) < np.sin(np.where(np.cos(angle) > 0, upper_right, upper_left))
-    middle = np.pi * (np.cos(angle) < 0)
+    middle = np.where(np.cos(angle) < 0, np.pi, 0.0)
     reach = np.where(middle > 0, np.pi - upper_left, upper_right)
     angle -= sides * 0.7 * reach / np.pi * np.sin(np.pi * (angle - middle) / reach)
     cos, sin = np.cos(angle), np.sin(angle)
