@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,13 @@ from aleator.data.splits import split
 from aleator.data.table import Table
 from aleator.errors import InputError
 from aleator.files import write_text
+from aleator.study.config_files import parse_config
+from aleator.study.plan import Plan
 
 _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
 _FOLDS = 5
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def comparison_config(
@@ -67,24 +71,19 @@ def run_comparison(
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
     own = any(":" in name and ".py:" not in name for name in models or ())
     environment = os.environ | ({"PYTHONPATH": path} if own else {})
+    plan = Plan(parse_config(config | {"results": work}))
+    steps = [*map(plan.receipt_path, plan.batches.values()), work / "report.html"]
     log = work / "snakemake.log"
     with (
         log.open("w", encoding="utf-8") as file,
         flags.progress() as bar,
-        subprocess.Popen(
-            command,
-            cwd=out,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        ) as process,
+        subprocess.Popen(command, cwd=out, env=environment, stdout=file, stderr=file) as process,
     ):
-        task = bar.add_task("Comparing models", total=None)
-        for line in process.stdout or ():
-            file.write(line)
-            if steps := re.match(r"(\d+) of (\d+) steps", line):
-                bar.update(task, completed=int(steps[1]), total=int(steps[2]))
+        task = bar.add_task("Comparing models", total=len(steps))
+        while process.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_BETWEEN_LOOKS)
+            bar.update(task, completed=sum(step.exists() for step in steps))
     for name in ("report.html", "scores.csv"):
         if (work / name).exists():
             shutil.copyfile(work / name, out / name)
