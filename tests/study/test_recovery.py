@@ -116,7 +116,13 @@ def test_status_gives_the_log_of_each_failure(project):
     assert "Traceback" in (project.folder / re.search(r"log: (.*)", output)[1]).read_text()
 
 
-def test_a_report_can_be_built_from_what_has_finished(trained):
+def test_a_report_can_be_built_from_what_has_finished_whatever_kernels_there_are(
+    trained, tmp_path, monkeypatch
+):
+    kernel = tmp_path / "kernels/python3/kernel.json"
+    kernel.parent.mkdir(parents=True)
+    kernel.write_text('{"argv": ["false"], "display_name": "Another", "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
     trained.configure(small_study(seeds=3))
     before = trained.stored()
     output = trained.aleator("report", "--configfile", "run.yaml")

@@ -1,5 +1,6 @@
 """Running a study's notebook."""
 
+import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
@@ -7,11 +8,22 @@ from pathlib import Path
 
 import jupytext
 import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config
 
 from aleator.files import atomic
 from aleator.study.config import Study
 from aleator.study.plan import Plan, notebook_file
+
+
+class _ThisPython(AsyncKernelManager):
+    """A registered kernel, even the one called python3, may be another environment's."""
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        return KernelSpec(argv=command, language="python")
 
 
 def run_notebook(
@@ -55,4 +67,5 @@ def run_notebook(
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 config=transport,
+                kernel_manager_class=_ThisPython,
             )
