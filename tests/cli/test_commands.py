@@ -69,6 +69,14 @@ def test_one_row_and_many_chunks_are_predicted_alike(run, monkeypatch):
     np.testing.assert_allclose(many[:, 5], pd.read_csv("p.csv")["mean"].item())
 
 
+def test_parquet_is_predicted_as_the_same_rows_in_a_csv_file(run):
+    run(*FIT)
+    specimens().to_parquet("t.parquet")
+    for name in ("csv", "parquet"):
+        assert run("predict", "m", f"t.{name}", "--out", f"from_{name}.csv")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_csv("from_csv.csv"), pd.read_csv("from_parquet.csv"))
+
+
 def test_formulas_stay_text_in_written_tables(run):
     run(*FIT)
     new = specimens().head(3).assign(**{"=1+1": ["=SUM(A1)", "-2.5", "@x"], "mean": 1})

@@ -1,5 +1,7 @@
 """Tables as people save them give the clean table's numbers, or a message with the cause."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from aleator.errors import InputError
 from aleator.tables import reading, values
 from aleator.tables.layout import TEXT
 from aleator.tables.options import ReadOptions
+from aleator.tables.reading import read_training_table
 from samples import specimens
 
 FRAME = specimens()
@@ -88,6 +91,30 @@ def test_excel_and_parquet_give_the_clean_table(tmp_path):
     table = read(tmp_path, None, name="t.xlsx")
     assert_is_the_sample(table)
     assert table.extras["line"][0] == 4
+
+
+def test_parquet_keeps_its_types_and_heeds_the_flags(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "name": [*"ab" * 6, "Total"],
+            "single": np.linspace(0, 1, 13, dtype=np.float32),
+            "count": pd.array([None, -999, *range(11)], dtype="Int64"),
+            "price": [Decimal("1.234")] * 13,
+            "when": pd.date_range("2024-01-01", periods=13, tz="Etc/GMT-2"),
+            "furnace": pd.Categorical([*[1, 2] * 6, 1]),
+            "y": np.arange(13.0),
+        }
+    )
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    found = read_training_table(path, "y", ReadOptions(na_values=[-999], text=["furnace"])).inputs
+    np.testing.assert_array_equal(found["single"], frame["single"][:12])
+    np.testing.assert_array_equal(found["count"], [np.nan, np.nan, *range(10)])
+    assert (found["price"] == 1.234).all()
+    assert found["when"][1] == pd.Timestamp("2023-12-31 22:00")
+    assert list(found["furnace"][:2]) == ["1", "2"]
+    frame.assign(single=np.inf).to_parquet(path)
+    with pytest.raises(InputError, match='row 1, column "single": "inf" is infinite'):
+        read_training_table(path, "y", ReadOptions())
 
 
 def test_several_sheets_need_a_choice(tmp_path):

@@ -14,7 +14,8 @@ from aleator.estimator import Regressor, interval
 from aleator.evaluation.conformal import rows_needed
 from aleator.files import atomic
 from aleator.preprocessing.columns import Column
-from aleator.tables.layout import TEXT, Layout, open_table
+from aleator.tables.formats import TEXT
+from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions
 from aleator.tables.reading import column, decimal_mark, skipped_notes, typed
 from aleator.tables.writing import as_text

@@ -1,6 +1,7 @@
-"""The rows of a CSV, Excel or Parquet file, as text, with their line numbers.
+"""The rows of a CSV, Excel or Parquet file, with their line numbers.
 
-Numbers that a file stores as numbers are marked as such, so no decimal comma can apply to them.
+CSV and Excel give text. Numbers that a workbook stores as numbers are marked as such, so no decimal
+comma can apply to them. Parquet gives typed columns.
 """
 
 import csv
@@ -13,6 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
@@ -22,6 +24,7 @@ from aleator.tables.options import ReadOptions
 
 Row = tuple[int, list[str]]
 
+TEXT = "string[pyarrow]"
 HEAD_ROWS = 300
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
@@ -31,13 +34,16 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 
 @dataclass(frozen=True)
 class Source:
-    """`length` is about the number of rows. `typed` says that numbers are written by us."""
+    """`length` is about the number of rows. `typed` says that numbers are written by us.
+
+    A file with typed columns has only its header in `rows`, and its data in `frames`.
+    """
 
     rows: Iterator[Row]
     description: str
     length: int
     typed: bool = False
-    has_header: bool = False
+    frames: Iterator[pd.DataFrame] | None = None
 
 
 def open_source(path: Path, options: ReadOptions) -> Source:
@@ -131,18 +137,37 @@ def _workbook(path: Path, options: ReadOptions) -> Source:
 
 
 def _parquet(path: Path) -> Source:
-    def rows() -> Iterator[list[str]]:
-        yield names
-        for batch in file.iter_batches(10_000, columns=names):
-            columns = ([_text(value) for value in column.to_pylist()] for column in batch.columns)
-            yield from map(list, zip(*columns, strict=True))
+    def frames() -> Iterator[pd.DataFrame]:
+        line = 1
+        for batch in file.iter_batches(50_000, columns=names):
+            frame = pd.concat([_typed(column) for column in batch.columns], axis=1)
+            yield frame.set_axis(range(line, line := line + len(frame)))
 
     try:
         file = pyarrow.parquet.ParquetFile(path)
     except pyarrow.ArrowException as error:
         raise InputError(f"{path} is not a whole Parquet file. Save it again.") from error
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    return Source(enumerate(rows()), "Parquet", file.metadata.num_rows, typed=True, has_header=True)
+    return Source(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
+
+
+def _typed(column: Any) -> pd.Series:
+    """Numbers and times keep their type, and all else is text."""
+    kind, types = column.type, pyarrow.types
+    if types.is_dictionary(kind):
+        return _typed(column.dictionary_decode())
+    if types.is_integer(kind):
+        return column.to_pandas(types_mapper=pd.ArrowDtype)
+    if types.is_floating(kind) or types.is_decimal(kind):
+        return column.to_pandas().astype(float)
+    if types.is_date(kind) or types.is_timestamp(kind):
+        return pd.to_datetime(column.to_pandas(date_as_object=False))
+    return pd.Series(column.to_pylist(), dtype=object).astype(TEXT).str.strip()
+
+
+def as_labels(values: pd.Series) -> pd.Series:
+    """A typed column as the text that a workbook's cells would give."""
+    return values.astype(object).map(_text, na_action="ignore").astype(TEXT)
 
 
 def _text(value: Any) -> str:

@@ -11,11 +11,10 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.names import canonical
-from aleator.tables.formats import HEAD_ROWS, Row, Source, open_source
+from aleator.tables.formats import HEAD_ROWS, TEXT, Row, Source, open_source
 from aleator.tables.options import ReadOptions
 from aleator.tables.values import MISSING, Cells, is_number
 
-TEXT = "string[pyarrow]"
 MAX_COLUMNS = 2000
 _CELLS_AT_ONCE = 1_000_000
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
@@ -37,10 +36,12 @@ class Layout:
 
     def describe(self) -> str:
         header = f"header in row {self.header[0]}" if self.header else "no header"
-        return self.source.description + ("" if self.source.has_header else f", {header}")
+        return self.source.description + ("" if self.source.frames else f", {header}")
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        """The data as stripped text, indexed by line number."""
+        """The data as stripped text or in its own types, indexed by line number."""
+        for frame in self.source.frames or ():
+            yield self._without_totals(frame.set_axis(self.names, axis=1))
         rows = self._data_rows()
         while chunk := list(islice(rows, max(2000, _CELLS_AT_ONCE // len(self.names)))):
             lines, cells = zip(*chunk, strict=True)
@@ -52,7 +53,20 @@ class Layout:
 
     def cells(self, chunk: pd.DataFrame, name: str) -> Cells:
         text = chunk[name]
+        if text.dtype != TEXT:
+            return Cells(text.mask(text.isin(_codes(text, self.options))), name, str(self.path))
         return Cells(text.mask(text.str.lower().isin(_missing(self.options))), name, str(self.path))
+
+    def _without_totals(self, frame: pd.DataFrame) -> pd.DataFrame:
+        first = frame.iloc[:, 0]
+        if not self.drop_totals or first.dtype != TEXT:
+            return frame
+        lines = first.index[first.str.lower().str.fullmatch(_SUMMARY.pattern).fillna(False)]
+        if lines.empty or lines[0] <= self.source.length - 4:
+            self.drop_totals = lines.empty
+            return frame
+        self.skipped.setdefault("is a total or mean", []).extend(lines)
+        return frame.drop(lines)
 
     def _data_rows(self) -> Iterator[Row]:
         width = len(self.names)
@@ -84,6 +98,14 @@ def _missing(options: ReadOptions) -> set[str]:
     return {*MISSING, *(str(value).strip().lower() for value in options.na_values)}
 
 
+def _codes(typed: pd.Series, options: ReadOptions) -> pd.Series:
+    """Those of the words for missing that a typed column can hold."""
+    words = pd.Series([str(value) for value in options.na_values], dtype=object)
+    if pd.api.types.is_numeric_dtype(typed):
+        return pd.to_numeric(words, errors="coerce").dropna()
+    return pd.to_datetime(words, format="ISO8601", errors="coerce").dropna()
+
+
 def _first(cells: list[str]) -> str:
     return next(cell for cell in cells if cell.strip()).strip()
 
@@ -110,7 +132,7 @@ def open_table(path: Path, options: ReadOptions, expected: Sequence[str] = ()) -
         raise InputError(f"{path} is empty. It needs a header and a row for each observation.")
     if max(len(cells) for _, cells in head) > MAX_COLUMNS:
         raise InputError(f"{path} has more than {MAX_COLUMNS:,} columns. Keep those that matter.")
-    index, first = (0, 1) if source.has_header else _find_header(head, options, expected, path)
+    index, first = (0, 1) if source.frames else _find_header(head, options, expected, path)
     header = None if index is None else head[index]
     usual = Counter(len(cells) for _, cells in head[first:]).most_common(1)
     titles = [cell.strip().strip(_INVISIBLE) for cell in header[1]] if header else []

@@ -11,6 +11,7 @@ import pandas as pd
 from aleator.errors import InputError
 from aleator.names import canonical, find_column
 from aleator.tables import values
+from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions
 from aleator.tables.values import Cells
@@ -58,7 +59,7 @@ def read_training_table(
 
     columns = {name: layout.cells(raw, name) for name in raw if name not in dropped or name == time}
     as_text = {column(layout, name) for name in options.text} | {group}
-    kinds = {n: "text" if n in as_text else _kind(c.text) for n, c in columns.items()}
+    kinds = {n: "text" if n in as_text else _kind(c) for n, c in columns.items()}
     if kinds[target] != "number":
         example = columns[target].text.iloc[0]
         raise InputError(
@@ -106,13 +107,15 @@ def column(layout: Layout, name: str) -> str:
 
 
 def typed(cells: Cells, kind: str, decimal: str | None, options: ReadOptions) -> pd.Series:
+    if cells.stored_kind not in (None, kind):
+        cells = cells._replace(text=as_labels(cells.text))
     if kind == "date":
         return values.parse_dates(cells, options.date_format)
     if kind == "text":
         return cells.text
     numbers = values.parse_numbers(cells, decimal)
     # So that -999 also stands for -999.0.
-    codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=cells.text.dtype), ".")
+    codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=TEXT), ".")
     return numbers.mask(numbers.isin(codes.dropna()))
 
 
@@ -156,11 +159,13 @@ def _whole(layout: Layout) -> pd.DataFrame:
     return pd.concat(chunks)
 
 
-def _kind(text: pd.Series) -> str:
-    filled = text.dropna()
+def _kind(cells: Cells) -> str:
+    filled = cells.text.dropna()
     sample = filled.iloc[:: max(1, len(filled) // 2000)]
     if sample.empty:
         return "empty"
+    if cells.stored_kind:
+        return cells.stored_kind
     if not values.is_number(sample).all() and values.looks_like_dates(sample):
         return "date"
     return "number" if values.looks_numeric(sample) else "text"

@@ -36,11 +36,20 @@ _DATE_LIKE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*[A-Za-z]{3}.*\d{4}.*|\d{1,2}-
 
 
 class Cells(NamedTuple):
-    """One column's stripped text, with missing values as NA, indexed by line number."""
+    """One column's stripped text, with missing values as NA, indexed by line number.
+
+    A file with typed columns gives its numbers and times as they are.
+    """
 
     text: pd.Series
     name: str
     file: str
+
+    @property
+    def stored_kind(self) -> str | None:
+        if pd.api.types.is_datetime64_any_dtype(self.text):
+            return "date"
+        return "number" if pd.api.types.is_numeric_dtype(self.text) else None
 
     def error(self, where: pd.Series, problem: str) -> InputError:
         line = where.index[where.to_numpy(dtype=bool, na_value=False)][0]
@@ -93,6 +102,13 @@ def decimal_evidence(text: pd.Series) -> set[str]:
 
 def parse_numbers(cells: Cells, decimal: str | None) -> pd.Series:
     """`decimal` is the table's mark, if its columns agree on one."""
+    numbers = cells.text.astype(float) if cells.stored_kind else _written_numbers(cells, decimal)
+    if (infinite := np.isinf(numbers)).any():
+        raise cells.error(infinite, "is infinite. Correct it, or name it with --na-values.")
+    return numbers
+
+
+def _written_numbers(cells: Cells, decimal: str | None) -> pd.Series:
     own = decimal_evidence(cells.text) if decimal is None else {decimal}
     if not own and (commas := cells.text.str.contains(r"\d,\d")).any():
         raise cells.error(commas, "may be a decimal or thousands. Give --decimal , or --decimal .")
@@ -105,8 +121,6 @@ def parse_numbers(cells: Cells, decimal: str | None) -> pd.Series:
             "is not a number. Correct it, name it with --na-values if it means missing, or "
             "give the column to --text or --drop.",
         )
-    if (infinite := np.isinf(numbers)).any():
-        raise cells.error(infinite, "is infinite. Correct it, or name it with --na-values.")
     return numbers
 
 
@@ -128,6 +142,8 @@ def looks_like_dates(text: pd.Series) -> bool:
 
 def parse_dates(cells: Cells, given: str | None) -> pd.Series:
     """Times without a zone; those that have one are taken in UTC."""
+    if cells.stored_kind:
+        return pd.to_datetime(cells.text, utc=True).dt.tz_localize(None)
     filled = cells.text.dropna()
     iso = filled.str.match(r"\d{4}-\d\d-\d\d").all()
     formats = ["ISO8601"] if iso else [given] if given else _formats(filled) or ["ISO8601"]

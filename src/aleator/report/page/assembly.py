@@ -72,7 +72,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     # No earlier plan may take this report for its own.
     for stamp in plan.stamp_path.parent.glob("*"):
         stamp.unlink()
-    text = {name: as_text(scores[name].astype("string")) for name in ("label", "message")}
+    text = {name: as_text(scores[name]) for name in ("label", "message")}
     write_table(scores.assign(**text), plan.results / "scores.csv")
     write_text(plan.results / "report.html", page)
 

@@ -77,10 +77,7 @@ def _formatted(column: pd.Series) -> pd.Series:
 
 def _downloads(frame: pd.DataFrame, shown: pd.DataFrame) -> str:
     """The CSV has more digits than the page, and the LaTeX table the same."""
-    columns = [
-        as_text(column.astype("string")) if column.dtype == object else column
-        for _, column in frame.items()
-    ]
+    columns = [as_text(column) for _, column in frame.items()]
     header = list(as_text(frame.columns.astype(str).to_series()))
     csv = pd.concat(columns, axis=1).to_csv(index=False, header=header, float_format="%.6g")
     align = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
