@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 import yaml
 
+from aleator.study.scoring import read_table
 from aleator.study.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -113,13 +113,13 @@ class Project:
         return self.described(self.run("cells").trained)
 
     def scores(self):
-        return pd.read_csv(self.results / "scores.csv", converters={"omitted": str})
+        return read_table(self.results / "scores.csv")
 
     def score(self):
         """A study's scores, without the time that its report takes."""
         self.run("--until", "score")
         newest = max(self.results.glob("scores/*/*.csv"), key=lambda path: path.stat().st_mtime)
-        return pd.read_csv(newest, converters={"omitted": str})
+        return read_table(newest)
 
     def report(self):
         return (self.results / "report.html").read_text()

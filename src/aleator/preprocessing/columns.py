@@ -84,7 +84,9 @@ def _learn(name: str, values: pd.Series) -> Column:
         return Column(name, kind, float(np.nanmin(numbers)), float(np.nanmax(numbers)), (), remark)
     labels = _labels(values)
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
-    if values.dtype == object and numeric.mean() >= 0.5 and labels.nunique() > _MAX_CATEGORIES:
+    # pandas 3 calls its default type for text "str". Any other was chosen, so it means labels.
+    is_plain = values.dtype.name in ("object", "str")
+    if is_plain and numeric.mean() >= 0.5 and labels.nunique() > _MAX_CATEGORIES:
         raise InputError(
             f'Column "{name}" holds numbers as text. Convert it with pandas.to_numeric, or with '
             '.astype("category") if they are labels.'
