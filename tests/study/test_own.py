@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from aleator import Regressor
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
 from aleator.data.table import Table
+from aleator.errors import InputError
 from project import ROOT, small_study
 from samples import specimens
 
@@ -151,3 +153,48 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
     assert hostile not in report
     assert "<b>{y}" not in report
     assert (tmp_path / "the report/scores.csv").exists()
+
+
+FLAT = """
+import numpy as np
+import {helper}
+
+class Flat:
+    def fit(self, X, y):
+        import {helper} as late
+        self.spread = ({helper}.SPREAD + late.SPREAD) / 2
+
+    def predict(self, X, return_std=False):
+        return np.zeros(len(X)), np.full(len(X), self.spread)
+"""
+
+
+def flat_model(folder, helper, spread):
+    file = folder / f"{helper.replace('.', '/')}.py"
+    file.parent.mkdir(parents=True)
+    file.write_text(f"SPREAD = {spread}")
+    (folder / "flat.py").write_text(FLAT.format(helper=helper))
+    return f"{folder}/flat.py:Flat"
+
+
+def test_models_in_one_job_each_get_their_own_helper_even_if_a_script_has_its_name(project):
+    models = [
+        {"model": flat_model(project.folder / f"m{n}", "prepare", n), "label": f"m{n}"}
+        for n in (1, 5)
+    ]
+    project.configure(small_study(models=models, seeds=1), jobs={"group_by": []})
+    narrow, wide = project.score()["mean_std"]
+    assert wide / narrow == pytest.approx(5)
+
+
+@pytest.mark.parametrize("helper", ["tuning", "parts_of_mine.tuning"])
+def test_models_that_take_turns_keep_their_helpers(tmp_path, helper):
+    paths = {n: flat_model(tmp_path / str(n), helper, n) for n in (1, 5)}
+    for n in (1, 5, 1):
+        model = Regressor(paths[n]).fit([[0], [1]], [-1, 1])
+        assert model.predict_distribution([[0]]).std == pytest.approx(n)
+
+
+def test_a_helper_that_an_installed_module_would_hide_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"statistics.py: another module .* Rename"):
+        Regressor(flat_model(tmp_path / "m", "statistics", 1)).fit([[0], [1]], [-1, 1])

@@ -12,7 +12,8 @@ wildcard_constraints:
 
 def command(script):
     """A rule's script with the plan. The file to make follows."""
-    return [sys.executable, str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
+    # -P keeps the scripts off Python's path, where they would hide users' files of their names.
+    return [sys.executable, "-P", str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
 
 
 def keyed(paths, data):

@@ -1,10 +1,7 @@
 """A user's own model, named by its import path."""
 
 import inspect
-import sys
 from collections.abc import Mapping
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +9,7 @@ import numpy as np
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
+from aleator.models.importing import import_own
 from aleator.models.interface import Fit, Model, Predictor, SequentialModel, Task
 from aleator.models.paths import locate
 from aleator.seeds import derive_seed
@@ -19,11 +17,7 @@ from aleator.seeds import derive_seed
 
 def build_external(path: str, settings: Mapping[str, Any], device: str) -> Model[Any]:
     module, folder, attribute = locate(path)
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-    imported = import_module(module)
-    if path.partition(":")[0].endswith(".py") and Path(imported.__file__ or "").parent != folder:
-        raise InputError(f"{path}: an installed module is also called {module}. Rename your file.")
+    imported = import_own(module, folder)
     if not hasattr(imported, attribute):
         raise InputError(f'{path}: {module} has no "{attribute}". Check the name after the colon.')
     maker = getattr(imported, attribute)

@@ -26,6 +26,7 @@ NOT_IN_KEYS = frozenset(
         "aleator.distributions.quantiles",
         "aleator.errors",
         "aleator.files",
+        "aleator.models.importing",
         "aleator.models.registry",
         "aleator.models.settings",
         "aleator.moved",
