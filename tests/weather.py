@@ -36,8 +36,12 @@ def netcdf(request, area=None, **options):
         return (Path(folder) / "data.nc").read_bytes()
 
 
-def climate_data_store(make=netcdf, refuse=lambda request: None, cut=False):
-    """`refuse` gives a (status, title) for a request to turn down. `.requests` records them all."""
+def climate_data_store(make=netcdf, refuse=lambda request: None, cut=False, status=None, down=None):
+    """`refuse` gives a (status, title) for a request to turn down. `.requests` records them all.
+
+    `status` gives the state of a job by its number, and `down` whether a path is out of service.
+    """
+    status = status or (lambda job: "successful")
 
     class Store(Handler):
         requests = []  # noqa: RUF012
@@ -52,15 +56,24 @@ def climate_data_store(make=netcdf, refuse=lambda request: None, cut=False):
             refusal = refuse(request) if token == KEY else (401, "Authentication failed")
             if refusal:
                 return self.json({"title": refusal[1], "detail": f"token {token}"}, refusal[0])
-            job = f"http://{self.headers['Host']}/jobs/{self.requests.index(request)}"
+            job = f"http://{self.headers['Host']}/jobs/{len(self.requests) - 1}"
             self.json({"links": [{"rel": "monitor", "href": job}]})
 
         def do_GET(self):
-            parts = self.path.partition("?")[0].strip("/").split("/")
+            parts = self.path.partition("?")[0].removeprefix("/retrieve/v1").strip("/").split("/")
+            if down and (fault := down(parts[-1])):
+                return self.reply(503, b"") if fault == "503" else None
             if parts[0] != "jobs":
                 return self.json({"messages": [], "id": parts[-1]})
+            state = status(int(parts[1]))
+            if state == "expired":
+                return self.json({"title": "results expired"}, 404)
             if len(parts) == 2:
-                return self.json({"status": "successful", "jobID": parts[1]})
+                link = {"rel": "self", "href": f"http://{self.headers['Host']}/jobs/{parts[1]}"}
+                return self.json({"status": state, "jobID": parts[1], "links": [link]})
+            if state == "rejected":
+                reason = "Number queued requests for this dataset is temporarily limited."
+                return self.json({"title": "The job has been rejected", "traceback": reason}, 400)
             content = make(self.requests[int(parts[1])])
             if parts[2] == "results":
                 href = f"http://{self.headers['Host']}/jobs/{parts[1]}/file"

@@ -3,6 +3,8 @@
 import io
 import logging
 import zipfile
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -44,7 +46,8 @@ def zipped(request):
 
 def test_the_pieces_add_up_to_the_papers_request():
     requests = [
-        era5.cds_request(Era5Settings(**part.recipe)) for part in era5_parts(Era5Settings())
+        era5.cds_request(Era5Settings(**part.request | {"store": "-"}))
+        for part in era5_parts(Era5Settings())
     ]
     assert (
         sum(np.prod([len(r[k]) for k in ("year", "month", "day", "time")]) for r in requests)
@@ -100,6 +103,68 @@ def test_a_fault_is_explained_leaves_no_file_and_shows_no_key(fault, tmp_path, m
     assert KEY not in str(raised.value) + caplog.text
     assert not list((tmp_path / "out").iterdir())
     assert len(store.requests) <= 1
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Sleeping takes no time. The list holds every pause."""
+    pauses = []
+    monkeypatch.setattr(era5, "time", SimpleNamespace(sleep=pauses.append))
+    return pauses
+
+
+@contextmanager
+def running(monkeypatch, **behaviour):
+    store = climate_data_store(**behaviour)
+    with serve(store) as url:
+        monkeypatch.setenv("CDSAPI_URL", url)
+        yield store.requests
+
+
+def test_a_request_that_finds_the_queue_full_is_made_again_later(tmp_path, monkeypatch, clock):
+    with running(monkeypatch, status=lambda job: "rejected" if job < 3 else "successful") as made:
+        assert fetched(tmp_path)["values"].shape == (8, 8, 8)
+    assert len(made) == 4
+    assert sum(clock) > 120
+    assert not list(tmp_path.glob("requests/*"))
+
+
+@pytest.mark.parametrize("fault", ["503", "no answer"])
+@pytest.mark.parametrize("step", ["0", "results", "file"])
+def test_an_outage_of_five_minutes_loses_no_request(tmp_path, monkeypatch, clock, fault, step):
+    with running(monkeypatch, down=lambda at: at == step and sum(clock) < 300 and fault) as made:
+        assert fetched(tmp_path)["values"].shape == (8, 8, 8)
+    assert len(made) == 1
+    assert 300 <= sum(clock) < 400
+
+
+@pytest.mark.parametrize(("later", "requests"), [("successful", 1), ("expired", 2)])
+def test_a_restart_picks_up_its_request(tmp_path, monkeypatch, clock, later, requests):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    states = {0: "accepted", 1: "successful"}
+    with running(monkeypatch, status=states.get) as made:
+        monkeypatch.setattr(era5.time, "sleep", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fetched(tmp_path)
+        states[0] = later
+        assert fetched(tmp_path)["values"].shape == (8, 8, 8)
+    assert len(made) == requests
+
+
+def test_an_outage_without_end_keeps_the_request_for_the_next_run(tmp_path, monkeypatch, clock):
+    with running(monkeypatch, down=lambda at: at == "0" and sum(clock) < 4000 and "503") as made:
+        with pytest.raises(InputError, match="Could not reach"):
+            fetched(tmp_path)
+        clock.append(4000)
+        fetched(tmp_path)
+    assert len(made) == 1
+
+
+def test_the_only_field_of_a_download_is_the_one_that_was_asked_for(tmp_path, monkeypatch):
+    with running(monkeypatch, make=lambda request: netcdf(request, variable="avg_tprate")):
+        assert fetched(tmp_path, variable="mean_total_precipitation_rate")["values"].size
 
 
 @pytest.mark.filterwarnings("ignore:Consolidated metadata")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -120,3 +121,42 @@ def test_real_era5_files_are_read(tmp_path, name, region, times, first):
     assert (len(table.y) < 64 * times) == ("iberia" in name)  # its sea is missing
     assert 220 < table.y.min() < table.y.max() < 320
     assert table.target == "2m temperature (K)"
+
+
+def in_layers(field, layout):
+    if layout == "expver":
+        final = field["time"] < field["time"][5]
+        return xr.concat([field.where(~final), field.where(final)], pd.Index([5, 1], name="expver"))
+    steps = pd.to_timedelta([6, 12] if layout == "steps" else [6], unit="h")
+    layers = [field[i :: len(steps)] for i in range(len(steps))]
+    starts = layers[0]["time"].values - steps[0].to_timedelta64()
+    both = xr.concat([each.assign_coords(time=starts) for each in layers], steps.rename("step"))
+    return both.squeeze()
+
+
+@pytest.mark.parametrize("layout", ["steps", "one step", "expver"])
+def test_forecast_steps_and_preliminary_data_give_the_plain_files_fields(tmp_path, layout):
+    times = pd.date_range("2020-01-31", periods=8, freq="6h")
+    field = made_up(times, np.arange(90, -91.0, -5), np.arange(0.0, 360, 5), time_name="time")[
+        "t2m"
+    ]
+    field.to_netcdf(tmp_path / "plain.nc")
+    in_layers(field, layout).to_netcdf(tmp_path / "other.nc")
+    plain, other = (regrid_piece(tmp_path / f"{n}.nc", {"days": None}) for n in ("plain", "other"))
+    assert len(plain["time"]) == 8
+    np.testing.assert_equal(other, plain)
+
+
+@pytest.mark.parametrize(
+    ("variable", "description"),
+    [
+        ("boundary_layer_height", "Boundary layer height"),
+        ("10m_u_component_of_neutral_wind", "10 metre u-component of neutral wind"),
+        ("surface_net_solar_radiation", "Surface net short-wave (solar) radiation"),
+    ],
+)
+def test_a_variable_is_found_by_its_description(tmp_path, variable, description):
+    data = made_up(["2020-01-01"], np.arange(90, -91.0, -5), np.arange(0.0, 360, 5))
+    data["other"] = (0 * data["t2m"]).assign_attrs(long_name=description)
+    data.to_netcdf(tmp_path / "two.nc")
+    assert not regrid_piece(tmp_path / "two.nc", {"variable": variable})["values"].any()

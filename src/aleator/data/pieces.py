@@ -47,7 +47,8 @@ def era5_parts(settings: Era5Settings) -> list[Part]:
             own = recipe | {"years": [year], "months": months[start : start + step]}
             # The grid is no part of a request, so changing it downloads nothing.
             request = {key: value for key, value in own.items() if key != "grid"} | origin
-            parts.append(Part("regrid", _REGRID, own, source="era5", request=request))
+            marked = own | {"requested": True}
+            parts.append(Part("regrid", _REGRID, marked, source="era5", request=request))
     return parts
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from aleator.arrays import Array
-from aleator.data.sets.weather.reader import open_field
+from aleator.data.sets.weather.reader import open_layers
 from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import CPC_VARIABLES, CropSettings, Region
 from aleator.data.table import Table
@@ -111,7 +111,7 @@ def _at_counties(
     path: Path, variable: str, year: int, counties: pd.DataFrame, per_day: int = 1
 ) -> xr.DataArray:
     """Shape (times, counties): 365 days from the nearest cell that has data, as lakes have none."""
-    with open_field(path, variable) as whole:
+    with open_layers(path, variable) as (whole, *_):
         time = pd.DatetimeIndex(whole["time"].values)
         kept = (time.year == year) & ~((time.month == 2) & (time.day == 29))
         if kept.sum() != 365 * per_day:

@@ -1,21 +1,24 @@
 """Opening a file of gridded weather, in any of the layouts that ERA5 and NCEP come in."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from aleator.arrays import Array
 from aleator.data.settings import WeatherSettings
 from aleator.errors import InputError
 
 AXES = ("time", "latitude", "longitude")
 _AXIS_NAMES = {"valid_time": "time", "date": "time", "lat": "latitude", "lon": "longitude"}
-# Requests use long names, and the files that come back use short ones.
+# Requests use long names, and files short ones. Others are found by the files' own descriptions.
 _SHORT_NAMES = {
     "2m_temperature": "t2m",
     "2m_dewpoint_temperature": "d2m",
@@ -27,12 +30,23 @@ _SHORT_NAMES = {
     "surface_pressure": "sp",
     "total_cloud_cover": "tcc",
     "total_precipitation": "tp",
+    "100m_u_component_of_wind": "u100",
+    "100m_v_component_of_wind": "v100",
+    "sea_ice_cover": "siconc",
+    "surface_solar_radiation_downwards": "ssrd",
+    "surface_thermal_radiation_downwards": "strd",
 }
+# Forecast steps, and final against preliminary data, which is final first.
+_LAYERS = ("expver", "step")
 
 
 @contextmanager
-def open_field(path: Path, variable: str) -> Iterator[xr.DataArray]:
-    """One variable on AXES, not yet read. The content decides the format, whatever the name."""
+def open_layers(path: Path, variable: str, requested: bool = False) -> Iterator[list[xr.DataArray]]:
+    """One variable on AXES, not yet read. The content decides the format, whatever the name.
+
+    There is a layer for each forecast step and each `expver`. A `requested` file is the answer to a
+    request for this variable alone.
+    """
     with ExitStack() as stack:
         files = [path]
         if zipfile.is_zipfile(path):
@@ -41,7 +55,7 @@ def open_field(path: Path, variable: str) -> Iterator[xr.DataArray]:
                 members = [name for name in archive.namelist() if name.endswith((".nc", ".grib"))]
                 files = [Path(archive.extract(member, folder)) for member in members]
         datasets = [stack.enter_context(_open(file, path)) for file in files]
-        yield find_field(datasets, variable, str(path))
+        yield find_layers(datasets, variable, str(path), requested)
 
 
 def _open(file: Path, shown: Path) -> xr.Dataset:
@@ -62,19 +76,37 @@ def _open(file: Path, shown: Path) -> xr.Dataset:
         ) from error
 
 
-def find_field(datasets: list[xr.Dataset], variable: str, shown: str) -> xr.DataArray:
-    for dataset in datasets:
-        for name in (variable, _SHORT_NAMES.get(variable)):
-            if name in dataset.data_vars:
-                return _on_axes(dataset[name], shown)
-    present = ", ".join(str(name) for dataset in datasets for name in dataset.data_vars)
-    raise InputError(
-        f'{shown} has no variable "{variable}", only: {present or "none"}. '
-        "Set the data set's variable to one of them, or use another file."
-    )
+def find_layers(
+    datasets: list[xr.Dataset], variable: str, shown: str, requested: bool = False
+) -> list[xr.DataArray]:
+    fields = [each for dataset in datasets for each in dataset.data_vars.values()]
+    found = [f for f in fields if f.name in (variable, _SHORT_NAMES.get(variable))]
+    found = found or [f for f in fields if _words(f.attrs.get("long_name", "")) == _words(variable)]
+    if requested and len(fields) == 1 and fields[0].name not in _SHORT_NAMES.values():
+        found = fields
+    if not found:
+        present = ", ".join(str(field.name) for field in fields)
+        raise InputError(
+            f'{shown} has no variable "{variable}", only: {present or "none"}. '
+            "Set the data set's variable to one of them, or use another file."
+        )
+    axes = [axis for axis in _LAYERS if axis in found[0].dims]
+    positions = product(*(np.argsort(found[0][axis].values) for axis in axes))
+    return [_on_axes(found[0].isel(dict(zip(axes, at, strict=True))), shown) for at in positions]
+
+
+def _words(name: str) -> list[str]:
+    """The same for "10 metre U wind component" as for "10m_u_component_of_wind"."""
+    text = re.sub(r"\w+-wave \(", "", name.lower().replace(" metre", "m"))
+    return sorted(set(re.findall(r"[a-z0-9]+", text)) - {"of"})
 
 
 def _on_axes(field: xr.DataArray, shown: str) -> xr.DataArray:
+    # A forecast's time is when it began, and not when it holds.
+    if {"time", "step"} <= set(field.coords) and field["step"].dtype.kind == "m":
+        field = field.assign_coords(valid_time=field["time"] + field["step"])
+    if "time" in field.dims and "valid_time" in field.coords:
+        field = field.swap_dims(time="valid_time")
     if not {"time", "valid_time", "date"} & set(field.dims):
         lone = next((name for name in ("valid_time", "time") if name in field.coords), None)
         field = field.expand_dims(lone) if lone and field[lone].ndim == 0 else field
@@ -99,3 +131,10 @@ def select_times(field: xr.DataArray, settings: WeatherSettings) -> xr.DataArray
         if values:
             wanted &= part.isin(values)
     return field.isel(time=np.flatnonzero(wanted))
+
+
+def without_repeats(times: Array, values: Array) -> tuple[Array, Array]:
+    """In order of time. Of a time's fields, the first with the fewest gaps: layers are padded."""
+    order = np.argsort(np.isnan(values).sum(axis=(1, 2)), kind="stable")
+    distinct, first = np.unique(times[order], return_index=True)
+    return distinct, values[order[first]]

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from aleator.arrays import Array, Arrays
-from aleator.data.sets.weather.reader import open_field, select_times
+from aleator.data.sets.weather.reader import open_layers, select_times, without_repeats
 from aleator.data.settings import Region, WeatherSettings
 from aleator.errors import InputError
 
@@ -59,14 +59,19 @@ def regrid(field: xr.DataArray, settings: WeatherSettings, shown: str) -> Array:
 
 
 def regrid_piece(file: Path, recipe: Mapping[str, Any]) -> Arrays:
-    settings = WeatherSettings.model_validate(recipe)
-    with open_field(file, settings.variable) as whole:
-        field = select_times(whole, settings)
+    settings = WeatherSettings.model_validate({k: v for k, v in recipe.items() if k != "requested"})
+    with open_layers(file, settings.variable, "requested" in recipe) as layers:
+        fields = [select_times(layer, settings) for layer in layers]
+        times, values = without_repeats(
+            np.concatenate([field["time"].values for field in fields]),
+            np.concatenate([regrid(field, settings, str(file)) for field in fields]),
+        )
+        available = np.sort(np.concatenate([layer["time"].values for layer in layers]))
         return {
-            "values": regrid(field, settings, str(file)),
-            "time": field["time"].values.astype("datetime64[s]"),
-            "available": np.sort(whole["time"].values)[[0, -1]].astype("datetime64[h]"),
-            "units": np.array(str(field.attrs.get("units", ""))),
+            "values": values,
+            "time": times.astype("datetime64[s]"),
+            "available": available[[0, -1]].astype("datetime64[h]"),
+            "units": np.array(str(layers[0].attrs.get("units", ""))),
         }
 
 

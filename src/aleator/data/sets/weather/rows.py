@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.arrays import Array, Arrays
+from aleator.data.sets.weather.reader import without_repeats
 from aleator.data.sets.weather.regrid import target_grid
 from aleator.data.settings import WeatherSettings
 from aleator.data.table import Table
@@ -19,14 +20,15 @@ _MAP_SIDE = 32
 def weather_table(pieces: Mapping[str, Path], settings: WeatherSettings) -> Table:
     parts = [dict(np.load(path)) for path in pieces.values()]
     # Sorted and without repeats, so that it does not matter how the times fell into files.
-    times, first = np.unique(np.concatenate([part["time"] for part in parts]), return_index=True)
+    times, values = without_repeats(
+        *(np.concatenate([part.pop(name) for part in parts]) for name in ("time", "values"))
+    )
     if len(times) == 0:
         available = np.concatenate([part["available"] for part in parts])
         raise InputError(
             f"The files run from {available.min()} to {available.max()}, and hold none of the "
             "years, months, days and hours asked for. Set those keys, or null for all."
         )
-    values = np.concatenate([part.pop("values") for part in parts])[first]
     time = pd.DatetimeIndex(times)
     x = _points(time.month.to_numpy(), *target_grid(settings))
     known = np.isfinite(values).ravel()
