@@ -30,9 +30,12 @@ MISSING = frozenset(
     }
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
-_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+# Alternatives are grouped, as pandas 2.2 anchors only the last of them in a full match.
+_PLAIN = r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity))"
 _MONEY = "[$€£¥]"
-_DATE_LIKE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*[A-Za-z]{3}.*\d{4}.*|\d{1,2}-[A-Za-z]{3}-\d{2}"
+_DATE_LIKE = (
+    r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*[A-Za-z]{3}.*\d{4}.*|\d{1,2}-[A-Za-z]{3}-\d{2})"
+)
 
 
 class Cells(NamedTuple):
@@ -63,7 +66,7 @@ def _pattern(decimal: str) -> str:
     whole = (
         rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’_]\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
     )
-    return rf"[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+    return rf"(?:[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity))"
 
 
 def to_numbers(text: pd.Series, decimal: str) -> pd.Series:
