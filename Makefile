@@ -9,9 +9,11 @@ ARGS ?=
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt
-CPU_TORCH := $(shell grep '^torch==' envs/constraints.txt)+cpu
-# PyPI's torch for Linux brings several GB of CUDA. CUDA=1 takes it anyway, as on a login node.
-CUDA ?= $(shell nvidia-smi >/dev/null 2>&1 && echo 1 || echo 0)
+TORCH := $(shell sed -n 's/^torch==//p' envs/constraints.txt)
+# The build of torch: 0 for CPUs, a CUDA version such as 12.6, or 1 for PyPI's (CUDA 13 on Linux).
+# The choice is remembered. At first it is 1 if there is a GPU.
+CUDA ?= $(or $(patsubst $(VENV)/.torch-%,%,$(wildcard $(VENV)/.torch-*)),$(shell nvidia-smi >/dev/null 2>&1 && echo 1 || echo 0))
+BUILD = $(if $(filter 0,$(CUDA)),cpu,cu$(subst .,,$(CUDA)))
 
 .PHONY: benchmark setup test lint
 
@@ -29,14 +31,24 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check workflow
 
-$(VENV)/.installed: pyproject.toml envs/constraints.txt
+$(VENV)/.torch-$(CUDA): envs/constraints.txt
+	@echo '$(CUDA)' | grep -Eqx '0|1|[0-9]+\.[0-9]' || { echo "CUDA must be 0, 1 or a version such as 12.6."; exit 1; }
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Aleator needs Python 3.11 or later. Run: make PYTHON=python3.11")'
 	@echo "Setting up $(VENV). The first time takes a few minutes."
 	$(PYTHON) -m venv $(VENV)
-ifeq ($(shell uname)-$(CUDA),Linux-0)
-	$(PIP) --no-deps '$(CPU_TORCH)' 2>/dev/null || \
-	$(PIP) --no-deps '$(CPU_TORCH)' --index-url https://download.pytorch.org/whl/cpu
+ifeq ($(CUDA),1)
+	@# With ==, another build of this version would pass for it.
+	$(PIP) 'torch===$(TORCH)'
+else ifeq ($(shell uname)-$(CUDA),Linux-0)
+	$(PIP) --no-deps 'torch==$(TORCH)+cpu' 2>/dev/null || \
+	$(PIP) --no-deps 'torch==$(TORCH)+cpu' --index-url https://download.pytorch.org/whl/cpu
+else ifneq ($(CUDA),0)
+	$(PIP) 'torch==$(TORCH)+$(BUILD)' --extra-index-url https://download.pytorch.org/whl/$(BUILD)
 endif
+	@rm -f $(VENV)/.torch-*
+	@touch $@
+
+$(VENV)/.installed: pyproject.toml $(VENV)/.torch-$(CUDA)
 	$(PIP) --editable .
 	@touch $@
 
