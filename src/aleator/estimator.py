@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,9 @@ from aleator.preprocessing.columns import Column, encode, learn_columns
 from aleator.seeds import stream
 from aleator.storage import read_model, write_model
 
+if TYPE_CHECKING:
+    import torch
+
 _SIDES = ("both", "upper", "lower")
 _MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
 _CHUNK_ROWS = 20_000
@@ -56,7 +59,8 @@ class Regressor(RegressorMixin, BaseEstimator):
     calibration_fraction
         The share of rows kept out of training to make `predict_interval` conformal.
     device
-        Where networks train: "cpu", "cuda", or "auto" for a GPU if there is one.
+        Where networks train: "cpu", "cuda", "cuda:1", a `torch.device`, or "auto" for a GPU if
+        there is one.
     random_state
         The seed. With an integer, fitting again gives the same model.
 
@@ -84,7 +88,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         limit: float = 0.0,
         clip: str = "both",
         calibration_fraction: float = 0.0,
-        device: str = "auto",
+        device: "str | torch.device" = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.model = model
@@ -97,7 +101,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same label in `groups` stay together whenever the model holds rows out."""
-        model = build(self.model, self.settings or {}, self.device)
+        model = build(self.model, self.settings or {}, str(self.device))
         if (
             str(self.device).startswith("cuda")
             and self.model in MODELS
@@ -237,7 +241,7 @@ def interval(
     return predictive.quantile(below), predictive.quantile(above)
 
 
-def load(path: str | PathLike[str], device: str = "cpu") -> Regressor:
+def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Regressor:
     """Read a model that `Regressor.save` or `aleator fit` wrote. No code in the file is run."""
     description, arrays = read_model(Path(path))
     parameters = description["parameters"]
@@ -250,7 +254,7 @@ def load(path: str | PathLike[str], device: str = "cpu") -> Regressor:
     for setting in sorted(set(schema.model_fields) - set(parameters["settings"])):
         raise InputError(f'{path} lacks the setting "{setting}". Fit and save the model again.')
     regressor = Regressor(**parameters, device=device)
-    model = build(name, parameters["settings"], device)
+    model = build(name, parameters["settings"], str(device))
     regressor.fitted_ = FittedModel.from_arrays(model, unnest("model", arrays))
     regressor.name_, regressor.calibration_ = name, arrays["calibration"]
     regressor.columns_ = description["columns"] and [

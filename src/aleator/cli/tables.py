@@ -131,7 +131,7 @@ def fit(
         float, typer.Option(help="Clip this share in each tail of every column.")
     ] = 0.0,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
-    device: Annotated[str, typer.Option(help="cpu, cuda or auto.")] = "auto",
+    device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or auto.")] = "auto",
     group: flags.Group = None,
     time: flags.Time = None,
     sheet: flags.Sheet = None,

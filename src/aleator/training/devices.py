@@ -1,6 +1,7 @@
 """Choosing the device that networks train on, and setting it up."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,28 +13,33 @@ _CHOICES = ("auto", "cpu", "cuda")
 _FLOATS_PER_THREAD = 400_000
 
 
-def resolve_device(choice: str) -> torch.device:
-    """The device for "cpu", "cuda" or "auto". Auto takes a GPU if there is one.
+def resolve_device(choice: str | torch.device) -> torch.device:
+    """The device for "cpu", "cuda", "cuda:1" or "auto". Auto takes a GPU if there is one.
 
     In a Slurm job that was given a GPU, auto insists on it: falling back would hold the GPU
     while crawling on the CPU.
     """
-    if choice not in _CHOICES:
+    choice = str(choice)
+    if choice not in _CHOICES and not re.fullmatch(r"cuda:\d+", choice):
         raise InputError(f'There is no device "{choice}". {suggestion(choice, _CHOICES)}')
     if choice == "cpu":
         return torch.device("cpu")
     if torch.cuda.is_available():
-        return torch.device("cuda")
+        count = torch.cuda.device_count()
+        if int(choice.partition(":")[2] or 0) >= count:
+            raise InputError(f'There is no GPU "{choice}". They count from 0 to {count - 1}.')
+        return torch.device("cuda" if choice == "auto" else choice)
     allocated = os.environ.get("SLURM_GPUS_ON_NODE", "0") != "0"
     if choice == "auto" and not allocated:
         return torch.device("cpu")
-    asked = "Slurm gave this job a GPU" if allocated else 'The device is "cuda"'
+    asked = "Slurm gave this job a GPU" if allocated else f'The device is "{choice}"'
     if torch.version.cuda is None:
-        reason = f"torch {torch.__version__} was built without CUDA. Install a CUDA build"
+        reason = f"torch {torch.__version__} was built without CUDA. Run make setup CUDA=12.6"
     else:
         reason = (
             f"torch (CUDA {torch.version.cuda}) finds no usable GPU. "
-            "Check the driver with nvidia-smi, and CUDA_VISIBLE_DEVICES"
+            "Check CUDA_VISIBLE_DEVICES. If nvidia-smi shows an older CUDA version, run make "
+            "setup CUDA=12.6 or the like"
         )
     raise InputError(f"{asked}, but {reason}, or use CPUs: --config gpus=false device=cpu")
 

@@ -52,8 +52,10 @@ def train(
     while waiting:
         indexes = waiting.pop()
         try:
-            run = _Run([members[i] for i in indexes], loss, validation_loss, schedule, device)
-            results.update(zip(indexes, run.finish(), strict=True))
+            # No name holds the run, so that one which fails frees its memory for the next.
+            chosen = [members[i] for i in indexes]
+            trained = _Run(chosen, loss, validation_loss, schedule, device).finish()
+            results.update(zip(indexes, trained, strict=True))
         except torch.OutOfMemoryError:
             if len(indexes) == 1:
                 raise
