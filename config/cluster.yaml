@@ -5,6 +5,15 @@ cluster:
   gpu_partition: null
   # As in `sinfo -o %G`, such as a100.
   gpu_model: null
+  # No job asks for longer. At most the limit of your partitions: `sinfo -o "%P %l"`.
+  max_minutes: 1440
+  qos: null
+  gpu_qos: null
+  constraint: null
+  gpu_constraint: null
+  # More for sbatch, such as [--reservation=course]. GPU jobs get both lists.
+  options: []
+  gpu_options: []
 
 # False on a cluster without GPUs: no job asks for one, and networks train on CPUs.
 gpus: true

@@ -32,4 +32,4 @@ def held_at_seed_2(project, command):
             wait_for(pid.exists)
             yield snakemake, int(pid.read_text())
         finally:
-            hold.unlink()
+            hold.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A private one-node Slurm on the loopback address, with two fake GPUs, for trying the profile.
 #
-#   tests/private_slurm.sh start DIR    then put DIR/bin first on the PATH
+#   tests/private_slurm.sh start DIR    then set SLURM_CONF to DIR/slurm.conf
 #   tests/private_slurm.sh stop DIR
 #
 # Needs Debian's or Ubuntu's slurmctld, slurmd, slurm-client and munge.
@@ -26,7 +26,7 @@ start() {
 import socket
 sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
 print(*(each.getsockname()[1] for each in sockets))')
-  mkdir -p "$dir"/{state,spool,bin}
+  mkdir -p "$dir"/{state,spool}
   (umask 077 && head -c 128 /dev/urandom >"$dir/munge.key")
   # Slurm wants a file for each GPU, and any will do.
   mkfifo "$dir"/gpu{0,1}
@@ -57,16 +57,14 @@ MinJobAge=3600
 KillWait=2
 ReturnToService=2
 GresTypes=gpu
-NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake:2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake:2 Features=fast
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 PartitionName=accelerated Nodes=ALL MaxTime=INFINITE State=UP
+PartitionName=short Nodes=ALL MaxTime=1 State=UP
+PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
 CONF
-  # Snakemake's job step drops SLURM_CONF before it calls srun, so each command sets it again.
-  for command in srun sbatch squeue sinfo scontrol scancel sacct sacctmgr sshare; do
-    printf '#!/bin/sh\nSLURM_CONF="%s" exec %s "$@"\n' "$SLURM_CONF" "$(command -v "$command")" \
-      >"$dir/bin/$command"
-    chmod +x "$dir/bin/$command"
-  done
   munged --force --key-file="$dir/munge.key" --socket="$dir/munge.socket" \
     --pid-file="$dir/munged.pid" --log-file="$dir/munged.log" --seed-file="$dir/munge.seed"
   slurmctld

@@ -121,3 +121,6 @@ def test_init_copies_what_is_missing_and_keeps_what_is_there(run, tmp_path):
     assert (tmp_path / "config/cluster.yaml").read_text() == "gpus: false\n"
     assert "executor: slurm" in (tmp_path / "slurm/config.yaml").read_text()
     assert "would train" in run("status", "--configfile", "config/test.yaml")[1]
+    jobs = json.loads(run("status", "--configfile", "config/test.yaml", "--json")[1])["jobs"]
+    assert [job["rule"] for job in jobs] == ["train", "train", "estimate_noise", "score"]
+    assert all(job["minutes"] > 0 < job["megabytes"] and not job["gpu"] for job in jobs)

@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from aleator.errors import InputError
-from aleator.study import resources
-from aleator.study.config_files import parse_config, read_yaml
+from aleator.study.config_files import load_config, parse_config, read_yaml
 from aleator.study.keys import analyse
 from aleator.study.plan import Plan
+from aleator.study.store import Summary
 from project import ROOT, small_study
 
 
@@ -126,21 +126,41 @@ def test_the_conda_environments_follow_the_constraints(name):
     assert "--constraint constraints.txt" in pip["pip"]
 
 
+def requests(planned):
+    return [planned.sizing.request(batch) for batch in planned.batches.values()]
+
+
 def test_a_larger_batch_asks_for_more_memory_and_time():
-    small, large = (
-        next(
-            iter(
-                plan(
-                    small_study(
-                        cases=[{"dataset": "power", "sizes": n}], models="gp_matern", seeds=9
-                    )
-                ).batches.values()
-            )
-        )
+    (small,), (large,) = (
+        requests(plan(small_study(cases=[{"dataset": "power", "sizes": n}], models="gp_matern")))
         for n in (100, 9000)
     )
-    assert resources.megabytes(large, 20) > resources.megabytes(small, 20) + 8e-6 * 7200**2
-    assert resources.minutes(large) > resources.minutes(small)
+    assert large.megabytes > small.megabytes + 8e-6 * 7200**2
+    assert large.minutes > small.minutes
+
+
+@pytest.mark.parametrize("settings", ["gpus=true", "gpus=false", "cluster={max_minutes: 60}"])
+def test_the_papers_jobs_fit_the_limit_by_their_own_estimates(settings, tmp_path):
+    planned = Plan(load_config([ROOT / "config/paper.yaml"], [settings, f"results={tmp_path}"]))
+    asked = requests(planned)
+    assert max(request.minutes for request in asked) <= planned.config.cluster.max_minutes
+    assert all(request.megabytes >= 8000 for request in asked if request.gpu)
+    assert len(asked) < 1400
+    cells = [cell.address for batch in planned.batches.values() for cell in batch.cells]
+    assert sorted(cells) == sorted({cell.address for cell in planned.all_cells()})
+
+
+def test_the_timing_of_a_stored_cell_replaces_the_estimate(tmp_path):
+    def planned():
+        return plan(small_study(models="constant", seeds=31), results=tmp_path)
+
+    first = planned()
+    assert [request.minutes for request in requests(first)] == [11]
+    cell = next(iter(first.all_cells()))
+    summary = Summary("done", str(cell), 3600, 2, "cpu", {}, cell.ingredients(), {}, {}, 1)
+    first.store.write(cell.key, summary, {})
+    minutes = [request.minutes for request in requests(planned())]
+    assert minutes == pytest.approx([1330, 1330, 970], abs=1)
 
 
 def test_only_keeps_the_named_studies_and_those_that_they_summarise():

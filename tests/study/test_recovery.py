@@ -28,10 +28,10 @@ def test_a_job_that_is_killed_loses_only_the_cell_that_it_was_training(project):
 
 
 def test_after_snakemake_is_killed_its_job_finishes_and_nothing_is_retrained(project):
-    with held_at_seed_2(project, project.command("cells")) as (snakemake, _):
+    with held_at_seed_2(project, project.command()) as (snakemake, _):
         snakemake.kill()
     wait_for(lambda: list(project.results.glob("receipts/[!.]*.json")))
-    assert "--unlock" in project.run("cells", succeeds=False).output
+    assert "--unlock" in project.run(succeeds=False).output
     project.run("--unlock")
     assert project.train() == []
     assert len(project.stored()) == 6

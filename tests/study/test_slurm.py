@@ -11,6 +11,8 @@ import pytest
 
 from interruptions import held_at_seed_2, wait_for
 from project import ROOT, Project, small_study
+from servers import serve
+from weather import KEY, climate_data_store
 
 pytestmark = pytest.mark.skipif(
     not all(
@@ -37,7 +39,7 @@ def project(tmp_path, monkeypatch):
         subprocess.run([script, "start", folder], check=True)
         try:
             with monkeypatch.context() as patch:
-                patch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
+                patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
                 yield Project.create(tmp_path / "project")
         finally:
             subprocess.run([script, "stop", folder], check=True)
@@ -62,12 +64,70 @@ def training_log(project, job):
     ).read_text()
 
 
+def test_a_study_that_needs_three_times_the_limit_ends_without_a_retry(project):
+    cluster = {"partition": "short", "max_minutes": 1}
+    project.configure(
+        small_study(models="constant", seeds=18), cluster=cluster, jobs={"max_cells": 6}
+    )
+    slow = "        __import__('time').sleep(10)\n        variance = max"
+    project.edit("src/aleator/models/classical/constant.py", "        variance = max", slow)
+    run = project.call(command("cells", "--retries", "0"))
+    assert len(run.trained) == 18
+    assert "stopped before its time limit" in run.output
+    assert {job["TimeLimit"] for job in jobs()} == {"00:01:00"}
+    assert "Nothing to be done" in project.call(command("cells")).output
+
+
+def test_a_preempted_job_is_redone_without_a_retry(project):
+    with held_at_seed_2(project, command("cells", "--retries", "0")) as (snakemake, _):
+        urgent = ["sbatch", "-p", "urgent", "-c", "4", "-o", "/dev/null", "--wrap", "true"]
+        subprocess.run(urgent, check=True)
+        wait_for(lambda: jobs()[0]["JobState"] == "PREEMPTED")
+        (project.folder / "hold").unlink()
+        assert snakemake.wait(180) == 0
+    assert len(project.stored()) == 6
+
+
+def test_a_request_that_can_never_be_met_ends_with_its_reason_and_doctor_foresees_it(project):
+    project.configure(small_study(models="constant"), cluster={"partition": "short"}, gpus=False)
+    assert "can never start: PartitionTimeLimit" in project.call(command("cells"), False).output
+    assert [job["JobState"] for job in jobs()] == ["CANCELLED"]
+    advice = project.aleator("doctor", "--configfile", "run.yaml", succeeds=False)
+    assert "Set cluster.max_minutes to 1." in advice
+
+
+def test_a_cell_that_cannot_fit_is_named_before_any_job(project):
+    long = {"model": "hvbll", "settings": {"epochs": 10**8, "max_steps": None}}
+    project.configure(small_study(models=[long, "constant"], seeds=1))
+    assert "hvbll on airfoil, 50 rows, seed 0" in project.call(command(), False).output
+    assert not jobs()
+
+
+def test_training_is_submitted_while_more_downloads_wait_than_there_are_threads(
+    project, monkeypatch
+):
+    cases = [{"dataset": name, "sizes": 50} for name in ("era5", "airfoil")]
+    era5 = {"years": 2020, "months_per_request": 2}
+    project.configure(small_study(cases=cases, models="constant"), datasets={"era5": era5})
+    states = ["accepted"]
+    store = climate_data_store(status=lambda job: states[-1])
+    with serve(store) as url:
+        monkeypatch.setenv("CDSAPI_URL", url)
+        monkeypatch.setenv("CDSAPI_KEY", KEY)
+        with project.start(command("cells", "--retries", "0")) as snakemake:
+            wait_for(lambda: len(project.stored()) == 2 and len(store.requests) == 3)
+            states.append("dismissed")
+            assert snakemake.wait(180) != 0
+
+
 def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(project, tmp_path):
     study = small_study(models=["hvbll", "constant"], networks={"epochs": 20})
     # The GPUs are fake, so the networks ask for them and train on the CPU.
     project.configure(study, device="cpu", jobs={"threads": 2})
     project.edit("config/cluster.yaml", "gpu_partition: null", "gpu_partition: accelerated")
     project.edit("config/cluster.yaml", "gpu_model: null", "gpu_model: fake")
+    project.edit("config/cluster.yaml", "gpu_constraint: null", "gpu_constraint: fast")
+    project.edit("config/cluster.yaml", " options: []", " options: --nice=7")
     project.call(command())
 
     rules = [re.sub("^rule_|_wildcards.*", "", job["Comment"]) for job in jobs()]
@@ -76,6 +136,8 @@ def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(proj
         log = training_log(project, job) if rule == "train" else ""
         request = (job["Partition"], job.get("TresPerJob", "").replace("/", ":"))
         assert request == (("accelerated", "gres:gpu:fake:1") if "hvbll" in log else ("main", ""))
+        assert (job["Features"] == "fast") == ("hvbll" in log)
+        assert job["Nice"] == "7"
         assert (job["NumCPUs"] == "2") == ("threads: 2" in log) == (rule == "train")
     assert 'id="provenance"' in project.report()
 

@@ -6,7 +6,7 @@ rule search_architecture:
     log:
         LOGS / "search_architecture/{tag}.log",
     resources:
-        **needs(4000, 240, gpu=lambda wildcards: True),
+        **needs(FIXED["search_architecture"]),
     params:
         command=lambda wildcards: command("search_architecture"),
     message:

@@ -1,4 +1,7 @@
 import subprocess
+from functools import cache
+
+from aleator.study.resources import FIXED
 
 RESULTS = plan.results
 LOGS = RESULTS / "logs"
@@ -36,26 +39,37 @@ def study_of(wildcards):
     return plan.studies[wildcards.study]
 
 
-def needs(megabytes, minutes, gpu=lambda wildcards: False):
-    """A rule's resources, each a number or a function of the wildcards. Retries double them."""
+def needs(request):
+    """A cluster job's resources, from a Request or a function of the wildcards that gives one.
+
+    Each retry doubles the memory, and the time up to the limit.
+    """
     site = plan.config.cluster
 
-    def growing(amount):
-        return lambda wildcards, attempt: 2 ** (attempt - 1) * (
-            amount(wildcards) if callable(amount) else amount
-        )
+    def of(wildcards):
+        return request(wildcards) if callable(request) else request
 
-    def by_kind(with_gpu, without):
-        return lambda wildcards: with_gpu if plan.config.gpus and gpu(wildcards) else without
+    def at_site(name):
+        return lambda wildcards: site.resources(plan.config.gpus and of(wildcards).gpu)[name]
 
-    return {
-        "mem_mb": growing(megabytes),
-        "runtime": growing(minutes),
-        "slurm_account": by_kind(*[site.account and str(site.account)] * 2),
-        "slurm_partition": by_kind(site.gpu_partition or site.partition, site.partition),
-        "gpu": by_kind(1, None),
-        "gpu_model": by_kind(site.gpu_model, None),
+    def runtime(wildcards, attempt):
+        return min(2 ** (attempt - 1) * of(wildcards).minutes, site.max_minutes)
+
+    return {name: at_site(name) for name in site.resources(False)} | {
+        "mem_mb": lambda wildcards, attempt: 2 ** (attempt - 1) * of(wildcards).megabytes,
+        "runtime": runtime,
     }
+
+
+def is_queued(wildcards):
+    """Whether a download waits in the queue of the Climate Data Store."""
+    request = plan.downloads[wildcards.file].request
+    return bool(request) and request["source"] == "cds"
+
+
+@cache
+def training_request(tag):
+    return plan.sizing.request(plan.batches[tag])
 
 
 def prepared_from(wildcards):
@@ -75,3 +89,8 @@ def cut_from(wildcards):
 
 def batch_of(wildcards):
     return plan.batches[wildcards.tag]
+
+
+def depends_on_rows(cell):
+    """A cell of older code is checked against its rows, and data without a checksum may change."""
+    return cell.older or not cell.variant.dataset.pinned

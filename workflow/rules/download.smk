@@ -4,8 +4,10 @@ rule download:
     log:
         LOGS / "download/{file}.log",
     localrule: True
+    threads: lambda wildcards: 0 if is_queued(wildcards) else 1
     resources:
-        **needs(1000, 60),
+        era5_requests=lambda wildcards: int(is_queued(wildcards)),
+        login_jobs=lambda wildcards: int(not is_queued(wildcards)),
     params:
         command=lambda wildcards: command("download"),
         about=lambda wildcards: f"Fetching {plan.downloads[wildcards.file].name}",

@@ -6,7 +6,7 @@ rule estimate_noise:
     log:
         LOGS / "estimate_noise/{study}/{tag}.log",
     resources:
-        **needs(2000, 60),
+        **needs(FIXED["estimate_noise"]),
     params:
         command=lambda wildcards: command("estimate_noise"),
         about="Estimating noise levels for {study}",

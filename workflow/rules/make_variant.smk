@@ -7,7 +7,8 @@ rule make_variant:
         LOGS / "make_variant/{tag}.log",
     localrule: True
     resources:
-        **needs(2000, 20),
+        login_jobs=1,
+        mem_mb=2000,
     params:
         command=lambda wildcards: command("make_variant"),
         about=lambda wildcards: f"Splitting {plan.variants[wildcards.tag][0].dataset.name}",

@@ -8,7 +8,8 @@ rule notebook:
         LOGS / "notebook/{study}/{tag}.log",
     localrule: True
     resources:
-        **needs(3000, 20),
+        login_jobs=1,
+        mem_mb=3000,
     params:
         command=lambda wildcards: command("run_notebook"),
         about="Running the notebook of {study}",

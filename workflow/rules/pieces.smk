@@ -6,7 +6,7 @@ rule regrid:
     log:
         LOGS / "regrid/{tag}.log",
     resources:
-        **needs(2000, 20),
+        **needs(FIXED["regrid"]),
     params:
         command=lambda wildcards: command("make_piece"),
     message:
@@ -21,7 +21,7 @@ rule generate:
     log:
         LOGS / "generate/{tag}.log",
     resources:
-        **needs(2000, 30),
+        **needs(FIXED["generate"]),
     params:
         command=lambda wildcards: command("make_piece"),
     message:

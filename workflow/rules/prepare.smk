@@ -7,7 +7,8 @@ rule prepare:
         LOGS / "prepare/{tag}.log",
     localrule: True
     resources:
-        **needs(2000, 20),
+        login_jobs=1,
+        mem_mb=2000,
     params:
         command=lambda wildcards: command("prepare"),
         about=lambda wildcards: f"Preparing {plan.datasets[wildcards.tag].name}",

@@ -10,7 +10,8 @@ rule report:
         LOGS / "report/report.log",
     localrule: True
     resources:
-        **needs(2000, 10),
+        login_jobs=1,
+        mem_mb=2000,
     params:
         command=lambda wildcards: command("report"),
         about="Writing the report",

@@ -1,14 +1,13 @@
 rule score:
     input:
         lambda wildcards: plan.receipts_of(study_of(wildcards)),
-        # Cells of older code are checked against the rows that they would get now.
-        lambda wildcards: variants_of(cell for cell in plan.cells[wildcards.study] if cell.older),
+        lambda wildcards: variants_of(filter(depends_on_rows, plan.cells[wildcards.study])),
     output:
         RESULTS / "scores/{study}/{tag}.csv",
     log:
         LOGS / "score/{study}/{tag}.log",
     resources:
-        **needs(2000, 60),
+        **needs(FIXED["score"]),
     params:
         command=lambda wildcards: command("score"),
         about="Scoring {study}",

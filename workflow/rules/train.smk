@@ -1,6 +1,3 @@
-from aleator.study import resources as cost
-
-
 rule train:
     input:
         lambda wildcards: variants_of(batch_of(wildcards).cells),
@@ -10,15 +7,13 @@ rule train:
         LOGS / "train/{tag}.log",
     threads: plan.config.jobs.threads
     resources:
-        **needs(
-            lambda wildcards: cost.megabytes(batch_of(wildcards), plan.config.jobs.stack_cells),
-            lambda wildcards: cost.minutes(batch_of(wildcards)),
-            gpu=lambda wildcards: batch_of(wildcards).takes_gpu,
-        ),
+        **needs(lambda wildcards: training_request(wildcards.tag)),
+        local_gpus=lambda wildcards: int(batch_of(wildcards).takes_gpu),
+        try_number=lambda wildcards, attempt: attempt,
     params:
         command=lambda wildcards: command("train"),
         about=lambda wildcards: f"Training {batch_of(wildcards)}",
     message:
         "{params.about}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        "ALEATOR_ATTEMPT={resources.try_number} {params.command:q} {output[0]:q} > {log:q} 2>&1"

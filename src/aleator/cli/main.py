@@ -18,7 +18,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
     workflow.run
 )
 app.command()(workflow.init)
-for study_command in (studies.status, studies.report, studies.clean):
+for study_command in (studies.status, studies.doctor, studies.report, studies.clean):
     app.command(context_settings={"allow_extra_args": True})(study_command)
 
 

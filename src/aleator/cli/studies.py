@@ -1,11 +1,11 @@
 """Commands that look after a run of the workflow."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from aleator.errors import InputError
 from aleator.study.config_files import load_config
 from aleator.study.plan import Plan
 
@@ -19,7 +19,6 @@ ConfigValues = Annotated[
     list[str] | None,
     typer.Option("--config", metavar="KEY=VALUE", help="As given to Snakemake. May be repeated."),
 ]
-_MAX_LISTED = 20
 
 
 def _plan(context: typer.Context, configfile: list[Path] | None, config: list[str] | None) -> Plan:
@@ -28,48 +27,29 @@ def _plan(context: typer.Context, configfile: list[Path] | None, config: list[st
 
 
 def status(
+    context: typer.Context,
+    configfile: ConfigFiles = None,
+    config: ConfigValues = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show which cells are done, failed and missing, and what the next run would ask for."""
+    from aleator.cli.status import print_json, print_status
+
+    (print_json if as_json else print_status)(_plan(context, configfile, config))
+
+
+def doctor(
     context: typer.Context, configfile: ConfigFiles = None, config: ConfigValues = None
 ) -> None:
-    """Show which cells are done, failed and missing, and what the next run would train."""
-    from aleator.study.reuse import older_cells
-    from aleator.study.status import cell_states
+    """Run this once on a GPU node: it checks the GPU, the partitions and the ERA5 key."""
+    from aleator.cli.doctor import examine
 
-    plan = _plan(context, configfile, config)
-    states = cell_states(plan)
-    kinds = ("done", "diverged", "failed", "missing")
-    width = max(len(name) for name in ["study", *plan.studies])
-    print(f"{'study':{width}}", *(f"{kind:>9}" for kind in kinds))
-    for study in plan.scored:
-        counts: Counter[str] = Counter(
-            states[cell.address].status for cell in plan.cells[study.name]
-        )
-        print(f"{study.name:{width}}", *(f"{counts[kind]:9}" for kind in kinds))
-    for name in sorted({dataset.name for dataset in plan.skipped}):
-        print(f"Not run, as it needs the network: {name}")
-
-    if plan.older:
-        print(f"From older code, as reuse_older_cells is set: {len(plan.older):,} cells")
-
-    failed = [state for state in states.values() if state.status == "failed"]
-    if failed:
-        print("\nFailed:")
-    for state in failed:
-        print(f"  {state.cell}: {state.message}\n    log: {state.log}")
-
-    waiting = [state for state in states.values() if state.reason]
-    print(f"\nThe next run would train {len(waiting):,} cells{':' if waiting else '.'}")
-    reasons = Counter((state.cell.method.model, state.reason) for state in waiting)
-    for (model, reason), count in sorted(reasons.items()):
-        print(f"  {count:6} {model}: {reason}")
-    if reusable := older_cells((state.cell for state in waiting), plan.store):
-        print(
-            f"\nOlder code stored {len(reusable):,} of them, with the same settings and data. "
-            "To keep those results, add --config reuse_older_cells=true."
-        )
-    logs = sorted({state.log for state in waiting if state.status == "missing" and state.log})
-    if logs:
-        print("\nJobs that are running, or that ended early:")
-        print(*(f"  {log}" for log in logs[:_MAX_LISTED]), sep="\n")
+    changes = 0
+    for finding in examine(_plan(context, configfile, config)):
+        print(f"{finding.verdict:8}{finding.text}", flush=True)
+        changes += finding.verdict == "CHANGE"
+    if changes:
+        raise InputError(f"Things to change before a run: {changes}.")
 
 
 def report(

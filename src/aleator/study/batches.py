@@ -7,7 +7,7 @@ from math import ceil
 
 from aleator.models.registry import entry
 from aleator.study.cells import Cell
-from aleator.study.config import Jobs
+from aleator.study.config import Config, Jobs
 from aleator.study.keys import digest
 
 
@@ -40,6 +40,10 @@ def stack_of(cell: Cell) -> tuple[str, str, int, int]:
     """Cells that agree on this have the same method and shape, and can train together."""
     recipe = cell.variant.recipe
     return cell.method.id, cell.variant.dataset.address, len(recipe.omitted), recipe.n_samples or 0
+
+
+def on_gpu(cell: Cell, config: Config) -> bool:
+    return config.gpus and config.device != "cpu" and "gpu" in entry(cell.method.model).takes
 
 
 def evenly(cells: Sequence[Cell], most: int) -> list[Sequence[Cell]]:

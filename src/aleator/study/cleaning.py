@@ -9,20 +9,20 @@ from aleator.study.config_files import load_config
 from aleator.study.plan import Plan
 from aleator.study.reuse import older_cells
 from aleator.study.store import Store
+from aleator.study.survey import Survey
 
 
 def plans_in_use(given: Plan) -> dict[str, Plan]:
     """The given plan, the last run's, and each config's, read with the given mirrors."""
     plans = {"the given config": given}
-    saved = sorted(given.path.parent.glob("[!.]*.json"), key=lambda path: path.stat().st_mtime)
     try:
-        if saved:
-            plans["the last run"] = Plan.load(saved[-1])
+        if last := Plan.last(given.results):
+            plans["the last run"] = last
         for path in sorted(find("config").glob("*.yaml")):
             config = load_config([path])
             mirrors = tuple(dict.fromkeys([*given.config.mirrors, *config.mirrors]))
             shared = {"results": given.results, "mirrors": mirrors}
-            plans[path.name] = Plan(config.model_copy(update=shared))
+            plans[path.name] = Plan(config.model_copy(update=shared), Survey())
     except InputError as error:
         raise InputError(
             f"Cannot tell which cells are in use, so none is removed. {error}"

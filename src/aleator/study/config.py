@@ -1,5 +1,6 @@
 """The schema of the config and of study files."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -112,11 +113,40 @@ class Jobs(Record):
     threads: PositiveInt = 1
 
 
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Options = Annotated[tuple[str, ...], BeforeValidator(_words)]
+
+
 class Cluster(Record):
+    """For GPU jobs, a key with `gpu_` replaces the plain one, but `gpu_options` are added."""
+
     account: str | int | None = None
     partition: str | None = None
     gpu_partition: str | None = None
     gpu_model: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.]+$")] | None = None
+    max_minutes: PositiveInt = 1440
+    qos: str | None = None
+    gpu_qos: str | None = None
+    constraint: str | None = None
+    gpu_constraint: str | None = None
+    options: Options = ()
+    gpu_options: Options = ()
+
+    def resources(self, gpu: bool) -> dict[str, str | int | None]:
+        """As Snakemake's Slurm plugin names them."""
+        options = self.options + self.gpu_options if gpu else self.options
+        return {
+            "slurm_account": str(self.account) if self.account else None,
+            "slurm_partition": (gpu and self.gpu_partition) or self.partition,
+            "qos": (gpu and self.gpu_qos) or self.qos,
+            "constraint": (gpu and self.gpu_constraint) or self.constraint,
+            "slurm_extra": shlex.join(options) or None,
+            "gpu": 1 if gpu else None,
+            "gpu_model": self.gpu_model if gpu else None,
+        }
 
 
 class Architecture(Record):
@@ -147,7 +177,7 @@ class Config(Record):
     results: Path = Path("results")
     offline: bool = False
     reuse_older_cells: bool = False
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     architecture: Architecture | None = None
     gpus: bool = True
     cluster: Cluster = Field(default_factory=Cluster)

@@ -107,16 +107,15 @@ class Dataset:
 
     @cached_property
     def checksums(self) -> list[str] | None:
-        if self.pinned:
-            return [str(file.checksum) for file in self.files]
-        note = self.checksums_path
-        return json.loads(note.read_bytes()) if note.exists() else None
-
-    def checksums_now(self) -> list[str] | None:
-        """Also of files that have arrived and have yet to be prepared, which this reads."""
-        if self.checksums is None and all(f.checksum or f.path.exists() for f in self.files):
+        """None while a file has not arrived. One that came after the note is read."""
+        note, unknown = self.checksums_path, [f.path for f in self.files if not f.checksum]
+        if unknown and note.exists():
+            noted = note.stat().st_mtime
+            if all(path.stat().st_mtime <= noted for path in unknown if path.exists()):
+                return list(json.loads(note.read_bytes()))
+        if all(path.exists() for path in unknown):
             return [file.checksum or sha256(file.path) for file in self.files]
-        return self.checksums
+        return None
 
     def identity_with(self, checksums: Sequence[str | None]) -> str:
         makers = sorted({piece.code for piece in self.pieces})

@@ -4,7 +4,6 @@ Every path holds a hash of what goes into the file, so a file that exists is up 
 undoing an edit finds the old file again.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -20,8 +19,9 @@ from aleator.study.cells import Cell, Variant, expand, method_code
 from aleator.study.config import Config, Study
 from aleator.study.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.keys import code_digest, digest
-from aleator.study.reuse import older_cells
+from aleator.study.resources import Sizing
 from aleator.study.store import Store
+from aleator.study.survey import Survey, take_survey
 
 T = TypeVar("T")
 
@@ -39,8 +39,8 @@ class Jobs(dict[str, T]):
 
 
 class Plan:
-    def __init__(self, config: Config, older: dict[str, str] | None = None) -> None:
-        """`older` has the cells that are reused, as a saved plan found them in the store."""
+    def __init__(self, config: Config, survey: Survey | None = None) -> None:
+        """Without the `survey` of a saved plan, it looks at the store as that is now."""
         self.config = config
         self.results = config.results
         self.store = Store(config.results)
@@ -60,11 +60,10 @@ class Plan:
         self.skipped = self._leave_out_downloads() if config.offline else []
         if not self.scored:
             raise InputError("Every data set needs the network, and offline is set. Add a mirror.")
-        if older is None:
-            older = older_cells(self.all_cells(), self.store) if config.reuse_older_cells else {}
-        self.older = older
+        self.survey = survey or take_survey(list(self.all_cells()), self.store, config)
+        self.older, self.sizing = self.survey.older, Sizing(config, self.survey)
         for name, cells in self.cells.items():
-            self.cells[name] = [replace(cell, older=older.get(cell.address)) for cell in cells]
+            self.cells[name] = [replace(cell, older=self.older.get(cell.address)) for cell in cells]
         _ = self.architecture_variant  # checked now, before any job
 
     @cached_property
@@ -101,22 +100,29 @@ class Plan:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        note = path.with_suffix(".older")
-        older = json.loads(note.read_bytes()) if note.exists() else {}
-        return cls(Config.model_validate_json(path.read_bytes()), older)
+        note = path.with_suffix(".survey")
+        survey = Survey.model_validate_json(note.read_bytes()) if note.exists() else Survey()
+        return cls(Config.model_validate_json(path.read_bytes()), survey)
+
+    @classmethod
+    def last(cls, results: Path) -> Self | None:
+        """That of the last run into this folder."""
+        saved = sorted((results / "plans").glob("[!.]*.json"), key=lambda p: p.stat().st_mtime)
+        return cls.load(saved[-1]) if saved else None
 
     @cached_property
     def path(self) -> Path:
         """The config as jobs read it, so that editing it does not reach those that wait."""
-        return (
-            self.results
-            / "plans"
-            / f"{digest(self.config.model_dump(mode='json'), self.older)}.json"
-        )
+        found = sorted(self.survey.stored), self.survey.pace
+        return self.results / "plans" / f"{digest(self._content, found)}.json"
+
+    @cached_property
+    def _content(self) -> str:
+        return digest(self.config.model_dump(mode="json"), self.older)
 
     def save(self) -> None:
-        if self.older:
-            write_text(self.path.with_suffix(".older"), json.dumps(self.older))
+        if self.survey != Survey():
+            write_text(self.path.with_suffix(".survey"), self.survey.model_dump_json())
         write_text(self.path, self.config.model_dump_json(indent=1))
 
     @property
@@ -160,7 +166,8 @@ class Plan:
     @cached_property
     def batches(self) -> Jobs[Batch]:
         cells = (cell for cell in self.all_cells() if not cell.older)
-        return Jobs({batch.id: batch for batch in make_batches(cells, self.config.jobs)})
+        whole = make_batches(cells, self.config.jobs)
+        return Jobs({part.id: part for batch in whole for part in self.sizing.cut(batch)})
 
     def variants_path(self, dataset: Dataset) -> Path:
         return self._variants_paths[dataset.address]
@@ -168,8 +175,13 @@ class Plan:
     def receipt_path(self, batch: Batch) -> Path:
         return self.results / "receipts" / f"{batch.id}.json"
 
+    def pause_path(self, batch: Batch) -> Path:
+        """Left by a job that stopped for lack of time, and is to be continued."""
+        return self.results / "paused" / batch.id
+
     def receipts_of(self, study: Study) -> list[Path]:
-        batches = {self.batch_of[c.address].id for c in self.cells[study.name] if not c.older}
+        known = self.batch_of
+        batches = {known[c.address].id for c in self.cells[study.name] if c.address in known}
         return [self.receipt_path(self.batches[batch]) for batch in sorted(batches)]
 
     @cached_property
@@ -204,7 +216,7 @@ class Plan:
         """Says which plan the report, whose own path is fixed, was made from."""
         notebooks = [self.notebook_path(study).stem for study in self.reported]
         pages = [sha256(path) for path in _files_under(ROOT / "reports")]
-        return self.results / "stamps" / digest(notebooks, pages, self.path.stem)
+        return self.results / "stamps" / digest(notebooks, pages, self._content)
 
     @cached_property
     def _variants_paths(self) -> dict[str, Path]:

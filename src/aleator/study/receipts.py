@@ -4,6 +4,7 @@ Cells are not outputs themselves, since Snakemake deletes the outputs of a job t
 """
 
 import json
+import os
 from pathlib import Path
 
 from aleator.files import write_text
@@ -12,25 +13,21 @@ from aleator.study.plan import Plan
 
 
 def write_receipt(plan: Plan, batch: Batch) -> None:
-    sizes = {cell.key: plan.store.path(cell.key).stat().st_size for cell in batch.cells if cell.key}
-    write_text(plan.receipt_path(batch), json.dumps(sizes))
+    write_text(plan.receipt_path(batch), json.dumps([cell.key for cell in batch.cells]))
 
 
-def withdraw_stale_receipts(plan: Plan) -> list[Path]:
-    """Remove each receipt that lists a cell that is gone or cut short. Returns the cut files."""
+def settle_receipts(plan: Plan) -> list[Path]:
+    """Leave a receipt for just those batches that need no job. Returns the cells that are cut."""
     damaged = []
     for batch in plan.batches.values():
         receipt = plan.receipt_path(batch)
-        if not receipt.exists():
-            continue
-        try:
-            sizes = json.loads(receipt.read_bytes())
-        except ValueError:
-            sizes = {}
-        for key in (cell.key for cell in batch.cells):
-            path = plan.store.path(key or "none")
-            if not path.exists() or path.stat().st_size != sizes.get(key):
-                receipt.unlink(missing_ok=True)
-                if key and path.exists() and not plan.store.has(key):
-                    damaged.append(path)
+        if waiting := plan.sizing.waiting(batch):
+            receipt.unlink(missing_ok=True)
+            paths = (plan.store.path(cell.key) for cell in waiting if cell.key)
+            damaged += [path for path in paths if path.exists()]
+        elif not receipt.exists():
+            # Other jobs trained its cells. It is as old as they are, or it would be scored again.
+            write_receipt(plan, batch)
+            newest = max(plan.store.path(str(cell.key)).stat().st_mtime for cell in batch.cells)
+            os.utime(receipt, (newest, newest))
     return damaged

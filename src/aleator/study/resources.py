@@ -1,64 +1,101 @@
-"""Rough costs of training jobs, for requests to a cluster."""
+"""What jobs ask a cluster for, and cutting batches until they fit its time limit."""
 
-from collections.abc import Mapping
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from aleator.models.registry import MODELS
-from aleator.study.batches import Batch, stack_of
+from aleator.errors import InputError
+from aleator.study.batches import Batch, evenly, on_gpu, stack_of
 from aleator.study.cells import Cell
+from aleator.study.config import Config
+from aleator.study.costs import stack_cost
+from aleator.study.survey import Survey, kind_of
 
-_FLOPS = 1e10
-_BASE_MB = 1500
-_BASE_MINUTES = 10
-
-
-class Cost(NamedTuple):
-    """On one CPU core."""
-
-    seconds: float
-    megabytes: float
+# A CUDA build of torch maps several GB of libraries before it holds any data.
+_BASE_MB, _GPU_BASE_MB = 2000, 8000
+# A job asks for this many times its estimate, and for some minutes to start in.
+_MARGIN, _START_MINUTES = 2, 10
+_MAX_LISTED = 5
 
 
-def cell_cost(cell: Cell) -> Cost:
-    rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
-    rows = cell.variant.recipe.n_samples or rows
-    # Nothing is known of a user's model, so it gets what a very large forest would.
-    unknown: Mapping[str, Any] = {"trees": 5000}
-    settings = cell.method.settings if cell.method.model in MODELS else unknown
-    data_mb = 8e-6 * 6 * rows * inputs
-    if "hidden" in settings:
-        weights = sum(a * b for a, b in pairwise([inputs, *settings["hidden"], 64]))
-        batch = min(rows, settings["batch_size"] or rows)
-        steps = min(settings["epochs"] * ceil(rows / batch), settings["max_steps"] or 1e12)
-        copies = settings.get("members", settings.get("folds", 1)) * len(settings.get("parts", "1"))
-        floats = 10 * (weights + batch * sum(settings["hidden"]))
-        seconds = copies * steps * (6 * weights * batch / _FLOPS + 1e-4)
-        return Cost(seconds, data_mb + 4e-6 * copies * floats)
-    if "hyperparameter_rows" in settings:
-        sample = min(rows, settings["hyperparameter_rows"])
-        flops = rows**3 + settings["iterations"] * sample**2 * (sample + 500)
-        return Cost(flops / _FLOPS, data_mb + 8e-6 * (1.5 * rows**2 + 15 * sample**2))
-    trees = settings.get("trees", 1)
-    return Cost(2e-6 * trees * (rows + 500), data_mb + 3e-4 * trees * rows)
+class Request(NamedTuple):
+    minutes: int
+    megabytes: int
+    gpu: bool = False
 
 
-def seconds(batch: Batch) -> float:
-    return sum(cost.seconds * count for cost, count in _stacks(batch))
+# Of the other rules whose jobs go to the cluster.
+FIXED = {
+    "regrid": Request(20, 2000),
+    "generate": Request(30, 2000),
+    "estimate_noise": Request(60, 2000),
+    "score": Request(60, 2000),
+    "search_architecture": Request(240, _GPU_BASE_MB, gpu=True),
+}
 
 
-def minutes(batch: Batch) -> int:
-    """A time limit with room to spare."""
-    return ceil(_BASE_MINUTES + 2 * seconds(batch) / 60)
+@dataclass(frozen=True)
+class Sizing:
+    """Estimates for the cells that have yet to be trained."""
 
+    config: Config
+    survey: Survey
 
-def megabytes(batch: Batch, stack_cells: int) -> int:
-    most = stack_cells if batch.is_network else 1
-    peak = max(cost.megabytes * min(count, most) for cost, count in _stacks(batch))
-    return ceil(_BASE_MB + peak)
+    def seconds(self, stack: Sequence[Cell]) -> float:
+        cost = stack_cost(stack[0], len(stack), on_gpu(stack[0], self.config))
+        return cost.seconds * self.survey.pace.get(kind_of(stack[0]), 1.0)
 
+    def stacks(self, cells: Sequence[Cell], attempt: int = 1) -> Iterator[Sequence[Cell]]:
+        """Each fits the time limit, unless it is one cell. A retry takes smaller ones."""
+        most = self.config.jobs.stack_cells if cells and Batch(cells).is_network else 1
+        for _, group in groupby(cells, stack_of):
+            alike, size = list(group), ceil(most / 4 ** (attempt - 1))
+            while size > 1 and not self._fits(self.seconds(alike[:size])):
+                size -= 1
+            yield from evenly(alike, size)
 
-def _stacks(batch: Batch) -> list[tuple[Cost, int]]:
-    groups = [list(cells) for _, cells in groupby(batch.cells, stack_of)]
-    return [(cell_cost(cells[0]), len(cells)) for cells in groups]
+    def request(self, batch: Batch) -> Request:
+        """It exceeds `cluster.max_minutes` only for a single cell that cannot fit."""
+        stacks, gpu = list(self.stacks(self.waiting(batch))), self.config.gpus and batch.takes_gpu
+        peak = max((stack_cost(s[0], len(s), gpu).megabytes for s in stacks), default=0)
+        megabytes = ceil(peak + (_GPU_BASE_MB if gpu else _BASE_MB))
+        return Request(self._minutes(sum(map(self.seconds, stacks))), megabytes, gpu)
+
+    def cut(self, batch: Batch) -> list[Batch]:
+        """The batch if it fits, and otherwise its waiting cells in several that do."""
+        parts: list[list[Cell]] = []
+        total = 0.0
+        for stack in self.stacks(self.waiting(batch)):
+            total += self.seconds(stack)
+            if not parts or not self._fits(total):
+                parts.append([])
+                total = self.seconds(stack)
+            parts[-1] += stack
+        if len(parts) < 2:
+            return [batch]
+        # A part's own stacks may be shared out differently.
+        return [piece for part in parts for piece in self.cut(Batch(part))]
+
+    def waiting(self, batch: Batch) -> list[Cell]:
+        return [cell for cell in batch.cells if cell.address not in self.survey.stored]
+
+    def refuse_too_long(self, batches: Iterable[Batch]) -> None:
+        limit = self.config.cluster.max_minutes
+        minutes = ((self.request(batch).minutes, batch) for batch in batches)
+        long = sorted(((m, str(self.waiting(b)[0])) for m, b in minutes if m > limit), reverse=True)
+        if long:
+            lines = [f"  {cell}: {needed:,} minutes" for needed, cell in long[:_MAX_LISTED]]
+            raise InputError(
+                f"Cells that are estimated to need more than cluster.max_minutes ({limit:,}) on "
+                f"their own: {len(long):,}. The longest:\n" + "\n".join(lines) + "\n"
+                "Raise the limit, or give them fewer epochs or rows."
+            )
+
+    def _minutes(self, seconds: float) -> int:
+        start = min(_START_MINUTES, self.config.cluster.max_minutes / 3)
+        return ceil(start + _MARGIN * seconds / 60)
+
+    def _fits(self, seconds: float) -> bool:
+        return self._minutes(seconds) <= self.config.cluster.max_minutes

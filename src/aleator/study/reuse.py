@@ -8,7 +8,6 @@ from aleator.data.catalogue import DATASETS, OWN_TABLE
 from aleator.models.registry import MODELS
 from aleator.study import format1
 from aleator.study.cells import Cell
-from aleator.study.datasets import Dataset
 from aleator.study.keys import digest
 from aleator.study.store import Store
 
@@ -27,10 +26,10 @@ def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
             whole.add(key)
             if summary.settings:
                 by_essence[_essence(summary.settings)] = key
-    checksums, code = cache(Dataset.checksums_now), cache(format1.method_code)
+    code = cache(format1.method_code)
     found = {}
     for address, cell in waiting.items():
-        if (files := checksums(cell.variant.dataset)) is not None:
+        if (files := cell.variant.dataset.checksums) is not None:
             older = by_essence.get(_essence(cell.settings(files)))
             older = older or format1.key(cell, files, code(cell.method.model))
             if older and older in whole:

@@ -1,27 +1,34 @@
 """A training job: fit the batch's cells that are not stored, one stack at a time."""
 
+import gc
 import os
 import platform
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 from importlib.metadata import version
-from itertools import groupby
 from typing import Any
 
 from aleator import __version__
 from aleator.data.table import RowSets
 from aleator.errors import DivergedError, InputError
+from aleator.files import write_text
 from aleator.models.interface import Model
 from aleator.models.registry import build
-from aleator.study.batches import Batch, evenly, stack_of
+from aleator.study.batches import Batch
 from aleator.study.cells import Cell, method_code
+from aleator.study.cluster.gpus import own_gpu
+from aleator.study.cluster.slurm import seconds_left
 from aleator.study.plan import STALE, Plan
 from aleator.study.predictions import fit_variants, predict_sets
 from aleator.study.preparing import read_variants
 from aleator.study.receipts import write_receipt
 from aleator.study.store import Summary
+
+# A stack starts only with time for this many times what the last one suggests, and for ending.
+_MARGIN, _SECONDS_TO_END = 1.5, 10
 
 
 class _StaleError(InputError):
@@ -30,19 +37,34 @@ class _StaleError(InputError):
 
 def run_batch(plan: Plan, batch: Batch) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
+    plan.pause_path(batch).unlink(missing_ok=True)
+    with own_gpu(plan.config) if batch.takes_gpu else nullcontext():
+        _run_batch(plan, batch)
+
+
+def _run_batch(plan: Plan, batch: Batch) -> None:
     waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
     print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
     print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)
     for cell in waiting:
         if plan.store.path(_key(cell)).exists():
             print(f"{plan.store.path(_key(cell))} is damaged, and is trained again", flush=True)
-    if waiting and batch.is_network:
+    if waiting and batch.takes_gpu:
         from aleator.training.devices import resolve_device  # torch is slow to import
 
         # Once for the job, so that a GPU that does not work is not blamed on each cell.
         print(f"device: {resolve_device(plan.config.device)}", flush=True)
-    size = plan.config.jobs.stack_cells if batch.is_network else 1
-    failures = [line for stack in _stacks(waiting, size) for line in _run_guarded(plan, stack)]
+    failures: list[str] = []
+    deadline, pace, progressed = time.monotonic() + seconds_left(), 0.0, False
+    for stack in plan.sizing.stacks(waiting, int(os.environ.get("ALEATOR_ATTEMPT", 1))):
+        started, estimate = time.monotonic(), plan.sizing.seconds(stack)
+        if progressed and started + _MARGIN * pace * estimate + _SECONDS_TO_END > deadline:
+            write_text(plan.pause_path(batch), "")
+            raise InputError("This job stops before its time limit. Another takes up the rest.")
+        failed = _run_guarded(plan, stack)
+        failures += failed
+        progressed |= len(failed) < len(stack)
+        pace = (time.monotonic() - started) / estimate
     if failures:
         more = [f"and {len(failures) - 5} more"] if len(failures) > 5 else []
         head = f"{len(failures)} of {len(batch.cells)} cells failed. The next run tries them again."
@@ -56,11 +78,6 @@ def _key(cell: Cell) -> str:
     return cell.key
 
 
-def _stacks(cells: Sequence[Cell], size: int) -> Iterator[Sequence[Cell]]:
-    for _, alike in groupby(cells, stack_of):
-        yield from evenly(list(alike), size)
-
-
 def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
     """Train a stack, and return a line for each cell that failed."""
     try:
@@ -68,14 +85,18 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
     except _StaleError:
         raise
     except Exception as error:
-        left = [cell for cell in cells if not plan.store.has(_key(cell))]
-        if len(cells) > 1:
-            return [line for cell in left for line in _run_guarded(plan, [cell])]
         reason = str(error) if isinstance(error, InputError) else repr(error)
-        key = _key(cells[0])
-        plan.store.record_failure(key, f"{reason}\n{cells[0]}\n{traceback.format_exc()}")
-        return [f"{cells[0]}: {reason} ({plan.store.failure_path(key)})"]
-    return []
+        trace = traceback.format_exc()
+    else:
+        return []
+    # Outside the handler, whose traceback would keep a stack that ran out of memory alive.
+    gc.collect()
+    if len(cells) > 1:
+        left = [cell for cell in cells if not plan.store.has(_key(cell))]
+        return [line for cell in left for line in _run_guarded(plan, [cell])]
+    key = _key(cells[0])
+    plan.store.record_failure(key, f"{reason}\n{cells[0]}\n{trace}")
+    return [f"{cells[0]}: {reason} ({plan.store.failure_path(key)})"]
 
 
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
@@ -101,6 +122,7 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
             cell.ingredients(),
             cell.axes(),
             cell.settings(cell.variant.dataset.checksums or []),
+            len(cells),
         )
         arrays = {"curve": each.fit.curve}
         try:

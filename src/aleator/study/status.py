@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from aleator.errors import InputError
 from aleator.study.cells import Cell
 from aleator.study.plan import Plan
+from aleator.study.resources import FIXED
 from aleator.study.store import Status, Summary
 
 
@@ -36,11 +38,45 @@ def cell_states(plan: Plan) -> dict[str, CellState]:
         if message := plan.store.failure(cell.key):
             log = plan.store.failure_path(cell.key)
             return CellState(cell, "failed", "it failed last time", message, log)
-        log = plan.results / "logs/train" / f"{plan.batch_of[cell.address].id}.log"
-        reason = _changes(cell, namesakes[str(cell)])
-        return CellState(cell, "missing", reason, log=log if log.exists() else None)
+        return CellState(cell, "missing", _changes(cell, namesakes[str(cell)]))
 
     return {cell.address: state(cell) for cell in plan.all_cells()}
+
+
+def unfinished_logs(plan: Plan) -> list[Path]:
+    """Of the last run's training jobs that have begun, and lack a cell that this plan needs."""
+    try:
+        last = Plan.last(plan.results) or plan
+    except InputError:  # its config no longer holds
+        last = plan
+    waiting = {cell.address for b in plan.batches.values() for cell in plan.sizing.waiting(b)}
+    batches = {last.batch_of[address].id for address in waiting & set(last.batch_of)}
+    logs = (plan.results / "logs/train" / f"{batch}.log" for batch in sorted(batches))
+    return [log for log in logs if log.exists()]
+
+
+def cluster_jobs(plan: Plan) -> list[dict[str, Any]]:
+    """What the next run would submit, each with its first request."""
+    batches = [batch for batch in plan.batches.values() if plan.sizing.waiting(batch)]
+    jobs = [
+        {"rule": "train", "about": str(batch), "cpus": plan.config.jobs.threads}
+        | plan.sizing.request(batch)._asdict()
+        for batch in batches
+    ]
+    others = [
+        (piece.part.rule, dataset.name)
+        for dataset in plan.datasets.values()
+        for piece in dataset.pieces
+        if not (dataset.path.exists() or piece.path.exists())
+    ]
+    for study in plan.scored:
+        files = {"estimate_noise": plan.noise_path(study), "score": plan.scores_path(study)}
+        others += [(rule, study.name) for rule, path in files.items() if not path.exists()]
+    for rule, about in others:
+        minutes = min(FIXED[rule].minutes, plan.config.cluster.max_minutes)
+        request = FIXED[rule]._replace(minutes=minutes)
+        jobs.append({"rule": rule, "about": about, "cpus": 1} | request._asdict())
+    return jobs
 
 
 def _changes(cell: Cell, earlier: list[Summary]) -> str:

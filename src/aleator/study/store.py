@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     """It did not say what it is. `format1` recognises it by its key."""
-    return fields | {"axes": {}, "settings": {}}
+    return fields | {"axes": {}, "settings": {}, "stack": 1}
 
 
 # Each leads a summary from one format to the next, starting at 1.
@@ -31,7 +31,10 @@ class DamagedError(InputError):
 
 @dataclass(frozen=True)
 class Summary:
-    """A cell's result but for its arrays. Divergence is a result: trying again would repeat it."""
+    """A cell's result but for its arrays. Divergence is a result: trying again would repeat it.
+
+    `seconds` is its share of the time of the `stack` cells that trained together.
+    """
 
     status: Literal["done", "diverged"]
     cell: str
@@ -42,6 +45,7 @@ class Summary:
     ingredients: dict[str, str]
     axes: dict[str, Any]
     settings: dict[str, Any]
+    stack: int
     format: int = FORMAT
 
 

@@ -1,9 +1,10 @@
 # snakemake --profile slurm. Your account, partitions and GPU type go in config/cluster.yaml.
 executor: slurm
 jobs: 100
-# Downloads and the other light steps run on the login node, this many at a time.
-local-cores: 2
-# Each retry doubles the memory and the time asked for.
+# On the login node: light steps at a time, and requests that wait in ERA5's queue. Snakemake has
+# five threads for both.
+resources: {login_jobs: 2, era5_requests: 3}
+# Each retry doubles the memory, and the time up to cluster.max_minutes.
 retries: 2
 latency-wait: 60
 # Unlike sacct, squeue needs no accounting database.

@@ -1,0 +1,30 @@
+"""What a run sets up once Snakemake knows its executor, before the first job."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from aleator.study.cluster.gpus import local_gpus
+from aleator.study.cluster.supervision import supervise
+from aleator.study.plan import Plan
+
+# Beside a cluster, Snakemake runs local jobs on five threads whatever --local-cores says. These
+# two limits share them out, so that requests which wait for hours starve nothing.
+_ERA5_REQUESTS, _LOGIN_JOBS = 3, 2
+
+
+def start_run(workflow: Any, plan: Plan, slurm_variables: Mapping[str, str]) -> None:
+    limits = {"era5_requests": _ERA5_REQUESTS}
+    if workflow.local_exec:
+        if gpus := local_gpus(plan.config):
+            limits["local_gpus"] = len(gpus)
+    else:
+        plan.sizing.refuse_too_long(plan.batches.values())
+        limits["login_jobs"] = _LOGIN_JOBS
+        if workflow.executor_plugin.name == "slurm":
+            os.environ.update(slurm_variables)
+            supervise(workflow.scheduler._executor, plan)
+    for name, limit in limits.items():
+        if name not in workflow.scheduler.resources:  # --resources wins
+            workflow.register_resource(name, limit)
+    plan.save()

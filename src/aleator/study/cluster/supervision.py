@@ -1,0 +1,123 @@
+"""Watching submitted jobs for the ends that Snakemake's Slurm plugin would wait for in vain.
+
+The plugin has no hook for this, so its check of the active jobs is wrapped. That uses its
+attributes as they are in version 2.8, which the tests on a real Slurm cover.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import AsyncIterator
+from typing import Any
+
+from aleator.study.cluster.slurm import SUPERVISED, ask
+from aleator.study.plan import Plan
+
+# Reasons for pending that no other job's end will lift: the request itself is beyond a limit.
+_HOPELESS = re.compile(
+    r"Partition(Config|TimeLimit|NodeLimit|M..Nodes)|BadConstraints|MaxMemPerLimit|JobHoldMaxRequeue"
+    r"|Invalid(Account|QOS)|(Account|QOS)NotAllowed|DependencyNeverSatisfied|ReservationDeleted"
+    r"|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+|.*requeued held"
+)
+_ORDINARY = ("None", "Priority", "Resources")
+# The plugin backs off to 180 s, which is most of the time for which Slurm remembers a job.
+_SECONDS_BETWEEN_CHECKS = 40
+_MAX_RESUBMISSIONS_IN_VAIN = 10
+
+
+def supervise(executor: Any, plan: Plan) -> None:
+    os.environ[SUPERVISED] = "1"
+    executor.check_active_jobs = Supervisor(executor, plan).check
+
+
+class Supervisor:
+    def __init__(self, executor: Any, plan: Plan) -> None:
+        self.executor, self.plan, self.plugins_check = executor, plan, executor.check_active_jobs
+        self.seen: Counter[tuple[str, str, str]] = Counter()
+        self.resubmitted: Counter[tuple[int, int]] = Counter()
+        self.quiet = 0
+
+    async def check(self, active: list[Any]) -> AsyncIterator[Any]:
+        query = ["squeue", "--noheader", "--states=all", "--format", "%i|%T|%r"]
+        lines = ask(*query, "--name", self.executor.run_uuid) if active else []
+        # Without an answer, or with jobs on other clusters, the plugin is on its own.
+        if lines is None or self.executor._submitted_job_clusters:
+            async for info in self.plugins_check(active):
+                yield info
+            return
+        states = {line[0]: line[1:] for line in lines}
+        ordinary, resubmitted = [], self.resubmitted.total()
+        for info in active:
+            state, reason = states.get(info.external_jobid, ("UNKNOWN", ""))
+            if self._settled(info, state, reason):
+                continue
+            # The plugin asks again, and must not be the first to see a job end.
+            if state in ("PENDING", "RUNNING", "COMPLETING", "CONFIGURING", "PREEMPTED"):
+                yield info
+            else:
+                ordinary.append(info)
+        async for info in self.plugins_check(ordinary):
+            yield info
+        before = self.executor.workflow.executor_settings.init_seconds_before_status_checks
+        self.quiet = 0 if ordinary or self.resubmitted.total() > resubmitted else self.quiet + 1
+        self.executor.next_seconds_between_status_checks = max(
+            before, min(before + self.quiet, _SECONDS_BETWEEN_CHECKS)
+        )
+
+    def _settled(self, info: Any, state: str, reason: str) -> bool:
+        """Whether the job was submitted again, or given up."""
+        job, name = info.job, info.external_jobid
+        self.seen[name, state, reason] += 1
+        lasting = self.seen[name, state, reason] > 1
+        if state == "PENDING" and lasting and _HOPELESS.fullmatch(reason):
+            return self._give_up(
+                info,
+                f"can never start: {reason}. It asks for {job.resources.get('runtime')} minutes "
+                f"and {job.resources.get('mem_mb')} MB. Run aleator doctor, and correct "
+                "config/cluster.yaml.",
+            )
+        if state == "PENDING" and self.seen[name, state, reason] == 2 and reason not in _ORDINARY:
+            self.executor.logger.info(f"Slurm job {name} is waiting: {reason}.")
+        # A preempted job that Slurm requeues is pending by the next check.
+        if state == "PREEMPTED" and lasting:
+            return self._resubmit(info, "was preempted")
+        if state == "UNKNOWN" and self.seen[name, state, reason] > 2:
+            if all(os.path.exists(path) for path in job.output):  # noqa: PTH110
+                self.executor.report_job_success(info)
+                return True
+            return self._resubmit(info, "is no longer known to Slurm")
+        if job.name == "train" and state in ("FAILED", "TIMEOUT"):
+            pause = self.plan.pause_path(self.plan.batches[job.wildcards.tag])
+            # Listing the folder makes a network file system look again.
+            if pause.parent.exists() and pause in pause.parent.iterdir():
+                pause.unlink()
+                return self._resubmit(info, "stopped before its time limit")
+            if state == "TIMEOUT" and self._stored(job) > max(self._earlier(job), default=0):
+                return self._resubmit(info, "ran out of time, with more cells stored")
+        return False
+
+    def _stored(self, job: Any) -> int:
+        if job.name != "train":
+            return 0
+        cells = self.plan.sizing.waiting(self.plan.batches[job.wildcards.tag])
+        return sum(self.plan.store.has(cell.key) for cell in cells if cell.key)
+
+    def _earlier(self, job: Any) -> list[int]:
+        return [stored for number, stored in self.resubmitted if number == job.jobid]
+
+    def _resubmit(self, info: Any, why: str) -> bool:
+        """Past the scheduler, for which the job still runs, so that it uses up no retry."""
+        stage = info.job.jobid, self._stored(info.job)
+        self.resubmitted[stage] += 1
+        if self.resubmitted[stage] > _MAX_RESUBMISSIONS_IN_VAIN and "stopped" not in why:
+            return self._give_up(info, f"{why} again and again. Choose another partition or QoS.")
+        ask("scancel", info.external_jobid)
+        self.executor.logger.info(f"Slurm job {info.external_jobid} {why}. It is submitted again.")
+        self.executor.run_job(info.job)
+        return True
+
+    def _give_up(self, info: Any, why: str) -> bool:
+        ask("scancel", info.external_jobid)
+        info.job.attempt = info.job.restart_times + 1  # a retry would only ask for more
+        self.executor.report_job_error(info, msg=f"Slurm job {info.external_jobid} {why}")
+        return True
