@@ -156,8 +156,8 @@ def test_a_gpu_that_torch_cannot_use_fails_with_the_reason_and_one_switch_does_w
     assert not failed.trained
     first, retry = jobs()
     assert "Slurm gave this job a GPU, but torch" in training_log(project, first)
-    for name in ("MinMemoryNode", "TimeLimit"):
-        assert retry[name] > first[name]
+    assert int(retry["MinMemoryNode"][:-1]) == 2 * int(first["MinMemoryNode"][:-1])
+    assert retry["TimeLimit"] > first["TimeLimit"]
 
     assert len(project.call(command("cells", "--config", "gpus=false")).trained) == 2
     assert "TresPerJob" not in jobs()[-1]

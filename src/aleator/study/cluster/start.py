@@ -27,4 +27,5 @@ def start_run(workflow: Any, plan: Plan, slurm_variables: Mapping[str, str]) -> 
     for name, limit in limits.items():
         if name not in workflow.scheduler.resources:  # --resources wins
             workflow.register_resource(name, limit)
+            workflow.scheduler.global_resources[name] = limit  # which it counts jobs against
     plan.save()
