@@ -37,3 +37,13 @@ def cdf(z: Array, df: Array) -> Array:
 def variance(df: Array) -> Array:
     with np.errstate(divide="ignore"):
         return np.where(df > 2, 1 + 2 / (df - 2), np.inf)
+
+
+def choose(weight: Array, count: int, rng: np.random.Generator) -> Array:
+    """Shape (rows, count): indexes of components, drawn by each row's weights."""
+    borders = np.cumsum(weight, axis=1)
+    draws = rng.random((len(weight), count)) * borders[:, -1:]
+    chosen = np.zeros(draws.shape, dtype=int)
+    for border in borders.T[:-1]:
+        chosen += draws >= border[:, None]
+    return chosen

@@ -1,8 +1,8 @@
 """Predictive: a mixture of Gaussian or Student-t components for each row."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,8 @@ from scipy.special import logsumexp
 from aleator.arrays import Array, Arrays
 from aleator.distributions import components
 from aleator.distributions.crps import mixture_crps
+from aleator.distributions.link import Link
+from aleator.distributions.linked import Linked
 from aleator.distributions.quantiles import mixture_quantile
 from aleator.errors import InputError
 
@@ -34,6 +36,9 @@ class Predictive:
     model_variance
         The part of `scale**2` that is epistemic, for models that integrate over their
         weights in closed form.
+    latent, link, atoms
+        None, unless the target has a link, bounds or values that pile up. Then these three hold
+        the distribution, and the fields above are the Gaussian mixture with the same moments.
     """
 
     loc: Array
@@ -41,6 +46,9 @@ class Predictive:
     weight: Array
     df: Array
     model_variance: Array
+    latent: Array | None = None
+    link: Array | None = None
+    atoms: Array | None = None
 
     @classmethod
     def mixture(
@@ -50,12 +58,13 @@ class Predictive:
         weight: ArrayLike = 1.0,
         df: ArrayLike = np.inf,
         model_variance: ArrayLike = 0.0,
+        **linked: Array,
     ) -> Self:
         """From arrays that broadcast to (rows, members, components). Weights are normalised."""
         parts = [np.asarray(a, dtype=float) for a in (loc, scale, weight, df, model_variance)]
         loc_, scale_, weight_, df_, model_variance_ = np.broadcast_arrays(*parts)
         weight_ = weight_ / weight_.sum(axis=(1, 2), keepdims=True)
-        return cls(loc_, scale_, weight_, df_, model_variance_)
+        return cls(loc_, scale_, weight_, df_, model_variance_, **linked)
 
     @classmethod
     def gaussian(
@@ -69,9 +78,26 @@ class Predictive:
         return cls.mixture(mean_, np.sqrt(aleatoric + epistemic), model_variance=epistemic)
 
     @classmethod
+    def from_linked(cls, linked: Linked) -> Self:
+        return cls(**linked.plain(), **linked._asdict())
+
+    @classmethod
     def concatenate(cls, parts: Sequence["Predictive"]) -> Self:
         """The rows of all parts, in order."""
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        if any(part.linked for part in parts):
+            parts = [part if part.linked else part._behind_no_link() for part in parts]
+        named = [part.arrays() for part in parts]
+        return cls(**{name: _joined(name, [each[name] for each in named]) for name in named[0]})
+
+    @property
+    def linked(self) -> Linked | None:
+        if self.latent is None or self.link is None or self.atoms is None:
+            return None
+        return Linked(self.latent, self.link, self.atoms)
+
+    def plain(self) -> Self:
+        """The mixture of the fields `loc` to `model_variance` alone."""
+        return replace(self, latent=None, link=None, atoms=None)
 
     def __len__(self) -> int:
         return len(self.loc)
@@ -84,16 +110,23 @@ class Predictive:
 
     def arrays(self) -> Arrays:
         """The fields by name; `Predictive(**arrays)` is the same distribution."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: array for name, array in named.items() if array is not None}
 
     def affine(self, factor: float, shift: ArrayLike) -> Self:
         """The distribution of `factor * y + shift`, with one shift or one for each row."""
         loc = factor * self.loc + np.reshape(shift, (-1, 1, 1))
         model_variance = factor**2 * self.model_variance
-        return type(self)(loc, abs(factor) * self.scale, self.weight, self.df, model_variance)
+        linked = self.linked.affine(factor, np.ravel(shift)) if self.linked else ()
+        scale = abs(factor) * self.scale
+        return type(self)(loc, scale, self.weight, self.df, model_variance, *linked)
 
     def widened(self, factor: float, floor: float = 0.0) -> Self:
-        """Every component's scale times `factor`, and at least `floor`."""
+        """Every component's scale times `factor`, and at least `floor`; on its link's scale."""
+        if linked := self.linked:
+            latent = linked.latent * [1, factor, 1, factor**2]
+            latent[..., 1] = np.maximum(latent[..., 1], floor)
+            return self.from_linked(linked._replace(latent=latent))
         scale = np.maximum(factor * self.scale, floor)
         return type(self)(self.loc, scale, self.weight, self.df, factor**2 * self.model_variance)
 
@@ -106,6 +139,10 @@ class Predictive:
     def mean(self) -> Array:
         """The mean, or the weighted location where the tails are too heavy for one."""
         return self._average(self.loc)
+
+    @property
+    def median(self) -> Array:
+        return self.quantile(0.5)
 
     @property
     def std(self) -> Array:
@@ -124,31 +161,67 @@ class Predictive:
         between = (self._member_means() - self.mean[:, None, None]) ** 2
         return self._average(between + self.model_variance)
 
+    def mass(self, y: ArrayLike) -> Array:
+        """The probability of exactly this value, which is zero unless values pile up there."""
+        at = self._per_row(y)
+        return self.linked.mass(at) if self.linked else np.zeros(len(self))
+
     def log_prob(self, y: ArrayLike) -> Array:
+        """The log density; or the log probability, for a value that has a `mass`."""
+        if self.linked:
+            return self.linked.log_prob(self._per_row(y))
         z = (self._per_row(y)[:, None, None] - self.loc) / self.scale
         with np.errstate(divide="ignore"):
             terms = components.log_pdf(z, self.df) + np.log(self.weight / self.scale)
         return logsumexp(terms, axis=(1, 2))
 
     def cdf(self, y: ArrayLike) -> Array:
+        if self.linked:
+            return self.linked.cdf(self._per_row(y))
         z = (self._per_row(y)[:, None, None] - self.loc) / self.scale
         return np.clip(self._average(components.cdf(z, self.df)), 0, 1)
 
     def crps(self, y: ArrayLike) -> Array:
         """The continuous ranked probability score; lower is better."""
-        return self._in_chunks(mixture_crps, self._per_row(y))
+        return self._in_chunks(mixture_crps, Linked.crps, self._per_row(y))
 
     def quantile(self, probability: ArrayLike) -> Array:
+        """At one level, or at one for each row."""
+        if np.size(probability) not in (1, len(self)):
+            raise InputError(
+                f"Give one level, or one for each of {len(self)} rows. For several levels of every "
+                "row, use quantiles()."
+            )
         p = self._per_row(probability)
         if not ((p >= 0) & (p <= 1)).all():
             raise InputError("A quantile's probability must be between 0 and 1, such as 0.95.")
-        return self._in_chunks(mixture_quantile, p)
+        return self._in_chunks(mixture_quantile, Linked.quantile, p)
+
+    def quantiles(self, probabilities: ArrayLike) -> Array:
+        """Shape (rows, levels)."""
+        return np.column_stack([self.quantile(level) for level in np.ravel(probabilities)])
+
+    def sample(self, count: int, random_state: Any = None) -> Array:
+        """Shape (rows, count). Rows are drawn independently of each other."""
+        rng, rows = np.random.default_rng(random_state), np.arange(len(self))[:, None]
+        if self.linked:
+            return self.linked.sample(count, rng)
+        weight, loc, scale, df = (
+            a.reshape(len(self), -1) for a in (self.weight, self.loc, self.scale, self.df)
+        )
+        chosen = components.choose(weight, count, rng)
+        # Any Student-t with this many degrees of freedom is Gaussian to the last digit.
+        noise = rng.standard_t(np.minimum(df[rows, chosen], 1e30))
+        return loc[rows, chosen] + scale[rows, chosen] * noise
 
     def interval(self, level: float = 0.9) -> tuple[Array, Array]:
         """The central interval that holds the target with probability `level`."""
         if not 0 < level < 1:
             raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+
+    def _behind_no_link(self) -> Self:
+        return self.from_linked(Linked.of(self.arrays(), Link.of(), np.empty((len(self), 0, 2))))
 
     def _average(self, values: Array) -> Array:
         # A component without weight must not turn its infinite variance into NaN.
@@ -167,15 +240,38 @@ class Predictive:
         return np.broadcast_to(flat, len(self))
 
     def _in_chunks(
-        self, function: Callable[[components.Mixture, Array], Array], at: Array
+        self,
+        function: Callable[[components.Mixture, Array], Array],
+        if_linked: Callable[[Linked, Array], Array],
+        at: Array,
     ) -> Array:
         size = self.loc.shape[1] * self.loc.shape[2]
         step = max(1, 2**14 // size)
         result = np.empty(len(self))
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
+            if self.linked:
+                result[rows] = if_linked(self.linked.take(rows), at[rows])
+                continue
             parts = (
                 a[rows].reshape(-1, size) for a in (self.weight, self.loc, self.scale, self.df)
             )
             result[rows] = function(components.Mixture(*parts), at[rows])
         return result
+
+
+def _joined(name: str, arrays: Sequence[Array]) -> Array:
+    """One field of several parts. Those with fewer members, components or atoms get empty ones."""
+    shape = np.max([array.shape for array in arrays], axis=0)
+    padded = []
+    for array in arrays:
+        lacking = [(0, 0), *((0, count) for count in (shape - array.shape)[1:])]
+        if not np.any(lacking):
+            padded.append(array)
+        elif name in ("weight", "atoms"):
+            padded.append(np.pad(array, lacking))
+        else:
+            padded.append(np.pad(array, lacking, mode="edge"))
+            if name == "latent":
+                padded[-1][..., 2] = np.pad(array[..., 2], lacking[:-1])
+    return np.concatenate(padded)
