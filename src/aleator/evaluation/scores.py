@@ -1,5 +1,8 @@
 """Scores of a predictive distribution against observed targets."""
 
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from aleator.arrays import Array
@@ -13,31 +16,84 @@ SCORES = (
     *("calibration_error", "mean_std", "aleatoric_variance", "epistemic_variance"),
     *(f"coverage_{level}" for level in LEVELS if level != 90),
 )
+# A value that a model rules out scores as if it had this probability, spread as widely as Cauchy's.
+_RULED_OUT = 1e-4
 
 
-def score(predictive: Predictive, y: Array) -> dict[str, float]:
+class Event(NamedTuple):
+    """Targets above `start` and up to `stop` are scored by its probability, not by a density."""
+
+    start: float
+    stop: float
+
+
+def events_at(piles: Iterable[float], y: Array) -> list[Event]:
+    """An interval around each pile, which depends on the targets and on no model.
+
+    It reaches halfway to the next value. At an end of the targets it takes in all that is beyond.
+    """
+    events = []
+    for pile in sorted(set(piles)):
+        lower, higher, least = pile - y[y < pile], y[y > pile] - pile, 0.01 * y.std()
+        start, stop = (max(gaps.min(initial=np.inf) / 2, least) for gaps in (lower, higher))
+        events.append(Event(pile - start, pile + stop))
+    return events
+
+
+def log_scores(predictive: Predictive, y: Array, events: Iterable[Event] = ()) -> Array:
+    """Each row's negative log likelihood, which is finite even beyond a model's bounds."""
+    logs = predictive.log_prob(y)
+    width = y.std() or 1.0
+    fallback = _RULED_OUT / (np.pi * width * (1 + ((y - np.median(y)) / width) ** 2))
+    logs = np.where(np.isneginf(logs), np.log(fallback), logs)
+    for start, stop in events:
+        rows = np.flatnonzero((start < y) & (y <= stop))
+        if len(rows):
+            own = predictive[rows]
+            # From the mirrored distribution too, as the difference of two cdfs near one is lost.
+            mirrored = own.affine(-1, 0)
+            either = own.cdf(stop) - own.cdf(start), mirrored.cdf(-start) - mirrored.cdf(-stop)
+            logs[rows] = np.log(np.maximum(np.maximum(*either), 1e-300))
+    return -logs
+
+
+def score(
+    predictive: Predictive, y: Array, events: Iterable[Event] = (), weights: Array | None = None
+) -> dict[str, float]:
     """Each of SCORES, as a mean over the rows. R² is NaN for a constant target."""
+
+    def mean(values: Array) -> Any:
+        return np.average(values, axis=0, weights=weights)
+
     error = np.abs(y - predictive.mean)
     lower, upper = predictive.interval(0.9)
-    observed = coverage(predictive, y)
+    observed = mean(covered(predictive, y, np.array(LEVELS) / 100))
     scores = {
-        "nll": -predictive.log_prob(y).mean(),
-        "crps": predictive.crps(y).mean(),
-        "mae": error.mean(),
-        "mse": (error**2).mean(),
-        "r2": 1 - (error**2).mean() / y.var() if np.ptp(y) > 0 else np.nan,
-        "median_ae": np.median(error),
-        "width_90": (upper - lower).mean(),
+        "nll": mean(log_scores(predictive, y, events)),
+        "crps": mean(predictive.crps(y)),
+        "mae": mean(error),
+        "mse": mean(error**2),
+        "r2": 1 - mean(error**2) / mean((y - mean(y)) ** 2) if np.ptp(y) > 0 else np.nan,
+        "median_ae": np.median(error)
+        if weights is None
+        else np.quantile(error, 0.5, weights=weights, method="inverted_cdf"),
+        "width_90": mean(upper - lower),
         "calibration_error": np.abs(observed - np.array(LEVELS) / 100).mean(),
-        "mean_std": predictive.std.mean(),
-        "aleatoric_variance": predictive.aleatoric_variance.mean(),
-        "epistemic_variance": predictive.epistemic_variance.mean(),
+        "mean_std": mean(predictive.std),
+        "aleatoric_variance": mean(predictive.aleatoric_variance),
+        "epistemic_variance": mean(predictive.epistemic_variance),
     }
     scores |= {f"coverage_{level}": share for level, share in zip(LEVELS, observed, strict=True)}
     return {name: float(scores[name]) for name in SCORES}
 
 
-def coverage(predictive: Predictive, y: Array) -> Array:
-    """The share of targets inside the central interval of each of LEVELS."""
-    smallest_level = 100 * np.abs(2 * predictive.cdf(y) - 1)
-    return (smallest_level[:, None] <= np.array(LEVELS)).mean(axis=0)
+def covered(predictive: Predictive, y: Array, levels: Array) -> Array:
+    """Shape (rows, levels): whether each target is inside the central interval of each level.
+
+    A target in a pile counts by the share of the pile that is inside. That is the expectation of
+    the randomised probability transform, without its noise.
+    """
+    top, mass = predictive.cdf(y)[:, None], predictive.mass(y)[:, None]
+    overlap = np.minimum(top, (1 + levels) / 2) - np.maximum(top - mass, (1 - levels) / 2)
+    share = np.clip(overlap / np.maximum(mass, 1e-12), 0, 1)
+    return np.where(mass > 1e-12, share, np.abs(2 * top - 1) <= levels)

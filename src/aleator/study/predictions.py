@@ -15,6 +15,7 @@ from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 
 # Training rows are in random order, and this many of them give a training score.
 _MAX_TRAINING = 500
+_BROADCAST = ("scale", "weight", "df", "model_variance")
 
 
 def fit_variants(
@@ -33,7 +34,8 @@ def fit_variants(
 
 
 def _observed(rows: Rows) -> Observations:
-    return Observations(rows.x, rows.y, rows.group if len(rows.group) else None)
+    observed = Observations(rows.x, rows.y, rows.group if len(rows.group) else None)
+    return observed.weighted(rows.weight) if len(rows.weight) > 1 else observed
 
 
 def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
@@ -43,7 +45,9 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
     for name, rows in variant.items():
         rows = _stored(name, rows)
         fields = fitted.predict(rows.x).arrays()
-        compact = {field: a if field == "loc" else _collapsed(a) for field, a in fields.items()}
+        compact = {
+            field: _collapsed(a) if field in _BROADCAST else a for field, a in fields.items()
+        }
         copied = [row in known for row in _fingerprints(rows)]
         about = {
             "y": rows.y,
@@ -52,6 +56,8 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
             "copied": np.array(copied),
             "input_means": _input_means(rows),
         }
+        if len(rows.weight):
+            about["weight"] = rows.weight
         arrays |= nest(name, about | nest("predictive", compact))
     return arrays
 
@@ -73,7 +79,8 @@ def has_rows(arrays: Arrays, variant: RowSets) -> bool:
 def _stored(name: str, rows: Rows) -> Rows:
     if name != "training":
         return rows
-    return Rows(rows.x[:_MAX_TRAINING], rows.y[:_MAX_TRAINING], rows.row[:_MAX_TRAINING])
+    x, y, row, weight = (a[:_MAX_TRAINING] for a in (rows.x, rows.y, rows.row, rows.weight))
+    return Rows(x, y, row, weight=weight)
 
 
 def _input_means(rows: Rows) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 from aleator.data.catalogue import DATASETS, OWN_TABLE
 from aleator.models.registry import MODELS
+from aleator.models.settings import ExternalSettings
 from aleator.study import format1
 from aleator.study.cells import Cell
 from aleator.study.keys import digest
@@ -40,8 +41,8 @@ def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
 def _essence(settings: Mapping[str, Any]) -> str:
     """The same for a cell in every release: without added settings that make no difference."""
     model, data = settings["model"], settings["data"]
-    if model["name"] in MODELS:
-        model = model | {"settings": MODELS[model["name"]].settings.essentials(model["settings"])}
+    known = MODELS[model["name"]].settings if model["name"] in MODELS else ExternalSettings
+    model = model | {"settings": known.essentials(model["settings"])}
     schema = DATASETS.get(data["kind"], OWN_TABLE).settings
     data = data | {"settings": schema.essentials(data["settings"])}
     return digest({**settings, "model": model, "data": data})

@@ -101,7 +101,10 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
-    model: Model[Any] = build(method.model, method.settings, plan.config.device)
+    # A table's own bounds hold for every model.
+    bounds = getattr(variants[0].dataset.settings, "bounds", None)
+    settings = {**method.settings, "target_bounds": bounds} if bounds else method.settings
+    model: Model[Any] = build(method.model, settings, plan.config.device)
     rows: list[RowSets] = read_variants(variants, plan.variants_path(variants[0].dataset))
     # The code was imported between the plan's reading of it and this one.
     if not _imported_as_planned(method.model, method.code):
@@ -123,6 +126,7 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
             cell.axes(),
             cell.settings(cell.variant.dataset.checksums or []),
             len(cells),
+            each.scale.piles.tolist() if each.scale else [],
         )
         arrays = {"curve": each.fit.curve}
         try:

@@ -1,6 +1,7 @@
 """A study's table of scores, from the store: one row for each cell and test set."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,11 @@ import pandas as pd
 from aleator.arrays import Arrays
 from aleator.data.table import TEST_SETS
 from aleator.errors import InputError
-from aleator.evaluation.scores import SCORES, score
+from aleator.evaluation.scores import SCORES, Event, events_at, log_scores, score
 from aleator.files import atomic
 from aleator.study.predictions import has_rows, stored_predictive
 from aleator.study.preparing import read_variants
-from aleator.study.store import DamagedError
+from aleator.study.store import DamagedError, Store
 
 if TYPE_CHECKING:
     from aleator.study.cells import Cell
@@ -27,8 +28,10 @@ COLUMNS = [
     *SCORES,
     *("nll_no_copies", "training_nll", "validation_nll", "validation_mae"),
     *("test_share", "seconds", "parameters", "device", "versions", "message", "older_code"),
+    *("nll_piles", "beyond_bounds"),
 ]
 _TEXT = ["study", "dataset", "omitted", "model", "label", "key", "device", "versions", "message"]
+_TEXT += ["nll_piles"]
 _OTHER_ROWS = (
     "A cell of older code cannot be reused, since its table is now read or split differently. "
     "Run the workflow again to train it."
@@ -37,10 +40,11 @@ _OTHER_ROWS = (
 
 def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
     """Cells that are not stored have their status and no scores."""
+    piles = _piles(plan.store, plan.cells[study.name])
     records = [
         {"study": study.name} | cell.axes() | record
         for cell in plan.cells[study.name]
-        for record in _records(plan, cell)
+        for record in _records(plan, cell, sorted(piles[cell.variant.dataset.name]))
     ]
     return pd.DataFrame(records, columns=COLUMNS).astype({"n_samples": "Int64"})
 
@@ -67,12 +71,21 @@ def read_table(path: Path) -> pd.DataFrame:
     )
 
 
+def _piles(store: Store, cells: Iterable["Cell"]) -> dict[str, set[float]]:
+    """By data set: where any model gives a probability, all are scored by one and not a density."""
+    piles: dict[str, set[float]] = defaultdict(set)
+    for cell in cells:
+        if cell.key and store.has(cell.key) and (summary := store.summary(cell.key)):
+            piles[cell.variant.dataset.name].update(summary.piles)
+    return piles
+
+
 def _saw_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
     path = plan.variants_path(cell.variant.dataset)
     return path.exists() and not has_rows(arrays, read_variants([cell.variant], path)[0])
 
 
-def _records(plan: "Plan", cell: "Cell") -> Iterator[dict[str, Any]]:
+def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[str, Any]]:
     store = plan.store
     record: dict[str, Any] = {"key": cell.key, "test_set": TEST_SETS[0], "older_code": False}
     try:
@@ -100,27 +113,35 @@ def _records(plan: "Plan", cell: "Cell") -> Iterator[dict[str, Any]]:
         yield record
         return
     size = cell.variant.recipe.size(len(arrays["untouched/y"]), float(arrays["untouched/share"]))
-    record |= _fit_scores(arrays) | {"n_samples": size}
+    events = events_at(piles, np.concatenate([arrays["training/y"], arrays["untouched/y"]]))
+    record |= _fit_scores(arrays, events) | {"n_samples": size}
+    record["nll_piles"] = " ".join(f"{pile:g}" for pile in piles)
     for name in TEST_SETS:
         if f"{name}/y" in arrays:
-            yield record | {"test_set": name} | _test_scores(arrays, name)
+            yield record | {"test_set": name} | _test_scores(arrays, name, events)
 
 
-def _fit_scores(arrays: Arrays) -> dict[str, float]:
-    scores = {
-        "training_nll": -stored_predictive(arrays, "training").log_prob(arrays["training/y"]).mean()
-    }
-    if "validation/y" in arrays:
-        predictive, y = stored_predictive(arrays, "validation"), arrays["validation/y"]
-        scores["validation_nll"] = -predictive.log_prob(y).mean()
-        scores["validation_mae"] = np.abs(y - predictive.mean).mean()
+def _fit_scores(arrays: Arrays, events: list[Event]) -> dict[str, float]:
+    scores = {}
+    for name in ("training", "validation"):
+        if f"{name}/y" in arrays:
+            p, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
+            weights = arrays.get(f"{name}/weight")
+            scores[f"{name}_nll"] = np.average(log_scores(p, y, events), weights=weights)
+            if name == "validation":
+                scores["validation_mae"] = np.average(np.abs(y - p.mean), weights=weights)
     return scores
 
 
-def _test_scores(arrays: Arrays, name: str) -> dict[str, float]:
+def _test_scores(arrays: Arrays, name: str, events: list[Event]) -> dict[str, float]:
     predictive, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
-    new = ~arrays[f"{name}/copied"]
-    return score(predictive, y) | {
-        "nll_no_copies": -predictive[new].log_prob(y[new]).mean() if new.any() else np.nan,
+    weights = arrays.get(f"{name}/weight")
+    new = np.where(arrays[f"{name}/copied"], 0, 1 if weights is None else weights)
+    nll = log_scores(predictive, y, events)
+    return score(predictive, y, events, weights) | {
+        "nll_no_copies": float(np.average(nll, weights=new)) if new.any() else np.nan,
         "test_share": float(arrays[f"{name}/share"]),
+        "beyond_bounds": float(
+            np.mean((y < predictive.quantile(0)) | (y > predictive.quantile(1)))
+        ),
     }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     """It did not say what it is. `format1` recognises it by its key."""
-    return fields | {"axes": {}, "settings": {}, "stack": 1}
+    return fields | {"axes": {}, "settings": {}, "stack": 1, "piles": []}
 
 
 # Each leads a summary from one format to the next, starting at 1.
@@ -33,7 +33,8 @@ class DamagedError(InputError):
 class Summary:
     """A cell's result but for its arrays. Divergence is a result: trying again would repeat it.
 
-    `seconds` is its share of the time of the `stack` cells that trained together.
+    `seconds` is its share of the time of the `stack` cells that trained together. `piles` has
+    the values to which it gives a probability of their own.
     """
 
     status: Literal["done", "diverged"]
@@ -46,6 +47,7 @@ class Summary:
     axes: dict[str, Any]
     settings: dict[str, Any]
     stack: int
+    piles: list[float]
     format: int = FORMAT
 
 

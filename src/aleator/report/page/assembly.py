@@ -1,6 +1,6 @@
 """Joining the studies' notebooks into one page that opens offline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from nbconvert import HTMLExporter
 
 from aleator.files import write_text
 from aleator.locations import ROOT
-from aleator.report.page.blocks import FINDING_MIME, note
+from aleator.report.page.blocks import FINDING_MIME, listing, note
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
 from aleator.study.config import Study
@@ -53,7 +53,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         Section(
             study.name,
             study.title,
-            _caveats(plan, study),
+            [*_caveats(plan, study), *_scoring_notes(plan, study, scores)],
             *_content(exporter, notebooks.get(study.name)),
         )
         for study in plan.reported
@@ -81,6 +81,22 @@ def _caveats(plan: Plan, study: Study) -> list[str]:
     cells = (cell for each in plan.shown_in(study) for cell in plan.cells[each.name])
     datasets = {cell.variant.dataset for cell in cells}
     return sorted({f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat})
+
+
+def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[str]:
+    own = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
+    for name, rows in own[own["status"] == "done"].groupby("dataset", sort=False):
+        if piles := rows["nll_piles"].iloc[0]:
+            yield (
+                f"In {name}, values pile up at {listing(piles.split())}. There, the NLL of every "
+                "model is that of the same interval around the value, and not of a density."
+            )
+        beyond = rows[rows["beyond_bounds"] > 0]["label"].unique()
+        if len(beyond):
+            yield (
+                f"In {name}, some test values lie beyond the bounds of {listing(list(beyond))}. "
+                "Each counts in the NLL as a surprise of one in 10,000."
+            )
 
 
 def _content(exporter: HTMLExporter, path: Path | None) -> tuple[list[str], str]:
