@@ -58,7 +58,9 @@ def test_the_variance_of_a_forest_recovers_known_coefficients():
     rng = np.random.default_rng(0)
     spread = rng.exponential(size=50_000)
     squared_error = (0.3 + 2 * spread) * rng.normal(size=len(spread)) ** 2
-    np.testing.assert_allclose(fit_variance(squared_error, spread), [0.3, 2], rtol=0.06)
+    np.testing.assert_allclose(
+        fit_variance(squared_error, spread, np.ones_like(spread)), [0.3, 2], rtol=0.06
+    )
 
 
 def test_the_exact_gp_conditions_on_all_rows_and_refuses_too_many():

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import pytest
-from freeze import PROGRAM, answers, specimens
+from freeze import PROGRAM, answers, new_specimens, specimens
 from sklearn.base import clone
 
 import aleator
@@ -30,10 +30,11 @@ def label(path):
     return f"{path.parents[1].name}-{path.stem}"
 
 
-def assert_as_frozen(model, path, rtol):
+def assert_as_frozen(model, path, rtol, rows=slice(None)):
     found = answers(model)
     for name, values in json.loads(path.with_name("answers.json").read_text())[path.stem].items():
-        np.testing.assert_allclose(found[name], values, rtol=rtol, atol=rtol, err_msg=name)
+        now, then = np.array(found[name])[rows], np.array(values)[rows]
+        np.testing.assert_allclose(now, then, rtol=rtol, atol=rtol, err_msg=name)
 
 
 @pytest.mark.parametrize("path", SAVED, ids=label)
@@ -46,7 +47,8 @@ def test_a_saved_model_answers_as_it_did_and_again_after_saving(path, tmp_path):
 @pytest.mark.parametrize("path", SAVED, ids=label)
 def test_its_settings_and_seed_give_the_same_fit_again(path):
     model = clone(aleator.load(path)).fit(*specimens(wild=path.stem == "auto_wild"))
-    assert_as_frozen(model, path, 0.01)
+    # A new fit widens its error bars for a gap, which the first release did not.
+    assert_as_frozen(model, path, 0.01, new_specimens().notna().all(axis=1))
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("format1/*.aleator")), ids=lambda p: p.stem)

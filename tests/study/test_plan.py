@@ -157,7 +157,7 @@ def test_the_timing_of_a_stored_cell_replaces_the_estimate(tmp_path):
     first = planned()
     assert [request.minutes for request in requests(first)] == [11]
     cell = next(iter(first.all_cells()))
-    summary = Summary("done", str(cell), 3600, 2, "cpu", {}, cell.ingredients(), {}, {}, 1)
+    summary = Summary("done", str(cell), 3600, 2, "cpu", {}, cell.ingredients(), {}, {}, 1, [])
     first.store.write(cell.key, summary, {})
     minutes = [request.minutes for request in requests(planned())]
     assert minutes == pytest.approx([1330, 1330, 970], abs=1)

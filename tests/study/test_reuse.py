@@ -3,7 +3,7 @@
 from aleator.study.store import Store
 from project import small_study
 
-EMPTY = '''    """A model with nothing to set."""\n'''
+LAST = "    target_bounds: Bounds = None\n"
 
 
 def test_a_cell_says_what_it_is(trained):
@@ -16,8 +16,7 @@ def test_a_cell_says_what_it_is(trained):
 
 def test_an_added_setting_is_no_difference_at_the_value_that_keeps_the_old_behaviour(trained):
     added = "    shrink: Annotated[float, Added(before=0.0)] = 0.0\n"
-    trained.edit("src/aleator/models/settings.py", EMPTY, EMPTY + added)
-    trained.edit("src/aleator/models/settings.py", "schema import ", "schema import Added, ")
+    trained.edit("src/aleator/models/settings.py", LAST, LAST + added)
     trained.configure(small_study(), reuse_older_cells=True, models={"constant": {"shrink": 1}})
     assert [cell.split()[0] for cell in trained.train()] == ["constant"] * 2
     scores = trained.score()

@@ -1,7 +1,7 @@
 """The one path from rows in their own units to a fitted model, for the workflow and Regressor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,91 +10,49 @@ import numpy as np
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
-from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.models.gaps import merge_draws
+from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.registry import refuse_untaken
+from aleator.models.standardising import Preprocessing, TrainingSet
+from aleator.models.target_scale import TargetScale
 from aleator.observations import Observations
-from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
-from aleator.preprocessing.imputation import Imputation
-from aleator.preprocessing.limits import Limits
-from aleator.preprocessing.scaling import Scaling
+from aleator.preprocessing.reference import DRAWS, Reference, sample_reference
 
-# Inputs further out than this many standard deviations would overflow single precision.
-_MAX_INPUT = 1e6
 _CHUNK_ROWS = 2048
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """Everything that a fit may see. Test rows are no part of it."""
-
-    training: Observations
-    seed: int
-    validation: Observations | None = None
-    clipping: Clipping = NO_CLIPPING
-
-
-@dataclass(frozen=True)
-class Preprocessing:
-    """Clipping, filling gaps and scaling. New inputs are clipped too; a test target never is."""
-
-    input_limits: Limits
-    target_limits: Limits
-    imputation: Imputation
-    inputs: Scaling
-    target: Scaling
-
-    @classmethod
-    def learn(cls, given: TrainingSet) -> Self:
-        rows, typical = given.training, given.training.thinned()
-        x_limits = Limits.learn(typical.x, given.clipping.inputs)
-        y_limits = Limits.learn(typical.y, given.clipping.target)
-        x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
-        gaps = Imputation.learn(x)
-        scalings = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
-        return cls(x_limits, y_limits, gaps, *scalings)
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        x_limits, y_limits, gaps, x, y = (unnest(field.name, arrays) for field in fields(cls))
-        return cls(
-            Limits(**x_limits), Limits(**y_limits), Imputation(**gaps), Scaling(**x), Scaling(**y)
-        )
-
-    def arrays(self) -> Arrays:
-        parts = [nest(name, step._asdict()) for name, step in vars(self).items()]
-        return {name: array for part in parts for name, array in part.items()}
-
-    def apply(self, x: Array) -> Array:
-        filled = self.imputation.apply(self.input_limits.apply(x))
-        return np.clip(self.inputs.apply(filled), -_MAX_INPUT, _MAX_INPUT)
-
-    def task(self, given: TrainingSet) -> Task:
-        def standardised(rows: Observations) -> Observations:
-            y = self.target.apply(self.target_limits.apply(rows.y))
-            return replace(rows, x=self.apply(rows.x), y=y)
-
-        return Task(
-            training=standardised(given.training),
-            validation=standardised(given.validation) if given.validation else None,
-            seed=given.seed,
-            target_scale=float(self.target.scale),
-        )
+# A model has learned what a gap in an input means if this many training rows have one, and if its
+# 90 % intervals cover this share of them.
+_GAPS_TO_LEARN, _GAP_COVERAGE = 10, 0.8
 
 
 @dataclass(frozen=True)
 class FittedModel:
+    """`inputs` is a sample of the training inputs, which a model saved in format 1 lacks.
+
+    `learned_gaps` marks the inputs whose gaps are left to the model. Any other is averaged over.
+    """
+
     model: Model[Any]
     preprocessing: Preprocessing
     fit: Fit
+    scale: TargetScale | None = None
+    inputs: Array | None = None
+    learned_gaps: Array | None = None
 
     @classmethod
     def from_arrays(cls, model: Model[Any], arrays: Arrays) -> Self:
         preprocessing = Preprocessing.from_arrays(unnest("preprocessing", arrays))
-        return cls(model, preprocessing, Fit(unnest("state", arrays)))
+        scale = TargetScale.from_arrays(unnest("scale", arrays)) if "scale/span" in arrays else None
+        fit = Fit(unnest("state", arrays))
+        return cls(
+            model, preprocessing, fit, scale, arrays.get("inputs"), arrays.get("learned_gaps")
+        )
 
     def arrays(self) -> Arrays:
         """All that prediction needs besides the model's name and settings."""
-        return nest("preprocessing", self.preprocessing.arrays()) | nest("state", self.state)
+        arrays = nest("preprocessing", self.preprocessing.arrays()) | nest("state", self.state)
+        if self.inputs is not None and self.learned_gaps is not None:
+            arrays |= {"inputs": self.inputs, "learned_gaps": self.learned_gaps}
+        return arrays | (nest("scale", self.scale.arrays()) if self.scale else {})
 
     @property
     def state(self) -> Arrays:
@@ -102,34 +60,99 @@ class FittedModel:
             raise DivergedError("Training diverged. Lower the model's learning_rate setting.")
         return self.fit.state
 
+    def explain(self) -> str:
+        scale = self.scale.explain(self.model.target) if self.scale else ""
+        return f"{self.model.explain(self.state)} {scale}".strip()
+
     def predict(self, x: Array) -> Predictive:
-        chunks = (x[start : start + _CHUNK_ROWS] for start in range(0, len(x), _CHUNK_ROWS))
-        parts = [self._predictor(self.preprocessing.apply(chunk)) for chunk in chunks]
-        target = self.preprocessing.target
-        predictive = Predictive.concatenate(parts).affine(float(target.scale), target.centre)
+        open_gaps = np.zeros(x.shape, bool) if self.learned_gaps is None else ~self.learned_gaps
+        gappy = (np.isnan(x) & open_gaps).any(axis=1)
+        whole, others = np.flatnonzero(~gappy), np.flatnonzero(gappy)
+        parts = [self._in_units(*self._latent(x[rows])) for rows in _chunks(whole, _CHUNK_ROWS)]
+        parts += [self._with_gaps(x[rows]) for rows in _chunks(others, _CHUNK_ROWS // DRAWS)]
+        predictive = Predictive.concatenate(parts)
         if not predictive.is_finite():
             raise DivergedError(
                 "The model's predictions are not finite. Check the inputs for extreme values."
             )
-        return predictive
+        return (
+            predictive[np.argsort(np.concatenate([whole, others]))] if len(others) else predictive
+        )
+
+    def is_novel(self, x: Array) -> Array:
+        return np.concatenate([self._reference.is_novel(part) for part in _chunks(x, _CHUNK_ROWS)])
 
     def get_ready(self) -> None:
         """Do now what the first prediction would: a Gaussian process factorises its kernel."""
         if self.fit.state is not None:
             _ = self._predictor
 
+    def _latent(self, x: Array) -> tuple[Predictive, Array]:
+        """The model's distribution on the link's scale, and the probability of each pile."""
+        inputs, target = self.preprocessing.apply(x), self.preprocessing.target
+        masses = self.scale.masses(inputs) if self.scale else np.empty((len(x), 0))
+        return self._predictor(inputs).affine(float(target.scale), target.centre), masses
+
+    def _in_units(self, latent: Predictive, masses: Array) -> Predictive:
+        return self.scale.undo(latent, masses) if self.scale and latent.is_finite() else latent
+
+    def _with_gaps(self, x: Array) -> Predictive:
+        left = (np.isnan(x) & self.learned_gaps)[:, None]
+        completed = np.where(left, np.nan, self._reference.completions(x))
+        latent, masses = self._latent(completed.reshape(-1, x.shape[1]))
+        masses = masses.reshape(len(x), DRAWS, -1)
+        merged = merge_draws(latent, np.maximum(1 - masses.sum(axis=2), 1e-12))
+        return self._in_units(merged, masses.mean(axis=1))
+
     @cached_property
     def _predictor(self) -> Predictor:
         return self.model.predictor(self.state)
 
+    @cached_property
+    def _reference(self) -> Reference:
+        assert self.inputs is not None
+        return Reference(self.inputs)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_predictor"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
 
 def fit_models(model: Model[Any], sets: Sequence[TrainingSet]) -> list[FittedModel]:
     """Fit the model to each set, learning all preprocessing from that set's training rows."""
-    for each in sets:
-        refuse_untaken(model, each.training.arrays())
-    steps = [Preprocessing.learn(rows) for rows in sets]
-    fits = model.fit([step.task(rows) for step, rows in zip(steps, sets, strict=True)])
-    return [FittedModel(model, step, fit) for step, fit in zip(steps, fits, strict=True)]
+    unfitted, tasks = [], []
+    for given in sets:
+        refuse_untaken(model, given.training.arrays())
+        step, rows = Preprocessing.learn(given), given.training
+        scale = None
+        if model.target.target_link != "none" or model.target.target_bounds is not None:
+            scale = TargetScale.learn(replace(rows, x=step.apply(rows.x)), model.target, given.seed)
+        if scale:
+            validation = given.validation and scale.apply(given.validation, given.seed)
+            given = replace(given, training=scale.apply(rows, given.seed), validation=validation)
+            step = step.with_target(given)
+        tasks.append(step.task(given))
+        inputs = sample_reference(rows.thinned().x, given.seed)
+        unfitted.append(FittedModel(model, step, Fit(None), scale, inputs))
+    fitted = [replace(each, fit=fit) for each, fit in zip(unfitted, model.fit(tasks), strict=True)]
+    return [
+        replace(each, learned_gaps=_learned_gaps(each, given.training))
+        for each, given in zip(fitted, sets, strict=True)
+    ]
+
+
+def _learned_gaps(fitted: FittedModel, rows: Observations) -> Array:
+    learned = np.isnan(rows.x).sum(axis=0) >= _GAPS_TO_LEARN
+    if learned.any() and fitted.fit.state is not None:
+        gappy = rows[np.flatnonzero(np.isnan(rows.x[:, learned]).any(axis=1))[:_CHUNK_ROWS]]
+        try:
+            lower, upper = fitted.predict(gappy.x).interval(0.9)
+        except DivergedError:
+            return learned
+        missing, slack = np.isnan(gappy.x), 1e-3 * rows.y.std()
+        covered = (lower - slack <= gappy.y) & (gappy.y <= upper + slack)
+        learned &= covered @ missing.astype(int) >= _GAP_COVERAGE * missing.sum(axis=0)
+    return learned
+
+
+def _chunks(rows: Array, size: int) -> list[Array]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

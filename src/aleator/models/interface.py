@@ -10,6 +10,7 @@ import numpy as np
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import hold_out
+from aleator.models.settings import Settings
 from aleator.observations import Observations
 from aleator.seeds import stream
 
@@ -112,10 +113,12 @@ class Model(ABC, Generic[S]):
     """A method with its settings. It holds no fitted state.
 
     `takes` names the optional fields of `Observations` that it heeds; rows with any other are
-    refused. A built-in model gets it from the table of names.
+    refused. A built-in model gets it from the table of names. `target` has the settings of the
+    target's link and bounds, which are applied around the model.
     """
 
     takes: Collection[str] = ()
+    target: Settings = Settings()
 
     def __init__(self, settings: S, device: str = "cpu") -> None:
         self.settings = settings

@@ -95,15 +95,16 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
 
 
 def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
-    if entry(name).settings is s.ExternalSettings:
+    settings = resolve_settings(name, given)
+    if isinstance(settings, s.ExternalSettings):
         from aleator.models.external import build_external  # planning must not import NumPy
 
-        return build_external(name, given, device)
-    module, _, attribute = entry(name).path.partition(":")
-    model: Model[Any] = getattr(import_module(module), attribute)(
-        resolve_settings(name, given), device
-    )
-    model.takes = entry(name).takes
+        model = build_external(name, settings.model_extra or {}, device)
+    else:
+        module, _, attribute = entry(name).path.partition(":")
+        model = getattr(import_module(module), attribute)(settings, device)
+        model.takes = entry(name).takes
+    model.target = settings
     return model
 
 

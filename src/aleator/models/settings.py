@@ -10,20 +10,25 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from aleator.models.ensembles.parts import CHOICES
-from aleator.schema import Record, one_of
+from aleator.schema import Added, Record, one_of
 
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Activation = Literal["elu", "relu", "silu", "tanh"]
+Link = Annotated[Literal["infer", "none", "log", "logit"], Added(before="none")]
+Bounds = Annotated[Literal["infer"] | tuple[float | None, float | None] | None, Added(before=None)]
 Part = Annotated[str, one_of(CHOICES)]
 
 
 class Settings(Record):
-    """A model with nothing to set."""
+    """What any model may be told of its target. A bound of None leaves that side open."""
+
+    target_link: Link = "none"
+    target_bounds: Bounds = None
 
 
 class ExternalSettings(Settings):
-    """Those of a user's own model, which are passed on unchecked."""
+    """Those of a user's own model, whose others are passed on unchecked."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -82,6 +87,10 @@ class AutoSettings(EnsembleSettings):
     screen: bool = True
     gp_rows: PositiveInt = 2500
     gp_max_rows: PositiveInt = 20_000
+    target_link: Link = "infer"
+    target_bounds: Bounds = "infer"
+    spare_tails: Annotated[bool, Added(before=False)] = True
+    nested: Annotated[bool, Added(before=False)] = True
 
 
 class LdbllSettings(FeatureSettings):

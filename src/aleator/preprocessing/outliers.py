@@ -58,6 +58,41 @@ def wild_targets(x: Array, y: Array) -> Array:
     return wild
 
 
+def is_two_sided(errors: Array, least: int) -> bool:
+    return bool(min((errors > 0).sum(), (errors < 0).sum()) >= max(least, 0.15 * len(errors)))
+
+
+def within_tail(x: Array, y: Array, suspects: Array) -> Array:
+    """Which of the suspects are data: rare events that the inputs foretell, or the end of a tail.
+
+    `y` is behind its link, if it has one. Noise that is wild both ways is no tail.
+    """
+    from scipy.stats import binom
+    from sklearn.neighbors import NearestNeighbors
+
+    count, sample = suspects.sum(), np.arange(len(y))[:: -(-len(y) // 5000)]
+    search = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1).fit(x)
+    near = search.kneighbors(x[suspects], return_distance=False)[:, 1:]
+    copies = (x[near] == x[suspects][:, None]).all(axis=2) & (y[near] == y[suspects, None])
+    # Each pair is counted from both of its ends.
+    pairs, tries = (suspects[near] & ~copies).sum() // 2, (~copies).sum() // 2
+    if binom.sf(pairs - 1, tries, count / len(y)) < 1e-3 and pairs > 2 * tries * count / len(y):
+        return suspects
+    own = y[suspects] - np.median(y[near], axis=1)
+    if is_two_sided(own, least=1):
+        return np.zeros(len(y), bool)
+    usual = y[sample] - np.median(
+        y[search.kneighbors(x[sample], return_distance=False)[:, 1:]], axis=1
+    )
+    spared = np.zeros(len(y), bool)
+    for side in (-1, 1):
+        # An exponential tail through these points has a row beyond its end in one table of fifty.
+        inner, outer = np.quantile(side * usual, [0.75, 0.9])
+        end = outer + (outer - inner) * np.log(5 * len(y)) / np.log(2.5)
+        spared[suspects] |= (side * own > 0) & (side * own < end)
+    return spared
+
+
 def resolution(y: Array) -> float:
     """Half the usual step of a target that takes few values, such as a score; zero for others.
 

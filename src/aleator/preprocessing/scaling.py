@@ -17,7 +17,7 @@ class Scaling(NamedTuple):
         centre = np.average(values, axis=0, weights=weights)
         scale = np.sqrt(np.average((values - centre) ** 2, axis=0, weights=weights))
         # Rounding gives a constant column a tiny spread, which must not be blown up to one.
-        varies = scale > 1e-13 * np.abs(centre)
+        varies = (np.ptp(values, axis=0) > 8 * np.spacing(np.abs(centre))) & (scale > 0)
         return cls(np.asarray(centre), np.where(varies, scale, 1.0))
 
     def apply(self, values: Array) -> Array:

@@ -95,7 +95,7 @@ def export_trees(forest: Any) -> Arrays:
 
 
 def tree_predictions(state: Arrays, x: Array) -> Array:
-    """Shape (trees, rows)."""
+    """Shape (trees, rows), and a last axis if leaves hold several values."""
     single = x.astype(np.float32)  # the precision in which scikit-learn chose the thresholds
     children, feature, threshold = state["children"], state["feature"], state["threshold"]
     node = np.repeat(state["roots"], len(x))
@@ -105,7 +105,7 @@ def tree_predictions(state: Arrays, x: Array) -> Array:
         right = single[moving % len(x), feature[at]] > threshold[at]
         node[moving] = at = children[at, right.view(np.int8)]
         moving = moving[children[at, 0] >= 0]
-    return state["value"][node].reshape(len(state["roots"]), len(x))
+    return state["value"][node].reshape(len(state["roots"]), len(x), *state["value"].shape[1:])
 
 
 def forest_predictor(state: Arrays) -> Predictor:

@@ -14,7 +14,8 @@ from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.settings import AutoSettings
-from aleator.preprocessing.outliers import resolution, wild_targets
+from aleator.observations import Observations
+from aleator.preprocessing.outliers import resolution, wild_targets, within_tail
 from aleator.preprocessing.scaling import Scaling
 from aleator.preprocessing.warping import Warp
 from aleator.training.devices import device_name
@@ -80,14 +81,23 @@ class Auto(Model[AutoSettings]):
 
     def _prepare(self, task: Task) -> _Prepared:
         warp = Warp.learn(task.x) if self.settings.warp else Warp.none(task.x.shape[1])
-        screen = self.settings.screen
-        wild = wild_targets(warp.apply(task.x), task.y) if screen else np.zeros(len(task.y), bool)
+        wild = self._wild(warp.apply(task.x), task.training)
         kept = np.flatnonzero(~wild)
         plain = task.split(kept, kept[:0], task.seed)
         target = Scaling.standard(plain.y, plain.training.weights)
         plain = plain.changed(y=target.apply(plain.y), scale=float(target.scale))
         rows = Screened(plain, plain.changed(x=warp.apply(plain.x)), int(wild.sum()))
         return _Prepared(rows, warp, target)
+
+    def _wild(self, x: Array, rows: Observations) -> Array:
+        if not self.settings.screen:
+            return np.zeros(len(rows), bool)
+        wild = wild_targets(x, rows.y)
+        if rows.original is not None:
+            wild |= wild_targets(x, rows.original)
+        if self.settings.spare_tails and wild.any():
+            wild &= ~within_tail(x, rows.y, wild)
+        return wild
 
     def _blend(self, prepared: _Prepared, parts: dict[str, CrossFit]) -> Fit:
         rows = prepared.rows.plain.training

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.linear_model import BayesianRidge
 
 from aleator.arrays import Array
-from aleator.models.fitting import Preprocessing, TrainingSet
 from aleator.models.gp.exact_gp import ExactGp
 from aleator.models.settings import ExactGpSettings
+from aleator.models.standardising import Preprocessing, TrainingSet
 from aleator.observations import Observations
 from aleator.seeds import stream
 

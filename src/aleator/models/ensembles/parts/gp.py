@@ -15,6 +15,8 @@ from aleator.models.settings import GaussianProcessSettings
 from aleator.seeds import stream
 
 _GP = GaussianProcessSettings(hyperparameter_rows=800, iterations=50, max_rows=10**6)
+# With fewer rows for each lengthscale, those have fitted the rows that a fold holds out.
+_ROWS_PER_INPUT = 12
 
 
 class Gp(Part):
@@ -48,5 +50,8 @@ class Gp(Part):
         folds, held = folds_of(task, self.settings.folds), []
         for fold in folds:
             rest = known[~np.isin(known, fold)] if not np.isin(known, fold).all() else known
-            held.append(gp.predictor(state | known_rows(task.training[rest]))(task.x[fold]))
+            own = state | known_rows(task.training[rest])
+            if self.settings.nested and len(known) < _ROWS_PER_INPUT * task.x.shape[1]:
+                own = gp.fit_one(task.split(rest, rest[:0], task.seed)).state or own
+            held.append(gp.predictor(own)(task.x[fold]))
         return CrossFit(replace(fits[best], state=state), in_row_order(held, folds))
