@@ -7,7 +7,7 @@ noise = []
 # %%
 from aleator.report.page.blocks import show
 from aleator.report.results import StudyResults
-from aleator.report.sections import answer, diagnostics, own_table
+from aleator.report.sections import answer, coverage, diagnostics, own_table
 
 results = StudyResults.load(plan, study, scores, noise)
 
@@ -22,10 +22,16 @@ show(own_table.advice(results), answer.answer(whole, own_table.best_label(result
 show(answer.leaderboard(whole), diagnostics.calibration(whole))
 
 # %% [markdown]
-# ### Where the noise is large
+# ### Where the intervals fail
 
 # %%
 held_out = own_table.held_out(results)
+show(coverage.where_it_fails(results.table(whole["key"].iloc[0]), held_out))
+
+# %% [markdown]
+# ### Where the noise is large
+
+# %%
 show(own_table.noise(results, held_out))
 
 # %% [markdown]

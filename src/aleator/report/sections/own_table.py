@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
+from aleator.evaluation.scores import covered
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, figure, finding, percent
 from aleator.report.page.tables import table
@@ -43,6 +44,10 @@ def held_out(results: StudyResults) -> pd.DataFrame:
         test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
         lower, upper = p.interval(0.9)
         values = {"y": test.y, "median": p.quantile(0.5), "lower": lower, "upper": upper}
+        values["covered"] = covered(p, test.y, np.array([0.9]))[:, 0]
+        # Behind a link or beside a pile, the interval's width is no measure of surprise.
+        middle = p.cdf(test.y) - p.mass(test.y) / 2
+        values["surprise"] = np.abs(stats.norm.ppf(middle)) if p.linked else np.full(len(p), np.inf)
         parts.append(pd.DataFrame(values, test.row))
     frame = pd.concat(parts).groupby(level=0).mean()
     return frame.assign(error=frame["y"] - frame["median"])
@@ -149,7 +154,7 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
 def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     data = results.table(results.scores["key"].iloc[0])
     spread = (held["upper"] - held["lower"]) / (2 * stats.norm.ppf(0.95))
-    distance = (held["error"] / spread).abs()
+    distance = np.minimum((held["error"] / spread).abs().fillna(0), held["surprise"])
     # Gaussian noise would take any row this far in one table of twenty.
     threshold = stats.norm.isf(0.025 / len(held))
     far = distance[distance > threshold].sort_values(ascending=False)
