@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -24,7 +25,9 @@ X, Y = FRAME.drop(columns="strength"), FRAME["strength"]
     ids=str,
 )
 def test_scikit_learns_checks_pass(estimator):
-    check_estimator(estimator)
+    reason = "Only the ratios of weights matter, so they do not stand for repeated rows."
+    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
+    check_estimator(estimator, expected_failed_checks=expected)
 
 
 def test_it_works_in_a_pipeline_under_grid_search():
@@ -142,3 +145,51 @@ def test_another_librarys_model_fits_but_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.raises(InputError, match="gives no standard deviation"):
         Regressor("sklearn.linear_model:Ridge").fit(X, Y)
+
+
+def test_scorers_and_single_settings_work_in_a_search_over_a_pipeline():
+    numbers = X[["thickness"]]
+    scoring = {name: aleator.scorer(name) for name in ("nll", "crps", "coverage")}
+    pipeline = make_pipeline(Winsorizer(0.01), Regressor("hvbll", settings={"hidden": [8]}))
+    grid = {"regressor__settings__epochs": [1, 100]}
+    search = GridSearchCV(pipeline, grid, scoring=scoring, refit="nll", cv=3, error_score="raise")
+    search.fit(numbers, Y, regressor__sample_weight=np.linspace(1, 2, 120))
+    assert search.best_estimator_[-1].settings == {"hidden": [8], "epochs": 100}
+    assert pipeline[-1].settings == {"hidden": [8]}
+    assert 0.8 < search.cv_results_["mean_test_coverage"][1] < 1
+    p = aleator.predict_distribution(search, numbers)
+    assert scoring["nll"](search, numbers, Y) == pytest.approx(p.log_prob(Y).mean())
+    assert scoring["crps"](search, numbers, Y) == pytest.approx(-p.crps(Y).mean())
+
+
+def test_only_the_ratios_of_weights_matter_and_zero_leaves_a_row_out():
+    x, weights = X[["thickness"]].to_numpy(), np.arange(120) % 3
+
+    def fitted(rows, weights):
+        model = Regressor("bayesian_ridge").fit(x[rows], Y[rows], sample_weight=weights[rows])
+        return model.predict(x, return_std=True)
+
+    np.testing.assert_allclose(fitted(weights >= 0, weights), fitted(weights > 0, 1e-3 * weights))
+    with pytest.raises(InputError, match="at least zero"):
+        fitted(weights >= 0, weights - 1)
+    with pytest.warns(UserWarning, match="sample_weight"):
+        Regressor("constant").fit(x, Y, np.linspace(0.5, 1.5, 120))
+
+
+def test_codes_match_as_floats_and_dates_as_text_must_be_clear():
+    frame = pd.DataFrame({"furnace": pd.Categorical([1, 2] * 60), "tested": X["tested"]})
+    model = Regressor("bayesian_ridge").fit(
+        frame, 10 * frame["furnace"].astype(int) + np.arange(120)
+    )
+    typed = pd.DataFrame({"furnace": [2], "tested": [pd.Timestamp("2024-06-25")]})
+    for text in ("2024-06-25", "25/06/2024", "25 June 2024"):
+        assert model.predict(typed.assign(furnace=2.0, tested=text)) == model.predict(typed)
+    with pytest.raises(InputError, match="day and month"):
+        model.predict(typed.assign(tested="01/06/2024"))
+
+
+def test_sparse_input_is_refused_with_the_remedy():
+    with pytest.raises(TypeError, match="toarray"):
+        Regressor("constant").fit(sparse.csr_array(np.eye(120)), Y)
+    with pytest.raises(TypeError, match="toarray"):
+        Regressor("constant").fit(X, Y).predict(sparse.csr_array(np.eye(5)))

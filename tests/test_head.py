@@ -41,7 +41,7 @@ def test_with_one_output_the_head_is_the_workflows_hvbll():
 
     torch.testing.assert_close(head.loss(x, y, 30), model.loss(parameters, batch)[0])
     output = model.forward(parameters, batch.x, None)
-    torch.testing.assert_close(-head(x).log_prob(y[:, None]), output.nll(batch.y)[0])
+    torch.testing.assert_close(-head(x).log_prob(y[:, None]), output.nll(batch)[0])
 
 
 @torch.no_grad()

@@ -51,3 +51,13 @@ def test_the_units_of_the_inputs_do_not_matter():
 def test_bad_input_is_refused_with_the_reason(x, y, options, message):
     with pytest.raises(InputError, match=message):
         estimate_noise(x, y, **options)
+
+
+@pytest.mark.parametrize("method", ["neighbours", "gp"])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_copies_of_rows_do_not_hide_the_noise(method, decimals):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(200, 1))
+    y = (10 * x[:, 0] + rng.normal(size=200)).round(decimals)
+    copied = estimate_noise(np.repeat(x, 5, axis=0), np.repeat(y, 5), method=method)
+    assert copied == estimate_noise(x, y, method=method)

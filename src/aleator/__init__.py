@@ -12,9 +12,19 @@ if TYPE_CHECKING:
     from aleator.head import HVBLLHead
     from aleator.noise import estimate_noise
     from aleator.preprocessing.winsorizer import Winsorizer
+    from aleator.scorers import predict_distribution, scorer
 
 __version__ = "0.1.0"
-__all__ = ["HVBLLHead", "Predictive", "Regressor", "Winsorizer", "estimate_noise", "load"]
+__all__ = [
+    "HVBLLHead",
+    "Predictive",
+    "Regressor",
+    "Winsorizer",
+    "estimate_noise",
+    "load",
+    "predict_distribution",
+    "scorer",
+]
 
 # Imported on first use: every cluster job plans the study again, and must not wait for torch.
 _HOMES = {
@@ -24,6 +34,8 @@ _HOMES = {
     "Winsorizer": "aleator.preprocessing.winsorizer",
     "load": "aleator.estimator",
     "estimate_noise": "aleator.noise",
+    "predict_distribution": "aleator.scorers",
+    "scorer": "aleator.scorers",
 }
 
 sys.meta_path.insert(0, ModuleAliases())

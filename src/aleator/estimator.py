@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import (
     check_consistent_length,
@@ -51,7 +52,12 @@ class Regressor(RegressorMixin, BaseEstimator):
     model
         A model's name, such as "auto", "hvbll" or "gp_matern", or the import path of your own.
     settings
-        Settings that replace the model's defaults, such as `{"epochs": 200}`.
+        Settings that replace the model's defaults, such as `{"epochs": 200}`. In a grid search,
+        `settings__epochs` names one of them.
+    bounds
+        The lowest and highest value that the target can have, with None for an open side. None
+        alone is the whole line, and "infer" takes them from the training rows. By default the model
+        "auto" infers them, and no other does.
     limit
         Winsorization: the share of training rows clipped in each tail of each column.
     clip
@@ -85,6 +91,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         model: str = "auto",
         *,
         settings: Mapping[str, Any] | None = None,
+        bounds: tuple[float | None, float | None] | str | None = "default",
         limit: float = 0.0,
         clip: str = "both",
         calibration_fraction: float = 0.0,
@@ -93,15 +100,34 @@ class Regressor(RegressorMixin, BaseEstimator):
     ) -> None:
         self.model = model
         self.settings = settings
+        self.bounds = bounds
         self.limit = limit
         self.clip = clip
         self.calibration_fraction = calibration_fraction
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows with the same label in `groups` stay together whenever the model holds rows out."""
-        model = build(self.model, self.settings or {}, str(self.device))
+    def set_params(self, **params: Any) -> Self:
+        names = [name for name in params if name.startswith("settings__")]
+        own = {name.removeprefix("settings__"): params.pop(name) for name in names}
+        super().set_params(**params)
+        if own:
+            self.settings = {**(self.settings or {}), **own}
+        return self
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Rows with the same label in `groups` stay together whenever the model holds rows out.
+
+        `sample_weight` says how much each row counts beside the others. Only ratios matter.
+        """
+        model = build(self.model, {**(self.settings or {}), **self._bounds()}, str(self.device))
         if (
             str(self.device).startswith("cuda")
             and self.model in MODELS
@@ -121,31 +147,31 @@ class Regressor(RegressorMixin, BaseEstimator):
             matrix, y, y_numeric=True, ensure_min_samples=2, estimator=self, **_MATRIX
         )
         check_consistent_length(x, groups)
-        labels = None if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
         seed = self._seed()
-        rows = Observations(x, target.astype(float), labels)
-        held = np.empty(0, dtype=int)
+        rows = Observations(x, target.astype(float), _labels(groups))
+        if sample_weight is not None:
+            rows = rows.weighted(np.asarray(sample_weight, dtype=float))
+        held = rows[:0]
         if self.calibration_fraction:
-            kept, held = hold_out(
-                len(x), self.calibration_fraction, stream(seed, "calibration"), labels
-            )
-            rows = rows[kept]
+            rng = stream(seed, "calibration")
+            kept, others = hold_out(len(rows), self.calibration_fraction, rng, rows.groups)
+            rows, held = rows[kept], rows[others].thinned()
         (fitted,) = fit_models(
             model, [TrainingSet(rows, seed, None, Clipping(self.limit, self.clip))]
         )
         fitted.predict(x[:1])  # a fit that diverged fails here, not at first use
         self.fitted_, self.columns_, self.name_ = fitted, columns, self.model
         self.calibration_ = (
-            conformal.residuals(fitted.predict(x[held]), target[held]) if len(held) else np.empty(0)
+            conformal.residuals(fitted.predict(held.x), held.y) if len(held) else np.empty(0)
         )
         return self
 
     def predict_distribution(self, X: ArrayLike) -> Predictive:
-        x = self._matrix(X)
+        x = self._predictable(X)
         return self.fitted_.predict(x)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
-        x = self._matrix(X)
+        x = self._predictable(X)
         # Two numbers a row are kept, and not the whole mixture.
         parts = (
             self.fitted_.predict(x[i : i + _CHUNK_ROWS]) for i in range(0, len(x), _CHUNK_ROWS)
@@ -163,10 +189,17 @@ class Regressor(RegressorMixin, BaseEstimator):
         """
         return interval(self.predict_distribution(X), self.calibration_, level, side)
 
+    def novelty(self, X: ArrayLike) -> Array:
+        """For each row, whether its inputs are jointly unlike those of the training rows."""
+        x = self._matrix(X)
+        if self.fitted_.inputs is None:
+            raise InputError("This model was saved without what novelty needs. Fit it again.")
+        return self.fitted_.is_novel(x)
+
     def explain(self) -> str:
         """What the fit chose, in words. Empty for a model that makes no choices."""
         check_is_fitted(self)
-        return self.fitted_.model.explain(self.fitted_.state)
+        return self.fitted_.explain()
 
     def export_arrays(self) -> Arrays:
         """The fitted state, with its preprocessing, as plain arrays."""
@@ -213,17 +246,55 @@ class Regressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         if self.columns_ is None:
             return validate_data(self, X, reset=False, **_MATRIX)
+        if issparse(X):
+            raise TypeError("Sparse data was passed, but dense data is required. Use '.toarray()'.")
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X))
         validate_data(self, X, reset=False, skip_check_array=True)
         if frame.empty:
             raise InputError("There are no rows to predict.")
         return encode(self.columns_, frame)
 
+    def _predictable(self, X: ArrayLike) -> Array:
+        x = self._matrix(X)
+        unforeseen = np.isnan(x).any(axis=0) & ~self.fitted_.preprocessing.imputation.flagged
+        if self.fitted_.inputs is None and unforeseen.any():
+            warnings.warn(
+                "This older model fills missing inputs with their median, and does not widen its "
+                "error bars for them. Fit it again.",
+                stacklevel=3,
+            )
+        return x
+
+    def _bounds(self) -> dict[str, Any]:
+        if isinstance(self.bounds, str):
+            return {} if self.bounds == "default" else {"target_bounds": self.bounds}
+        ends = np.ravel(
+            np.array([None, None] if self.bounds is None else self.bounds, dtype=object)
+        )
+        if len(ends) != 2:
+            raise InputError(f"bounds must be a pair, such as (0, None), not {self.bounds}.")
+        given = [None if end is None or abs(float(end)) == np.inf else float(end) for end in ends]
+        return {"target_bounds": None if given == [None, None] else given}
+
     def _seed(self) -> int:
         generator = check_random_state(self.random_state)
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(generator.randint(2**31))
+
+
+def _labels(groups: ArrayLike | None) -> Array | None:
+    if groups is None:
+        return None
+    values = np.asarray(groups)
+    labels, distinct = pd.factorize(values, sort=True)
+    if values.dtype.kind == "f" and (values % 1 > 0).any() and len(distinct) > 0.8 * len(values):
+        warnings.warn(
+            "The third argument of fit is groups, and these look like weights. If they are, give "
+            "them as sample_weight.",
+            stacklevel=3,
+        )
+    return labels
 
 
 def interval(
@@ -236,9 +307,12 @@ def interval(
         raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
     if len(calibration):
         return conformal.interval(predictive, calibration, level, side)
-    below = {"both": (1 - level) / 2, "upper": 0.0, "lower": 1 - level}[side]
-    above = 1.0 if side == "lower" else below + level
-    return predictive.quantile(below), predictive.quantile(above)
+    if side == "both":
+        return predictive.interval(level)
+    endless = np.full(len(predictive), np.inf)
+    if side == "upper":
+        return -endless, predictive.quantile(level)
+    return predictive.quantile(1 - level), endless
 
 
 def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Regressor:

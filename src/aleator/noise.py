@@ -26,7 +26,7 @@ def estimate_noise(
     Parameters
     ----------
     X, y
-        Inputs (rows, columns) and target (rows,).
+        Inputs (rows, columns) and target (rows,). Rows that are copies of others count once.
     method
         Algorithm 1 of the HVBLL paper groups each row with its nearest "neighbours", or partitions
         the rows by "kmeans". On sparse rows it takes variation of the mean for noise. "gp" is
@@ -55,7 +55,7 @@ def estimate_noise(
 
     from aleator.models.gp.noise_term import noise_term  # needs torch, which is slow to import
 
-    x, target = np.asarray(X, dtype=float), np.asarray(y, dtype=float).ravel()
+    x, target = groups.without_copies(np.asarray(X, float), np.asarray(y, float).ravel())
     e_noise = min(noise_term(x, target, random_state), level.v_total)
     # One noise term says nothing of how the noise varies, so v_noise stays Algorithm 1's.
     return replace(level, e_noise=e_noise, v_mean=level.v_total - e_noise)

@@ -51,11 +51,28 @@ def test_predict_matches_columns_by_name_and_keeps_rows_in_order(run):
     assert out["SPECIMEN"].tolist() == new["specimen"].tolist()
     np.testing.assert_array_equal(out["THICKNESS"], new["thickness"])
     np.testing.assert_allclose(out[["mean", "std"]].T, [mean, std])
+    assert np.flatnonzero(out["missing_inputs"]).tolist() == [6]
+    assert out["novelty"][2]
+    assert np.flatnonzero(out["outside_training_range"]).tolist() == [2, 4]
+    out, mean, std = out[:6], mean[:6], std[:6]  # a row with a gap is no single Gaussian
     np.testing.assert_allclose(out[["lower", "upper"]].T, stats.norm.interval(0.8, mean, std))
     np.testing.assert_allclose(np.hypot(out["aleatoric_std"], out["epistemic_std"]), std)
     np.testing.assert_allclose(out["probability_above"], stats.norm.sf(155, mean, std))
     np.testing.assert_allclose(out["probability_below"], stats.norm.cdf(140, mean, std))
-    assert np.flatnonzero(out["outside_training_range"]).tolist() == [2, 4]
+
+
+def test_fit_takes_bounds_and_weights(run):
+    frame = specimens().assign(trust=[1, 1e-6] * 30)
+    frame["strength"] = np.where(frame["trust"] == 1, (frame["strength"] - 150).clip(0), 900)
+    frame.to_csv("t.csv", index=False)
+    assert run(*FIT, "--bounds", "0", "inf", "--weight", "trust")[0] == 0
+    frame.drop(columns="trust").to_csv("new.csv", index=False)
+    run(*PREDICT, "--above", "0")
+    out = pd.read_csv("p.csv")[::2]
+    assert out["lower"].min() == 0
+    assert out["mean"].max() < 60
+    assert out["probability_above"].mean() == pytest.approx((out["strength"] > 0).mean(), abs=0.1)
+    assert "outside the bounds 0 and 100" in run(*FIT, "--bounds", "0", "100")[0]
 
 
 def test_one_row_and_many_chunks_are_predicted_alike(run, monkeypatch):

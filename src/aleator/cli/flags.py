@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from math import isinf
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +28,11 @@ Group = Annotated[
     ),
 ]
 Time = Annotated[str | None, _flag("COLUMN", "Split in the order of this column, as for a series.")]
+Weight = Annotated[str | None, _flag("COLUMN", "How much each row counts beside the others.")]
+Bounds = Annotated[
+    tuple[str, str] | None,
+    _flag("LOW HIGH", "The range that the target cannot leave, such as 0 100, or 0 inf."),
+]
 Sheet = Annotated[str | None, _flag("NAME", "The sheet of a workbook that has several.")]
 Encoding = Annotated[
     str, _flag("NAME", "The text's encoding if not UTF-8, such as cp1252 or utf-16.")
@@ -50,6 +56,16 @@ def read_options(context: typer.Context) -> dict[str, Any]:
     if given["separator"] in ("\\t", "tab"):
         given["separator"] = "\t"
     return {name: value for name, value in given.items() if value not in (None, (), [])}
+
+
+def bounds(words: tuple[str, str] | None) -> list[float | None] | None:
+    if not words:
+        return None
+    try:
+        ends = [float("inf" if word.lower() in ("none", "null") else word) for word in words]
+    except ValueError:
+        raise InputError("--bounds takes two numbers, such as 0 100 or 0 inf.") from None
+    return [None if isinf(end) else end for end in ends]
 
 
 def refuse_overwriting(output: Path, *inputs: Path) -> None:

@@ -68,7 +68,7 @@ def write_predictions(
             added = pd.concat(_answers(model, used, part, question) for part in parts)
             _joined(chunk, added).to_csv(file, index=False, header=not counts, lineterminator="\n")
             counts.update(rows=len(chunk), outside=added["outside_training_range"].sum())
-            counts.update(incomplete=inputs.isna().any(axis=1).sum())
+            counts.update(incomplete=added["missing_inputs"].sum(), novel=added["novelty"].sum())
             bar.advance(task, len(chunk))
         if not counts:
             raise InputError(f"{path} has a header and no rows.")
@@ -79,17 +79,21 @@ def write_predictions(
 def _answers(
     model: Regressor, used: Sequence[Column], inputs: pd.DataFrame, question: Question
 ) -> pd.DataFrame:
-    p = model.predict_distribution(inputs.reindex(columns=model.feature_names_in_))
+    frame = inputs.reindex(columns=model.feature_names_in_)
+    p = model.predict_distribution(frame)
     lower, upper = interval(p, model.calibration_, question.level, question.side)
     answers = {"mean": p.mean, "std": p.std, "lower": lower, "upper": upper}
     answers["aleatoric_std"] = np.sqrt(p.aleatoric_variance)
     answers["epistemic_std"] = np.sqrt(p.epistemic_variance)
     if question.above is not None:
         # From the mirrored distribution, as 1 - cdf would round a small risk to zero.
-        answers["probability_above"] = p.affine(-1, 0).cdf(-question.above)
+        answers["probability_above"] = p.affine(-1, 0).cdf(-np.nextafter(question.above, np.inf))
     if question.below is not None:
         answers["probability_below"] = p.cdf(question.below)
     answers["outside_training_range"] = np.any([c.is_outside(inputs[c.name]) for c in used], axis=0)
+    answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
+    is_older = model.fitted_.inputs is None
+    answers["novelty"] = np.full(len(p), np.nan) if is_older else model.novelty(frame)
     return pd.DataFrame(answers, inputs.index)
 
 
@@ -109,7 +113,14 @@ def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Que
             "They are marked in outside_training_range: trust their error bars less."
         )
     if counts["incomplete"]:
-        notes.append(f"Rows with missing inputs, which were filled in: {counts['incomplete']:,}.")
+        notes.append(f"Rows with gaps, marked in missing_inputs: {counts['incomplete']:,}.")
+    if counts["novel"]:
+        notes.append(
+            f"Rows that are unlike the training rows, marked in novelty: {counts['novel']:,}. "
+            "About one in fifty is marked by chance."
+        )
+    if model.fitted_.inputs is None:
+        notes.append("The column novelty is empty, as this model is older than it. Fit it again.")
     if 0 < len(model.calibration_) < rows_needed(question.level):
         notes.append(
             f"The bounds are infinite: a conformal level of {question.level} needs "

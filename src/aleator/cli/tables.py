@@ -21,14 +21,18 @@ _CALIBRATION_FRACTION = 0.25
 
 def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     from aleator.data.sets.user_table import as_table, read
+    from aleator.preprocessing.bounds import given_bounds
 
-    roles = {name: context.params.get(name) for name in ("target", "group", "time")}
+    roles = {name: context.params.get(name) for name in ("target", "group", "time", "weight")}
+    roles["bounds"] = flags.bounds(context.params.get("bounds"))
     path = Path(context.params["table"])
     settings = TableSettings.parse(
         {"path": path.absolute()} | roles | flags.read_options(context), "Flags"
     )
     reading = read(path, settings)
     table = as_table(reading)
+    if settings.bounds:
+        given_bounds(settings.bounds, table.y)
     flags.say(table.extras["notes"])
     return settings, reading, table
 
@@ -48,6 +52,8 @@ def compare(
     ] = None,
     group: flags.Group = None,
     time: flags.Time = None,
+    weight: flags.Weight = None,
+    bounds: flags.Bounds = None,
     cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
@@ -134,6 +140,8 @@ def fit(
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or auto.")] = "auto",
     group: flags.Group = None,
     time: flags.Time = None,
+    weight: flags.Weight = None,
+    bounds: flags.Bounds = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     separator: flags.Separator = None,
@@ -149,17 +157,24 @@ def fit(
     entry(model)
     if model not in MODELS:
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
-    _, reading, data = _read(context)
+    settings, reading, data = _read(context)
 
     from aleator.estimator import Regressor
 
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
     regressor = Regressor(
-        model, limit=limit, calibration_fraction=fraction, device=device, random_state=seed
+        model,
+        bounds=settings.bounds or "default",
+        limit=limit,
+        calibration_fraction=fraction,
+        device=device,
+        random_state=seed,
     )
     with flags.progress() as bar:
         task = bar.add_task(f"Fitting {model}", total=None)
-        regressor.fit(reading.inputs, reading.target, data.extras.get("group"))
+        regressor.fit(
+            reading.inputs, reading.target, data.extras.get("group"), sample_weight=reading.weight
+        )
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))
     regressor.save(out)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from aleator.schema import Listed, Record
+from aleator.schema import Added, Listed, Record
 from aleator.tables.options import ReadOptions
 
 CPC_VARIABLES = ("tmax", "tmin", "precip")
@@ -180,6 +180,8 @@ class TableSettings(DataSettings, ReadOptions):
     target: Annotated[str, Field(coerce_numbers_to_str=True)]
     group: str | None = None
     time: str | None = None
+    weight: Annotated[str | None, Added(before=None)] = None
+    bounds: Annotated[tuple[float | None, float | None] | None, Added(before=None)] = None
 
     def recipe(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"path"}) | {"file": self.path.name}

@@ -11,6 +11,7 @@ from aleator.files import atomic
 
 TEST_SETS = ("untouched", "contaminated")
 NO_GROUPS = np.empty(0, dtype=int)
+NO_WEIGHTS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Table:
 class Rows(NamedTuple):
     """`row` is each row's position in its table, of which the set is the fraction `share`.
 
-    A grid has NaN for `y`, and `group` is empty if the rows are independent.
+    A grid has NaN for `y`. `group` is empty if the rows are independent, and `weight` if they
+    all count the same.
     """
 
     x: Array
@@ -53,6 +55,7 @@ class Rows(NamedTuple):
     row: Array
     share: float = 0.0
     group: Array = NO_GROUPS
+    weight: Array = NO_WEIGHTS
 
 
 # By name: "training", one or both of TEST_SETS, and perhaps "validation" and "grid".

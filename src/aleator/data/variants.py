@@ -5,7 +5,7 @@ import numpy as np
 from aleator.arrays import Array
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
-from aleator.data.table import NO_GROUPS, Rows, RowSets, Table
+from aleator.data.table import NO_GROUPS, NO_WEIGHTS, Rows, RowSets, Table
 from aleator.seeds import stream
 
 
@@ -18,6 +18,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
     positions = split(name, table, recipe)
     y = _detrended(table, positions["training"]) if "trend" in table.extras else table.y
     groups = table.extras.get("group", NO_GROUPS)
+    weights = table.extras.get("weight", NO_WEIGHTS)
     sets = {
         use: Rows(
             observed(table.x[rows]),
@@ -25,6 +26,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
             rows,
             len(rows) / len(y),
             groups[rows[: len(groups)]],
+            weights[rows[: len(weights)]],
         )
         for use, rows in positions.items()
         if len(rows)

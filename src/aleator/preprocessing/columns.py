@@ -1,5 +1,7 @@
 """From a data frame with numbers, dates and text to a matrix."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -11,10 +13,14 @@ from aleator.errors import InputError
 from aleator.names import canonical
 
 _MAX_CATEGORIES = 30
+_WHOLE = re.compile(r"^(-?\d+)\.0$")
 
 
 class Column(NamedTuple):
-    """How one column becomes inputs. `low` and `high` span its training values, dates in days."""
+    """How one column becomes inputs. `low` and `high` span its training values, dates in days.
+
+    With `blank_is_gap`, a blank label is one that is not known, and not a category of its own.
+    """
 
     name: str
     kind: Literal["number", "date", "text", "unused"]
@@ -22,6 +28,7 @@ class Column(NamedTuple):
     high: float = 0.0
     categories: Sequence[str] = ()
     remark: str = ""
+    blank_is_gap: bool = False
 
     def describe(self) -> str:
         if self.kind == "number":
@@ -43,7 +50,8 @@ class Column(NamedTuple):
         if self.kind == "unused":
             return np.empty((len(values), 0))
         if self.kind == "text":
-            return pd.get_dummies(self._known(values), dtype=float).to_numpy()
+            dummies = pd.get_dummies(self._known(values), dtype=float).to_numpy()
+            return np.where(values.isna().to_numpy()[:, None] & self.blank_is_gap, np.nan, dummies)
         return _numbers(values, self.kind)[:, None]
 
     def is_outside(self, values: pd.Series) -> Array:
@@ -55,7 +63,13 @@ class Column(NamedTuple):
 
     def _known(self, values: pd.Series) -> pd.Categorical:
         labels = _labels(values)
-        return pd.Categorical(labels.where(labels.isin(self.categories)), self.categories)
+        # A gap turns a column of codes into floats, so 1.0 is 1 unless it is a label of its own.
+        by_code = {_WHOLE.sub(r"\1", category): category for category in self.categories}
+        known = {
+            label: label if label in self.categories else by_code.get(_WHOLE.sub(r"\1", label))
+            for label in labels.dropna().unique()
+        }
+        return pd.Categorical(labels.astype(object).map(known), self.categories)
 
 
 def learn_columns(frame: pd.DataFrame) -> list[Column]:
@@ -80,7 +94,7 @@ def _learn(name: str, values: pd.Series) -> Column:
     if is_date or pd.api.types.is_numeric_dtype(values):
         kind: Literal["number", "date"] = "date" if is_date else "number"
         numbers = _numbers(values, kind)
-        remark = f"; {missing:,} missing, filled with the median and flagged" if missing else ""
+        remark = f"; {missing:,} missing" if missing else ""
         return Column(name, kind, float(np.nanmin(numbers)), float(np.nanmax(numbers)), (), remark)
     labels = _labels(values)
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
@@ -94,11 +108,16 @@ def _learn(name: str, values: pd.Series) -> Column:
     counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     common = counts[counts > 1].head(_MAX_CATEGORIES)
     if len(counts) > len(values) / 2 or common.empty:
+        if is_plain and labels.dropna().astype(str).str.match(r"\d{1,4}[-/.]\d\d?[-/.]\d").all():
+            remedy = "Convert it with pandas.to_datetime."
+            warnings.warn(f'Column "{name}" is text, and is left out. {remedy}', stacklevel=2)
         return Column(name, "unused", remark=", as it is text that hardly repeats")
     rare = len(counts) - len(common)
     remark = f"; {rare:,} rarer ones count as unknown" if rare else ""
     remark += f"; {missing:,} missing" if missing else ""
-    return Column(name, "text", categories=sorted(common.index), remark=remark)
+    return Column(
+        name, "text", categories=sorted(common.index), remark=remark, blank_is_gap=not missing
+    )
 
 
 def _labels(values: pd.Series) -> pd.Series:
@@ -107,12 +126,30 @@ def _labels(values: pd.Series) -> pd.Series:
     )
 
 
+def _dates(values: pd.Series) -> pd.Series:
+    filled = values.dropna().infer_objects()
+    if len(filled) and pd.api.types.is_numeric_dtype(filled):
+        raise ValueError("it holds numbers. Convert them with pandas.to_datetime.")
+    texts = [value for value in filled.unique() if isinstance(value, str)]
+    if all(text.strip()[:4].isdigit() for text in texts):
+        return pd.to_datetime(values, utc=True)
+    with warnings.catch_warnings(action="ignore"):
+        readings = [
+            pd.to_datetime(values, utc=True, dayfirst=d, errors="coerce") for d in (False, True)
+        ]
+    whole = [reading for reading in readings if reading.count() == len(filled)]
+    if not whole or not whole[0].equals(whole[-1]):
+        raise ValueError(
+            f'in text such as "{texts[0]}", the order of day and month is not clear. Convert it '
+            "with pandas.to_datetime and a format."
+        )
+    return whole[0]
+
+
 def _numbers(values: pd.Series, kind: str) -> Array:
     try:
         if kind == "date":
-            values = (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(
-                days=1
-            )
+            values = (_dates(values) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(

@@ -17,6 +17,7 @@ Method = Literal["neighbours", "kmeans"]
 _MAX_GROUPS = 10_000
 # A k-d tree is slower than brute force above this many inputs.
 _MAX_TREE_INPUTS = 15
+_MIN_DISTINCT = 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def algorithm_1(
     random_state: int = 0,
 ) -> NoiseLevel:
     """See `aleator.estimate_noise`."""
-    x, target = _checked(X, y)
+    x, target = without_copies(*_checked(X, y))
     groupings = {"neighbours": _neighbour_moments, "kmeans": _kmeans_moments}
     if group_size is not None and group_size < 2:
         raise InputError(f"group_size must be at least 2, not {group_size}.")
@@ -65,6 +66,18 @@ def algorithm_1(
         v_noise=float(np.sqrt(variances).var()),
         v_total=float(target.var()),
     )
+
+
+def without_copies(x: Array, y: Array) -> tuple[Array, Array]:
+    """Rows that were copied look free of noise. Repeats that a coarse target explains are kept."""
+    _, first, counts = np.unique(
+        np.column_stack([x, y]), axis=0, return_index=True, return_counts=True
+    )
+    is_fine = len(np.unique(y)) > 0.5 * len(first) and len(first) < 0.9 * len(y)
+    if len(first) < _MIN_DISTINCT or not (is_fine or np.gcd.reduce(counts) > 1):
+        return x, y
+    kept = np.sort(np.repeat(first, 1 if is_fine else counts // np.gcd.reduce(counts)))
+    return x[kept], y[kept]
 
 
 def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:

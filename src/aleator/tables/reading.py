@@ -31,21 +31,31 @@ class Reading:
     group: pd.Series | None
     time: pd.Series | None
     notes: list[str]
+    weight: pd.Series | None = None
 
 
 def read_training_table(
-    path: Path, target: str, options: ReadOptions, group: str | None = None, time: str | None = None
+    path: Path,
+    target: str,
+    options: ReadOptions,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
 ) -> Reading:
     if group and time:
         raise InputError("Split by --group or by --time, not both.")
     layout = open_table(path, options, [target])
     raw = _whole(layout)
     target, *dropped = (column(layout, name) for name in (target, *options.drop))
-    group, time = (name and column(layout, name) for name in (group, time))
-    if target in (*dropped, group, time):
-        raise InputError(f'"{target}" is the target, so it cannot be dropped or split by.')
+    group, time, weight = (name and column(layout, name) for name in (group, time, weight))
+    if target in (*dropped, group, time, weight):
+        raise InputError(
+            f'"{target}" is the target, so it cannot be dropped, split by or a weight.'
+        )
     needed = {
-        role: name for role, name in (("target", target), ("group", group), ("time", time)) if name
+        role: name
+        for role, name in (("target", target), ("group", group), ("time", time), ("weight", weight))
+        if name
     }
     for role, name in needed.items():
         absent = layout.cells(raw, name).text.isna()
@@ -57,7 +67,11 @@ def read_training_table(
             f"{path} has {len(raw)} usable rows, and a model needs at least {MIN_ROWS}."
         )
 
-    columns = {name: layout.cells(raw, name) for name in raw if name not in dropped or name == time}
+    columns = {
+        name: layout.cells(raw, name)
+        for name in raw
+        if name not in dropped or name in (time, weight)
+    }
     as_text = {column(layout, name) for name in options.text} | {group}
     kinds = {n: "text" if n in as_text else _kind(c) for n, c in columns.items()}
     if kinds[target] != "number":
@@ -72,7 +86,12 @@ def read_training_table(
     frame = pd.DataFrame(
         {name: typed(c, kinds[name], decimal, options) for name, c in columns.items()}
     )
-    if frame[target].nunique() == 1:
+    if weight and (kinds[weight] != "number" or not (frame[weight] >= 0).all()):
+        raise InputError(f'{path}: the weights in "{weight}" must be numbers of at least zero.')
+    if weight and (weightless := frame[weight] == 0).any():
+        layout.skipped["has the weight zero"] = list(frame.index[weightless])
+        frame = frame[~weightless]
+    if frame[target].nunique() <= 1:
         raise InputError(f'{path}: the target "{target}" is the same in every row. Choose another.')
 
     left_out = dict.fromkeys(dropped, "dropped as asked") | (
@@ -83,6 +102,7 @@ def read_training_table(
         for name in frame
         if _counts_rows(frame[name]) and name != time
     }
+    left_out |= {weight: "weights the rows"} if weight else {}
     left_out.pop(target, None)
     empty = [name for name in frame if kinds[name] == "empty" and name.startswith("column ")]
     inputs = frame.drop(columns=[target, *left_out, *empty], errors="ignore")
@@ -93,7 +113,9 @@ def read_training_table(
     if decimal == ",":
         notes.append("Decimal commas.")
     notes += [f'"{target}": the target', *(f'"{name}": {why}' for name, why in left_out.items())]
-    return Reading(inputs, frame[target], frame.get(group), frame.get(time), notes)
+    return Reading(
+        inputs, frame[target], frame.get(group), frame.get(time), notes, frame.get(weight)
+    )
 
 
 def column(layout: Layout, name: str) -> str:

@@ -18,7 +18,9 @@ _TIME_BLOCKS = 10
 
 
 def read(path: Path, settings: TableSettings) -> Reading:
-    return read_training_table(path, settings.target, settings, settings.group, settings.time)
+    return read_training_table(
+        path, settings.target, settings, settings.group, settings.time, settings.weight
+    )
 
 
 def groups(reading: Reading) -> Array | None:
@@ -41,6 +43,10 @@ def as_table(reading: Reading) -> Table:
     }
     if (labels := groups(reading)) is not None:
         extras["group"] = labels
+    if reading.group is not None:
+        extras["group_name"] = reading.group.to_numpy(str)
+    if reading.weight is not None:
+        extras["weight"] = reading.weight.to_numpy()
     if reading.time is not None:
         extras["time"] = reading.time.rank(method="min").to_numpy()
     names = tuple(name for column in columns for name in column.input_names())
