@@ -22,7 +22,8 @@ def subsets(data: Table, held: pd.DataFrame) -> pd.DataFrame:
     masks = {}
     bands = (held["median"].rank(method="min") - 1) * _BANDS // len(held)
     for _, band in held["median"].groupby(bands):
-        masks[f"predicted {band.min():.4g} to {band.max():.4g}"] = held.index.isin(band.index)
+        ends = dict.fromkeys(f"{end:.4g}" for end in (band.min(), band.max()))
+        masks[f"predicted {' to '.join(ends)}"] = held.index.isin(band.index)
     for name, values in zip(data.inputs, data.x[held.index].T, strict=True):
         if " = " in name:
             masks[name] = values == 1

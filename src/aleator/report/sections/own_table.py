@@ -66,7 +66,12 @@ def advice(results: StudyResults) -> Block:
         if label in r2
         else ""
     )
-    command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model} --out MODEL"
+    settings = results.cell(results.scores["key"].iloc[0]).variant.dataset.settings
+    given = [name for name in ("group", "time", "weight") if getattr(settings, name, None)]
+    flags = "".join(f" --{name} COLUMN" for name in given)
+    if bounds := getattr(settings, "bounds", None):
+        flags += " --bounds " + " ".join("none" if end is None else f"{end:g}" for end in bounds)
+    command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model}{flags} --out MODEL"
     if ranking(full_size(results.scores), "nll").index[0] == "constant":
         explained += (
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
