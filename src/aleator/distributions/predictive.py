@@ -153,12 +153,12 @@ class Predictive:
     def aleatoric_variance(self) -> Array:
         """The variance that more data would not remove: the mean variance within members."""
         within = self.scale**2 * components.variance(self.df) - self.model_variance
-        return self._average(np.maximum(within, 0) + (self.loc - self._member_means()) ** 2)
+        return self._average(np.maximum(within, 0) + (self.loc - self.member_means()) ** 2)
 
     @property
     def epistemic_variance(self) -> Array:
         """The variance that comes from not knowing the mean function."""
-        between = (self._member_means() - self.mean[:, None, None]) ** 2
+        between = (self.member_means() - self.mean[:, None, None]) ** 2
         return self._average(between + self.model_variance)
 
     def mass(self, y: ArrayLike) -> Array:
@@ -227,7 +227,8 @@ class Predictive:
         # A component without weight must not turn its infinite variance into NaN.
         return (self.weight * np.where(self.weight > 0, values, 0)).sum(axis=(1, 2))
 
-    def _member_means(self) -> Array:
+    def member_means(self) -> Array:
+        """Shape (rows, members, 1)."""
         total = np.maximum(self.weight.sum(axis=2, keepdims=True), np.finfo(float).tiny)
         return (self.weight * self.loc).sum(axis=2, keepdims=True) / total
 

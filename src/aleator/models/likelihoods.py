@@ -47,6 +47,21 @@ def student_log_tail(z: Tensor, df: Tensor) -> Tensor:
     return torch.where(z < 0, (-tail.exp()).log1p(), tail)
 
 
+def mixture_crps(y: Tensor, mean: Tensor, variance: Tensor, weight: Tensor) -> Tensor:
+    """E|X - y| - E|X - X'| / 2 for Gaussian components, which lie along the last axis."""
+
+    def mean_absolute(centre: Tensor, variance: Tensor) -> Tensor:
+        width = (2 * variance).sqrt()
+        z = centre / width
+        return width * (-z.square().clamp(max=50)).exp() / pi**0.5 + centre * z.erf()
+
+    error = (weight * mean_absolute(y[..., None] - mean, variance)).sum(dim=-1)
+    pairs = mean_absolute(
+        mean[..., None] - mean[..., None, :], variance[..., None] + variance[..., None, :]
+    )
+    return error - 0.5 * (weight[..., None] * pairs * weight[..., None, :]).sum(dim=(-2, -1))
+
+
 def mixture_nll(
     y: Tensor,
     mean: Tensor,
