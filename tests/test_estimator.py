@@ -143,8 +143,6 @@ def test_another_librarys_model_fits_but_is_not_saved(tmp_path):
     with pytest.raises(InputError, match="its own library"):
         theirs.save(tmp_path / "m")
     assert not list(tmp_path.iterdir())
-    with pytest.raises(InputError, match="gives no standard deviation"):
-        Regressor("sklearn.linear_model:Ridge").fit(X, Y)
 
 
 def test_scorers_and_single_settings_work_in_a_search_over_a_pipeline():

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from aleator.errors import InputError, suggestion
@@ -20,6 +22,7 @@ class Entry:
     path: str
     settings: type[s.Settings]
     takes: frozenset[str] = frozenset()
+    package: str = ""
 
     @property
     def module(self) -> str:
@@ -74,18 +77,49 @@ MODELS = {
         "aleator.models.classical.bayesian_ridge:BayesianRidge", s.Settings, _CPU
     ),
     "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings, _CPU),
+    "gp_multiscale": Entry(
+        "aleator.models.gp.multiscale:MultiscaleGp", s.MultiscaleGpSettings, _CPU
+    ),
     "extra_trees": Entry(
         "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU
     ),
 }
 
+# Other libraries' models. They cannot be saved, and each needs the extra of its own name.
+RIVALS = {
+    name: Entry(f"aleator.models.rivals:{attribute}", s.ExternalSettings, frozenset(takes), package)
+    for name, attribute, package, takes in (
+        ("catboost", "CatBoost", "catboost", _CPU),
+        ("lightgbm", "LightGbm", "lightgbm", _CPU),
+        ("ngboost", "NgBoost", "ngboost", _CPU),
+        ("quantile_forest", "QuantileForest", "quantile_forest", _CPU),
+        ("conformal", "Conformal", "sklearn", _CPU),
+        ("tabpfn", "TabPfn", "tabpfn", {"gpu"}),
+        ("tabicl", "TabIcl", "tabicl", {"gpu"}),
+    )
+}
+
+
+def is_own(name: str) -> bool:
+    """Whether it is the import path of a user's model."""
+    return isinstance(name, str) and ":" in name
+
+
+@cache
+def _is_installed(package: str) -> bool:
+    return find_spec(package) is not None
+
 
 def entry(name: str) -> Entry:
-    if isinstance(name, str) and ":" in name:
+    if is_own(name):
         locate(name)
         return Entry("aleator.models.external:Estimator", s.ExternalSettings)
+    if name in RIVALS:
+        if not _is_installed(RIVALS[name].package):
+            raise InputError(f"The model {name} needs its package: pip install '.[{name}]'.")
+        return RIVALS[name]
     if name not in MODELS:
-        raise InputError(f'There is no model "{name}". {suggestion(str(name), MODELS)}')
+        raise InputError(f'There is no model "{name}". {suggestion(str(name), MODELS | RIVALS)}')
     return MODELS[name]
 
 
@@ -96,7 +130,7 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
 
 def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
     settings = resolve_settings(name, given)
-    if isinstance(settings, s.ExternalSettings):
+    if is_own(name):
         from aleator.models.external import build_external  # planning must not import NumPy
 
         model = build_external(name, settings.model_extra or {}, device)
@@ -112,7 +146,7 @@ def refuse_untaken(model: "Model[Any]", fields: Iterable[str]) -> None:
     """Every model takes inputs, targets and groups. None may ignore another field in silence."""
     for field in sorted(set(fields) - {"x", "y", "groups", *model.takes}):
         path = f"{type(model).__module__}:{type(model).__name__}"
-        name = next((n for n, each in MODELS.items() if each.path == path), str(model))
+        name = next((n for n, each in (MODELS | RIVALS).items() if each.path == path), str(model))
         able = [n for n, each in MODELS.items() if field in each.takes]
         other = f", or use one of: {', '.join(able)}" if able else ""
         raise InputError(f'The model {name} does not take "{field}". Leave that out{other}.')

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from aleator.models.ensembles.parts import CHOICES
+from aleator.models.ensembles.parts import CHOICES, DEFAULT
 from aleator.schema import Added, Record, one_of
 
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
@@ -82,13 +82,17 @@ class EnsembleSettings(HvbllSettings):
 
 
 class AutoSettings(EnsembleSettings):
-    parts: Annotated[tuple[Part, ...], Field(min_length=1)] = CHOICES
+    parts: Annotated[tuple[Part, ...], Field(min_length=1)] = DEFAULT
     weights: Literal["fitted", "equal"] = "fitted"
     screen: bool = True
     gp_rows: PositiveInt = 2500
     gp_max_rows: PositiveInt = 20_000
     target_link: Link = "infer"
     target_bounds: Bounds = "infer"
+    effort: Annotated[Literal["quick", "normal", "best"], Added(before="normal")] = "normal"
+    blend: Annotated[Literal["sharp", "mixture"], Added(before="mixture")] = "sharp"
+    skip_parts: Annotated[bool, Added(before=False)] = True
+    encode_labels: Annotated[bool, Added(before=False)] = True
     spare_tails: Annotated[bool, Added(before=False)] = True
     nested: Annotated[bool, Added(before=False)] = True
 
@@ -170,6 +174,11 @@ class GaussianProcessSettings(Settings):
 
 class ExactGpSettings(GaussianProcessSettings):
     max_lengthscales: PositiveInt = 20
+
+
+class MultiscaleGpSettings(GaussianProcessSettings):
+    hyperparameter_rows: PositiveInt = 600
+    iterations: PositiveInt = 100
 
 
 class RandomForestSettings(Settings):

@@ -100,3 +100,8 @@ def resolution(y: Array) -> float:
     """
     values = np.unique(y)
     return float(np.median(np.diff(values)) / 2) if 1 < len(values) < len(y) / 2 else 0.0
+
+
+def outskirts(x: Array) -> Limits:
+    """One range beyond each column's range. A line is not followed further than that."""
+    return Limits(x.min(axis=0) - np.ptp(x, axis=0), x.max(axis=0) + np.ptp(x, axis=0))

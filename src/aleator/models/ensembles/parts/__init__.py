@@ -10,11 +10,17 @@ class Line(NamedTuple):
     choice: str = ""
 
 
+# In the order of fitting: a part can tell from the scores of those before it that it cannot win.
 PARTS = {
+    "linear": Line("aleator.models.ensembles.parts.sparse_linear:SparseLinear"),
+    "quantile_trees": Line("aleator.models.ensembles.parts.quantile_trees:QuantileTrees"),
+    "multiscale": Line("aleator.models.ensembles.parts.multiscale:Multiscale"),
+    "embedded": Line("aleator.models.ensembles.parts.networks:EmbeddedNetworks"),
     "hvbll": Line("aleator.models.ensembles.parts.networks:Hvblls"),
     "student": Line("aleator.models.ensembles.parts.networks:StudentHvblls", choice="hvbll"),
     "mdn": Line("aleator.models.ensembles.parts.networks:Mdns"),
     "gp": Line("aleator.models.ensembles.parts.gp:Gp"),
     "trees": Line("aleator.models.ensembles.parts.trees:Trees"),
 }
+DEFAULT = ("linear", "quantile_trees", "multiscale", "embedded", "hvbll", "gp")
 CHOICES = tuple(name for name, line in PARTS.items() if not line.choice)

@@ -1,6 +1,6 @@
 """A Matérn Gaussian process as a part of `auto`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from aleator.seeds import stream
 _GP = GaussianProcessSettings(hyperparameter_rows=800, iterations=50, max_rows=10**6)
 # With fewer rows for each lengthscale, those have fitted the rows that a fold holds out.
 _ROWS_PER_INPUT = 12
+_LEAD = {"quick": 2.2, "normal": 1.7, "best": 1.0}
 
 
 class Gp(Part):
@@ -26,6 +27,12 @@ class Gp(Part):
 
     def applies(self, rows: Screened) -> bool:
         return len(rows.plain.y) <= self.settings.gp_max_rows or len(set(self.settings.parts)) == 1
+
+    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
+        """Its smoother kernel wins only on a smooth table, where trees fall far behind a GP."""
+        if not {"multiscale", "quantile_trees"} <= set(scores):
+            return True
+        return scores["quantile_trees"] > _LEAD[self.settings.effort] * scores["multiscale"]
 
     def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
         return [self._cross_fit(rows) for rows in tasks]

@@ -1,7 +1,7 @@
 """What a part of `auto` must say: when it applies, how it is cross-fitted and what it is called."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from aleator.arrays import Arrays
@@ -26,6 +26,10 @@ class Part(ABC):
         self.device = device
 
     def applies(self, rows: Screened) -> bool:
+        return True
+
+    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
+        """`scores` has the held-out CRPS of the parts so far, for a standardised target."""
         return True
 
     @abstractmethod

@@ -1,0 +1,69 @@
+"""Extra trees whose leaves give a whole distribution (Meinshausen 2006), as a part of `auto`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+
+from aleator.arrays import Arrays
+from aleator.distributions.predictive import Predictive
+from aleator.models.classical.forest import export_trees, grow, tree_predictions
+from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.ensembles.parts.part import Part, Screened
+from aleator.models.interface import Fit, Predictor, Task
+from aleator.observations import Observations
+from aleator.seeds import derive_seed
+
+_TREES = {"quick": 72, "normal": 180, "best": 360}
+# The shares of the trees, in order of their leaves' means, that merge into one component each.
+_SHARES = np.array([1, 3, 4, 3, 1]) / 12
+_LEAF_ROWS, _FULL_TREE_ROWS, _TREE_INPUTS = 2, 2500, 20
+
+
+class QuantileTrees(Part):
+    title = "trees that give a distribution"
+
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        return [self._cross_fit(rows.warped) for rows in tasks]
+
+    def predictor(self, state: Arrays) -> Predictor:
+        borders = np.rint(len(state["roots"]) * np.cumsum(_SHARES)[:-1]).astype(int)
+
+        def predict(x: np.ndarray) -> Predictive:
+            leaves = tree_predictions(state, x).astype(float)
+            ordered = np.take_along_axis(leaves, leaves[..., :1].argsort(axis=0, kind="stable"), 0)
+            groups = np.split(ordered, borders)
+            loc = np.column_stack([group[..., 0].mean(axis=0) for group in groups])
+            within = np.column_stack(
+                [g[..., 0].var(axis=0) + g[..., 1].mean(axis=0) for g in groups]
+            )
+            # A little of the row's own spread and of the table's keeps a component from a spike.
+            blur = 0.1 * leaves[..., 0].var(axis=0)[:, None] + state["blur"]
+            return Predictive.mixture(loc[:, None], np.sqrt(within + blur)[:, None], _SHARES)
+
+        return predict
+
+    def _cross_fit(self, task: Task) -> CrossFit:
+        trees, folds = _TREES[self.settings.effort], folds_of(task, self.settings.folds)
+        rests = (task.training[np.setdiff1d(np.arange(len(task.y)), fold)] for fold in folds)
+        held = [
+            self.predictor(_forest(rest, trees // 3, task.seed))(task.x[fold])
+            for rest, fold in zip(rests, folds, strict=True)
+        ]
+        state = _forest(task.training, trees, task.seed)
+        return CrossFit(Fit(state, len(state["value"])), in_row_order(held, folds))
+
+
+def _forest(rows: Observations, trees: int, seed: int) -> Arrays:
+    """Each node's value is the mean and the variance of its rows."""
+    inputs = rows.x.shape[1]
+    forest = ExtraTreesRegressor(
+        trees,
+        min_samples_leaf=max(_LEAF_ROWS, len(rows) // _FULL_TREE_ROWS),
+        max_features=min(inputs, max(_TREE_INPUTS, inputs // 3)),
+        random_state=derive_seed(seed, "trees"),
+    )
+    state = export_trees(grow(forest, rows))
+    variance = np.maximum(np.concatenate([tree.tree_.impurity for tree in forest]), 0)
+    state["value"] = np.column_stack([state["value"], variance]).astype(np.float32)
+    return state | {"blur": np.array(0.05 * variance[state["children"][:, 0] < 0].mean() + 1e-8)}

@@ -1,0 +1,207 @@
+"""A Gaussian process that sums Matérn kernels at several scales, with noise that follows the input.
+
+Engineering tables are families of runs, and one kernel cannot be smooth across the families and
+sharp between them. Each kernel has its own length for every input, and sees each input as a learned
+blend of its value and its rank. Adam climbs the marginal likelihood of a batch of rows.
+"""
+
+from itertools import product
+from math import cos, pi, sqrt
+
+import numpy as np
+from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.special import expit
+
+from aleator.arrays import Array, Arrays
+from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError
+from aleator.models.interface import Fit, Predictor, SequentialModel, Task
+from aleator.models.settings import MultiscaleGpSettings
+from aleator.observations import Observations
+from aleator.preprocessing.outliers import outskirts
+from aleator.seeds import stream
+
+# Logarithms at the start: of each kernel's inverse length per root of the inputs, and its variance.
+_REACH, _VARIANCE = np.array([-0.8, 0.2, 1.2]), np.array([0.0, -1.5, -3.0])
+# The standard deviation of each parameter's Gaussian prior about its start, and Adam's rate for it.
+_PRIOR = {"reach": 2.0, "rank": 2.0, "variance": 3.0, "linear": 3.0, "noise": 5.0, "slopes": 0.5}
+_RATE = {"reach": 0.2, "rank": 0.25, "variance": 0.08, "linear": 0.3, "noise": 0.6, "slopes": 0.05}
+# Kernels that start alike in every input end alike, and miss structure that is additive.
+_JITTER = 0.6
+_MIN_NOISE, _KNOTS, _BLOCK_ROWS, _STRIP_ROWS = 1e-7, 41, 256, 96
+# The spread of a uniform variable.
+_RANK_STD = 12**-0.5
+
+
+def ranks(x: Array, knots: Array) -> Array:
+    """Each input's place among its training quantiles, centred and scaled. Ties share a place."""
+    levels, result = np.linspace(-0.5, 0.5, len(knots)) / _RANK_STD, np.empty(x.shape)
+    for index, column in enumerate(knots.T):
+        values, tie = np.unique(column, return_inverse=True)
+        places = np.bincount(tie, levels) / np.bincount(tie)
+        result[:, index] = np.interp(x[:, index], values, places)
+    return result
+
+
+def embed(theta: Arrays, x: Array, rank: Array) -> Array:
+    """Shape (kernels, rows, inputs)."""
+    return (x + expit(theta["rank"])[:, None] * (rank - x)) * np.exp(theta["reach"])[:, None]
+
+
+def _noise_terms(rank: Array) -> Array:
+    return np.hstack([rank, 0.5 * (rank**2 - 1)])
+
+
+def noise(theta: Arrays, rank: Array) -> Array:
+    return np.exp(theta["noise"] + _noise_terms(rank) @ theta["slopes"]) + _MIN_NOISE
+
+
+def _matern(a: Array, b: Array, log_variance: float) -> tuple[Array, Array]:
+    """σ² (1 + r) exp(-r), and σ² exp(-r), which is minus twice its derivative in r²."""
+    left = np.column_stack([-2 * a, (a**2).sum(axis=1), np.ones(len(a))])
+    r = left @ np.column_stack([b, np.ones(len(b)), (b**2).sum(axis=1)]).T
+    np.sqrt(np.maximum(r, 0, out=r), out=r)
+    decay = np.subtract(log_variance, r)
+    np.exp(decay, out=decay)
+    r += 1
+    r *= decay
+    return r, decay
+
+
+def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float, Arrays]:
+    """-log p(y | x) up to a constant, and its gradient (Rasmussen and Williams 2006, Eq. 5.9).
+
+    A row's likelihood is raised to the power of its weight.
+    """
+    x, weights, points = rows.x, rows.counts, embed(theta, rows.x, rank)
+    slope, own = np.exp(theta["linear"]) / x.shape[1], noise(theta, rank)
+    # Only the lower triangle is computed, in strips that fit the processor's cache.
+    strips = [slice(at, min(at + _STRIP_ROWS, len(x))) for at in range(0, len(x), _STRIP_ROWS)]
+    matrix, kernels = (slope * x) @ x.T, []
+    for strip, (index, u) in product(strips, enumerate(points)):
+        kernel, decay = _matern(u[strip], u[: strip.stop], theta["variance"][index])
+        matrix[strip, : strip.stop] += kernel
+        kernels.append((strip, index, kernel, decay))
+    matrix[np.diag_indices_from(matrix)] += own / weights
+    factor, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
+    if failure:
+        return np.inf, {name: np.zeros_like(a) - (name == "noise") for name, a in theta.items()}
+    log_determinant, alpha = np.log(factor.diagonal()).sum(), lapack.dpotrs(factor, rows.y)[0]
+    # The derivative in each entry of the lower triangle, which stands for its mirror image too.
+    pairs = lapack.dpotri(factor, overwrite_c=True)[0].T
+    for strip in strips:
+        pairs[strip, : strip.stop] -= np.outer(alpha[strip], alpha[: strip.stop])
+        pairs[strip, strip] = np.tril(pairs[strip, strip])
+    pairs[np.diag_indices_from(pairs)] /= 2
+    by_noise = (pairs.diagonal() / weights + 0.5 * (weights - 1) / own) * (own - _MIN_NOISE)
+    gradient = {
+        "variance": np.zeros(len(points)),
+        "linear": slope * np.vdot(pairs @ x, x),
+        "noise": by_noise.sum(),
+        "slopes": by_noise @ _noise_terms(rank),
+    }
+    by_points = np.zeros_like(points)
+    for strip, index, kernel, decay in kernels:
+        here, u = pairs[strip, : strip.stop], points[index, : strip.stop]
+        gradient["variance"][index] += np.einsum("ij,ij->", here, kernel)
+        decay *= here
+        by_points[index, strip] += decay @ u - decay.sum(axis=1)[:, None] * u[strip]
+        by_points[index, : strip.stop] += decay.T @ u[strip] - decay.sum(axis=0)[:, None] * u
+    share = expit(theta["rank"])
+    gradient["reach"] = (by_points * points).sum(axis=1)
+    gradient["rank"] = (
+        (by_points * (rank - x)).sum(axis=1) * np.exp(theta["reach"]) * share * (1 - share)
+    )
+    return 0.5 * (rows.y @ alpha + (weights - 1) @ np.log(own)) + log_determinant, gradient
+
+
+class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
+    def fit_one(self, task: Task) -> Fit:
+        if len(task.y) > self.settings.max_rows:
+            raise InputError(
+                f"gp_multiscale takes at most {self.settings.max_rows:,} training rows, and got "
+                f"{len(task.y):,}. Use fewer rows or another model, or raise its max_rows setting."
+            )
+        # Copies of a row would have it believe that there is no noise.
+        distinct = np.unique(np.column_stack([task.x, task.y]), axis=0, return_index=True)[1]
+        rows = task.training[np.sort(distinct)]
+        knots = np.quantile(rows.x, np.linspace(0, 1, _KNOTS), axis=0)
+        theta, curve = self._climb(rows, ranks(rows.x, knots), stream(task.seed, "gp"))
+        state = theta | {"knots": knots, "x": rows.x, "y": rows.y, "weights": rows.counts}
+        return Fit(state, sum(array.size for array in theta.values()), curve)
+
+    def predictor(self, state: Arrays) -> Predictor:
+        known_rank = ranks(state["x"], state["knots"])
+        known = embed(state, state["x"], known_rank)
+        slope, limits = np.exp(state["linear"]) / state["x"].shape[1], outskirts(state["knots"])
+
+        def covariance(x: Array, rank: Array) -> Array:
+            """Shape (training rows, rows), in the column order that LAPACK can overwrite."""
+            result, points = (slope * x) @ state["x"].T, embed(state, x, rank)
+            for start in range(0, len(x), _BLOCK_ROWS):
+                block = slice(start, start + _BLOCK_ROWS)
+                for u, others, variance in zip(points, known, state["variance"], strict=True):
+                    result[block] += _matern(u[block], others, variance)[0]
+            return result.T
+
+        matrix = covariance(state["x"], known_rank)
+        jitter = 1e-10 * matrix.diagonal()
+        matrix[np.diag_indices_from(matrix)] += noise(state, known_rank) / state["weights"] + jitter
+        factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+        whitened_y = solve_triangular(factor, state["y"], lower=True, check_finite=False)
+
+        def predict(x: Array) -> Predictive:
+            x, rank = limits.apply(x), ranks(x, state["knots"])
+            whitened = solve_triangular(
+                factor, covariance(x, rank), lower=True, overwrite_b=True, check_finite=False
+            )
+            prior = np.exp(state["variance"]).sum() + slope * (x**2).sum(axis=1)
+            model_variance = np.maximum(prior - np.einsum("ij,ij->j", whitened, whitened), 0)
+            return Predictive.gaussian(whitened_y @ whitened, noise(state, rank), model_variance)
+
+        return predict
+
+    def _climb(
+        self, rows: Observations, rank: Array, rng: np.random.Generator
+    ) -> tuple[Arrays, Array]:
+        inputs, steps = rows.x.shape[1], self.settings.iterations
+        start = {
+            "reach": np.tile(_REACH[:, None] - np.log(sqrt(inputs)), inputs),
+            "rank": np.zeros((len(_REACH), inputs)),
+            "variance": _VARIANCE,
+            "linear": np.array(-2.0),
+            "noise": np.array(-2.5),
+            "slopes": np.zeros(2 * inputs),
+        }
+        # With many inputs, few rows cannot tell noise that varies from a mean that was overfitted.
+        prior = _PRIOR | {"slopes": _PRIOR["slopes"] / sqrt(inputs)}
+        # Many lengths share the rows' evidence, so each moves less.
+        prior["reach"] *= min(1, sqrt(rows.size / (20 * inputs)))
+        jitter = rng.normal(0, _JITTER * prior["reach"] / _PRIOR["reach"], start["reach"].shape)
+        theta = start | {"reach": start["reach"] + jitter}
+        mean, square = ({name: np.zeros_like(a) for name, a in start.items()} for _ in range(2))
+        curve = []
+        for step in range(1, steps + 1):
+            batch = self._batch(embed(theta, rows.x, rank)[1], rng)
+            loss, gradient = marginal_nll(theta, rows[batch], rank[batch])
+            decay = 0.55 + 0.45 * cos(pi * step / steps)
+            for name, value in gradient.items():
+                pull = (theta[name] - start[name]) / prior[name] ** 2
+                whole = value + pull * len(batch) / len(rows)
+                mean[name] = 0.8 * mean[name] + 0.2 * whole
+                square[name] = 0.95 * square[name] + 0.05 * whole**2
+                size = np.sqrt(square[name] / (1 - 0.95**step)) + 1e-8
+                theta[name] = (
+                    theta[name] - decay * _RATE[name] * mean[name] / (1 - 0.8**step) / size
+                )
+            curve.append((step, loss / len(batch), np.nan))
+        return {name: np.asarray(value) for name, value in theta.items()}, np.array(curve)
+
+    def _batch(self, points: Array, rng: np.random.Generator) -> Array:
+        """Half are one row's neighbours, since random rows are too far apart for short scales."""
+        size = self.settings.hyperparameter_rows
+        if len(points) <= size:
+            return np.arange(len(points))
+        order = np.argsort(((points - rng.choice(points)) ** 2).sum(axis=1))
+        near = size // 2
+        return np.concatenate([order[:near], rng.permutation(order[near:])[: size - near]])
