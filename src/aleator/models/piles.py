@@ -1,6 +1,7 @@
 """The probability of each value at which targets pile up, whichever model fits the other rows."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
@@ -9,6 +10,7 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.models.classical.forest import export_trees, grow, tree_predictions
 from aleator.models.folds import make_folds
 from aleator.observations import Observations
+from aleator.preprocessing.warping import Warp
 from aleator.seeds import derive_seed, stream
 
 _TREES, _LEAVES, _PENALTIES = 100, (1, 8), (0.003, 0.03, 0.3, 3.0, 100.0)
@@ -21,6 +23,8 @@ def fit_piles(rows: Observations, seed: int) -> Arrays:
     A blend of the piles' shares, a logistic regression and two forests, weighted out of fold.
     """
     rows = rows[stream(seed, "pile rows").permutation(len(rows))[:_MAX_ROWS]]
+    warp = Warp.learn(rows.x)
+    rows = replace(rows, x=warp.apply(rows.x))
     classes, groups = int(rows.y.max()) + 1, rows.groups
     if groups is None:
         groups = np.unique(np.column_stack([rows.x, rows.y]), axis=0, return_inverse=True)[1]
@@ -39,7 +43,7 @@ def fit_piles(rows: Observations, seed: int) -> Arrays:
         # Each starts with half a row to its credit, so no value is ever ruled out.
         weights = rows.counts @ (parts / parts.sum(axis=1, keepdims=True)) + 0.5
         weights /= weights.sum()
-    state = {"weights": weights}
+    state = nest("warp", warp._asdict()) | {"weights": weights}
     for position, index in enumerate(kept):
         state |= nest(str(position), _fit(names[index], rows, classes, seed, _TREES))
     return state
@@ -47,6 +51,7 @@ def fit_piles(rows: Observations, seed: int) -> Arrays:
 
 def pile_probabilities(state: Arrays, x: Array) -> Array:
     """Shape (rows, piles)."""
+    x = Warp(**unnest("warp", state)).apply(x)
     parts = [w * _predict(unnest(str(i), state), x) for i, w in enumerate(state["weights"])]
     return np.sum(parts, axis=0)[:, 1:]
 
