@@ -6,10 +6,25 @@ notebook: parts
 smallest_size_only: true
 models:
   - auto
-  - {model: auto, label: auto without HVBLLs, settings: {parts: [mdn, gp, trees]}}
-  - {model: auto, label: auto without MDNs, settings: {parts: [hvbll, gp, trees]}}
-  - {model: auto, label: auto without the GP, settings: {parts: [hvbll, mdn, trees]}}
-  - {model: auto, label: auto without trees, settings: {parts: [hvbll, mdn, gp]}}
+  - model: auto
+    label: auto without the GP at several scales
+    settings: {parts: [linear, quantile_trees, embedded, hvbll, gp]}
+  - model: auto
+    label: auto without networks with embeddings
+    settings: {parts: [linear, quantile_trees, multiscale, hvbll, gp]}
+  - model: auto
+    label: auto without HVBLLs
+    settings: {parts: [linear, quantile_trees, multiscale, embedded, gp]}
+  - model: auto
+    label: auto without the Matérn GP
+    settings: {parts: [linear, quantile_trees, multiscale, embedded, hvbll]}
+  - model: auto
+    label: auto without trees
+    settings: {parts: [linear, multiscale, embedded, hvbll, gp]}
+  - model: auto
+    label: auto without the linear part
+    settings: {parts: [quantile_trees, multiscale, embedded, hvbll, gp]}
+  - {model: auto, label: auto without the sharp blend, settings: {blend: mixture}}
   - {model: auto, label: auto without fitted weights, settings: {weights: equal}}
   - {model: auto, label: auto without warping, settings: {warp: false}}
   - hvbll_ensemble

@@ -1,13 +1,15 @@
 """Aleator's own models: what each of their parts is for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import stats
 
 from aleator import Predictive, Regressor, estimate_noise
+from aleator.models.ensembles.blending import fit_blend
 from aleator.models.ensembles.fold_ensemble import CrossFit, cross_fit, folds_of
-from aleator.models.ensembles.parts import PARTS, Line
+from aleator.models.ensembles.parts import PARTS, Line, networks
 from aleator.models.ensembles.parts.part import Part
 from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Task
@@ -101,7 +103,8 @@ def test_wild_targets_are_found_and_large_ones_that_the_inputs_explain_are_not()
 def test_auto_is_the_default_and_keeps_to_the_gp_on_a_noise_free_simulator():
     (x, y), (new, truth) = smooth(200, 0), smooth(500, 1)
     auto, gp = Regressor().fit(x, y), Regressor("gp_matern").fit(x, y)
-    assert "a Gaussian process 100%" in auto.explain()
+    assert "Gaussian process" in auto.explain()
+    assert "networks" not in auto.explain()
     ours, theirs = (m.predict_distribution(new) for m in (auto, gp))
     assert ours.crps(truth).mean() < 1.1 * theirs.crps(truth).mean()
     assert 0.82 < np.mean(np.abs(ours.cdf(truth) - 0.5) < 0.45) < 0.98
@@ -166,3 +169,55 @@ def test_a_part_is_one_class_and_one_line(monkeypatch):
     )
     assert "a flat line" in model.explain()
     assert model.predict_distribution(x).loc.shape[1] == model.explain().count("%")
+
+
+def test_parts_that_cannot_win_are_not_fitted(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(
+        networks,
+        "cross_fit",
+        lambda net, tasks, _: fitted.extend(tasks) or cross_fit(net, tasks, 2),
+    )
+    settings = {"effort": "quick", "epochs": 5}
+    Regressor(settings=settings).fit(*smooth(200, 0))
+    assert not fitted
+    Regressor(settings=settings).fit(*smooth(200, 0, 0.5))
+    assert len(fitted) == 1
+
+
+def test_the_blend_averages_errors_away_and_stays_as_sharp_as_that_allows():
+    rng = np.random.default_rng(0)
+    y = rng.normal(0, 5, 2000)
+    parts = [Predictive.gaussian(y + rng.normal(0, s, 2000), s**2) for s in (1.0, 2.0)]
+    blend = fit_blend(parts, Observations(y[:, None], y), 0.0)
+    # Inverse-variance weights, and the variance that they leave.
+    np.testing.assert_allclose(blend.shares, [0.8, 0.2], atol=0.03)
+    blended = blend.apply(parts, 0.0)
+    assert np.mean(blended.std**2) == pytest.approx(0.8, rel=0.1)
+    assert blended.crps(y).mean() < 0.92 * parts[0].crps(y).mean()
+    apart = np.abs(parts[0].mean - parts[1].mean)
+    assert stats.spearmanr(blended.epistemic_variance, apart).statistic > 0.99
+
+
+def test_the_sparse_linear_part_leads_among_many_weak_inputs():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1100, 60))
+    y = x[:, :3].sum(axis=1) + rng.normal(size=1100)
+    model = Regressor(settings={"effort": "quick"}).fit(x[:100], y[:100])
+    assert model.explain().startswith("A blend of a sparse linear model")
+    # The noise alone costs 0.564.
+    assert model.predict_distribution(x[100:]).crps(y[100:]).mean() < 0.68
+
+
+def test_a_label_with_many_levels_is_used_whole_and_never_from_a_rows_own_target():
+    rng = np.random.default_rng(0)
+    level, other, x = rng.integers(120, size=1500), rng.integers(120, size=1500), rng.random(1500)
+    y = rng.normal(size=120)[level] + 2 * x + 0.3 * rng.normal(size=1500)
+    frame = pd.DataFrame(
+        {"x": x, "site": [f"s{i}" for i in level], "junk": [f"j{i}" for i in other]}
+    )
+    model = Regressor(settings={"effort": "quick"}).fit(frame[:900], y[:900])
+    assert "each level's effect: 2" in model.explain()
+    predicted = model.predict_distribution(frame[900:])
+    assert np.sqrt(np.mean((predicted.mean - y[900:]) ** 2)) < 0.42
+    assert 0.85 < np.mean(np.abs(predicted.cdf(y[900:]) - 0.5) < 0.45) < 0.97

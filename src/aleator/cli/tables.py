@@ -133,6 +133,9 @@ def fit(
             help="Keep a quarter of the rows back, so that intervals have their stated coverage.",
         ),
     ] = False,
+    effort: Annotated[
+        str | None, typer.Option(help="For auto: quick, normal or best.", show_default=False)
+    ] = None,
     limit: Annotated[
         float, typer.Option(help="Clip this share in each tail of every column.")
     ] = 0.0,
@@ -164,6 +167,7 @@ def fit(
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
     regressor = Regressor(
         model,
+        settings={"effort": effort} if effort else None,
         bounds=settings.bounds or "default",
         limit=limit,
         calibration_fraction=fraction,

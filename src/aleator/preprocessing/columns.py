@@ -12,7 +12,8 @@ from aleator.arrays import Array
 from aleator.errors import InputError
 from aleator.names import canonical
 
-_MAX_CATEGORIES = 30
+# The most common categories get an input each: as many as fit these cells, within these limits.
+_CATEGORY_CELLS, _FEW_CATEGORIES, _MAX_CATEGORIES = 5_000_000, 30, 200
 _WHOLE = re.compile(r"^(-?\d+)\.0$")
 
 
@@ -100,13 +101,14 @@ def _learn(name: str, values: pd.Series) -> Column:
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
     # pandas 3 calls its default type for text "str". Any other was chosen, so it means labels.
     is_plain = values.dtype.name in ("object", "str")
-    if is_plain and numeric.mean() >= 0.5 and labels.nunique() > _MAX_CATEGORIES:
+    if is_plain and numeric.mean() >= 0.5 and labels.nunique() > _FEW_CATEGORIES:
         raise InputError(
             f'Column "{name}" holds numbers as text. Convert it with pandas.to_numeric, or with '
             '.astype("category") if they are labels.'
         )
     counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    common = counts[counts > 1].head(_MAX_CATEGORIES)
+    most = min(max(_CATEGORY_CELLS // len(values), _FEW_CATEGORIES), _MAX_CATEGORIES)
+    common = counts[counts > 1].head(most)
     if len(counts) > len(values) / 2 or common.empty:
         if is_plain and labels.dropna().astype(str).str.match(r"\d{1,4}[-/.]\d\d?[-/.]\d").all():
             remedy = "Convert it with pandas.to_datetime."

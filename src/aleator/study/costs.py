@@ -18,6 +18,8 @@ _PER_MEMBER, _PER_LAYER = 1e-4, 5e-4
 _PASSES = 12
 # Nothing is known of a user's model, so it gets what a very large forest would.
 _UNKNOWN = {"trees": 5000}
+# The work of `auto`, in multiples of that at its normal effort.
+_EFFORT = {"quick": 1, "normal": 1, "best": 4}
 
 
 class Cost(NamedTuple):
@@ -37,7 +39,8 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
         costs.append(_networks(settings, rows, inputs, count, gpu))
     if "parts" in settings:
         known = min(rows, settings["gp_rows"])
-        gp, trees = _gp(known, min(known, 800), 100), _trees(min(rows, 5000), 400)
+        effort = _EFFORT[settings.get("effort", "normal")]
+        gp, trees = _gp(known, min(known, 800), 300 * effort), _trees(min(rows, 5000), 400 * effort)
         costs += [Cost(count * part.seconds, part.megabytes) for part in (gp, trees)]
     elif "hyperparameter_rows" in settings:
         costs.append(_gp(rows, min(rows, settings["hyperparameter_rows"]), settings["iterations"]))
@@ -51,7 +54,7 @@ def _networks(settings: Mapping[str, Any], rows: int, inputs: int, count: int, g
     weights = sum(a * b for a, b in pairwise(widths))
     batch = min(rows, settings["batch_size"] or rows)
     steps = min(settings["epochs"] * ceil(rows / batch), settings["max_steps"] or 1e12)
-    kinds = 2 if "parts" in settings else 1
+    kinds = 2 + 2 * _EFFORT[settings.get("effort", "normal")] if "parts" in settings else 1
     members = count * settings.get("members", settings.get("folds", 1))
     activations, flops = batch * sum(widths), 6 * weights * batch
     if gpu:

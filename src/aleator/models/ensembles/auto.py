@@ -1,20 +1,24 @@
 """The default model: a blend of the parts in `parts.PARTS`, weighted out of fold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
-from aleator.models.ensembles.fold_ensemble import CrossFit
+from aleator.models.ensembles.blending import Blend, even_blend, fit_blend
+from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of
 from aleator.models.ensembles.parts import PARTS
 from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.settings import AutoSettings
 from aleator.observations import Observations
+from aleator.preprocessing.labels import LabelEffects
 from aleator.preprocessing.outliers import resolution, wild_targets, within_tail
 from aleator.preprocessing.scaling import Scaling
 from aleator.preprocessing.warping import Warp
@@ -22,12 +26,34 @@ from aleator.training.devices import device_name
 
 # A part that explains less of the rows only blurs the others' mean and spread.
 _MIN_SHARE = 0.03
+# So does one whose CRPS is this many times the best part's.
+_HOPELESS = 2.2
+_SCORED_ROWS = 2000
 
 
 class _Prepared(NamedTuple):
     rows: Screened
     warp: Warp
     target: Scaling
+    labels: LabelEffects | None
+
+
+@dataclass
+class _Trial:
+    """The parts that have fitted a task so far, with held-out predictions and their CRPS."""
+
+    rows: Screened
+    fits: dict[str, Fit] = field(default_factory=dict)
+    held: dict[str, Predictive] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+
+    def add(self, name: str, result: CrossFit) -> None:
+        if result.held_out and result.held_out.is_finite():
+            some = slice(None, None, -(-len(self.rows.plain.y) // _SCORED_ROWS))
+            rows = self.rows.plain.training[some]
+            self.fits[name], self.held[name] = result.fit, result.held_out
+            crps = result.held_out[some].crps(rows.y)
+            self.scores[name] = float(np.average(crps, weights=rows.weights)) + 1e-300
 
 
 class Auto(Model[AutoSettings]):
@@ -36,43 +62,58 @@ class Auto(Model[AutoSettings]):
 
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:
         prepared = [self._prepare(task) for task in tasks]
-        parts: list[dict[str, CrossFit]] = [{} for _ in tasks]
+        trials = [_Trial(each.rows) for each in prepared]
         for name, line in PARTS.items():
             if (line.choice or name) in self.settings.parts:
                 part = self._part(name)
-                indexes = [i for i, each in enumerate(prepared) if part.applies(each.rows)]
-                results = part.cross_fit([prepared[i].rows for i in indexes])
-                for index, result in zip(indexes, results, strict=True):
-                    parts[index][name] = result
-        return [self._blend(each, own) for each, own in zip(prepared, parts, strict=True)]
+                wanted = [trial for trial in trials if self._wants(part, trial)]
+                results = part.cross_fit([trial.rows for trial in wanted])
+                for trial, result in zip(wanted, results, strict=True):
+                    trial.add(name, result)
+        return [self._blend(each, trial) for each, trial in zip(prepared, trials, strict=True)]
 
     def predictor(self, state: Arrays) -> Predictor:
         weights, warp = unnest("weight", state), Warp(**unnest("warp", state))
         names, target = sorted(weights), Scaling(**unnest("target", state))
+        labels, floor = unnest("labels", state), float(state["floor"])
         fitted = [(self._part(name), unnest(name, state)) for name in names]
         predictors = [(part.predictor(own), part.is_warped(own)) for part, own in fitted]
 
         def predict(x: Array) -> Predictive:
+            x = LabelEffects(**labels).apply(x) if labels else x
             warped = warp.apply(x)
             parts = [each(warped if is_warped else x) for each, is_warped in predictors]
-            blend = mix(parts, np.array([weights[name] for name in names]))
-            blend = blend.widened(float(state["spread"]), float(state["floor"]))
+            if "kept" in state:
+                blend = _stored_blend(state, names).apply(parts, floor)
+            else:
+                blend = mix(parts, np.array([weights[name] for name in names]))
+                blend = blend.widened(float(state["spread"]), floor)
             return blend.affine(float(target.scale), target.centre)
 
         return predict
 
     def explain(self, state: Arrays) -> str:
-        weights = sorted(unnest("weight", state).items(), key=lambda item: -item[1])
+        shares = unnest("weight", state)
+        if "kept" in state:
+            shares = dict(zip(shares, _stored_blend(state, list(shares)).shares, strict=True))
+        weights = sorted(shares.items(), key=lambda item: -item[1])
         parts = ", ".join(f"{self._part(name).title} {float(w):.0%}" for name, w in weights)
         sentences = [f"A blend of {parts}, with its spread scaled by {float(state['spread']):.2f}."]
         if warped := np.count_nonzero(state["warp/width"]):
             sentences.append(f"Skewed inputs that were evened out: {warped}.")
+        if "labels/effects" in state:
+            count = state["labels/effects"].shape[1]
+            sentences.append(f"Labels with many levels, known by each level's effect: {count}.")
         if state["set_aside"]:
             sentences.append(
                 f"Rows set aside for their wild targets: {int(state['set_aside'])}. The error bars "
                 "are for rows like the others; if such values are real, use the model robust."
             )
         return " ".join(sentences)
+
+    def _wants(self, part: Part, trial: _Trial) -> bool:
+        skips = self.settings.skip_parts and bool(trial.scores)
+        return part.applies(trial.rows) and (not skips or part.can_win(trial.rows, trial.scores))
 
     def _part(self, name: str) -> Part:
         module, _, attribute = PARTS[name].path.partition(":")
@@ -86,8 +127,14 @@ class Auto(Model[AutoSettings]):
         plain = task.split(kept, kept[:0], task.seed)
         target = Scaling.standard(plain.y, plain.training.weights)
         plain = plain.changed(y=target.apply(plain.y), scale=float(target.scale))
+        labels = None
+        folds = folds_of(plain, self.settings.folds)
+        if self.settings.encode_labels and (found := LabelEffects.learn(plain.training, folds)):
+            labels, x = found
+            plain = plain.changed(x=x)
+            warp = Warp.learn(x) if self.settings.warp else Warp.none(x.shape[1])
         rows = Screened(plain, plain.changed(x=warp.apply(plain.x)), int(wild.sum()))
-        return _Prepared(rows, warp, target)
+        return _Prepared(rows, warp, target, labels)
 
     def _wild(self, x: Array, rows: Observations) -> Array:
         if not self.settings.screen:
@@ -99,26 +146,57 @@ class Auto(Model[AutoSettings]):
             wild &= ~within_tail(x, rows.y, wild)
         return wild
 
-    def _blend(self, prepared: _Prepared, parts: dict[str, CrossFit]) -> Fit:
-        rows = prepared.rows.plain.training
-        held = {
-            name: p.held_out for name, p in parts.items() if p.held_out and p.held_out.is_finite()
-        }
-        if not held:
+    def _blend(self, prepared: _Prepared, trial: _Trial) -> Fit:
+        if not trial.fits:
             return Fit(None)
+        rows = prepared.rows.plain.training
         floor = resolution(rows.y)
-        pool = fit_pool(list(held.values()), rows, floor)
+        weigh = self._sharp if self.settings.blend == "sharp" else self._mixture
+        state = weigh(trial, rows, floor)
+        names = list(unnest("weight", state))
+        state |= nest("warp", prepared.warp._asdict()) | nest("target", prepared.target._asdict())
+        state |= nest("labels", prepared.labels._asdict() if prepared.labels else {})
+        for name in names:
+            state |= nest(name, trial.fits[name].state or {})
+        state |= {"floor": np.array(floor), "set_aside": np.array(prepared.rows.set_aside)}
+        return Fit(state, sum(trial.fits[name].parameters for name in names))
+
+    def _sharp(self, trial: _Trial, rows: Observations, floor: float) -> Arrays:
+        names, best = list(trial.held), min(trial.scores.values())
+        blend = even_blend(len(names))
+        if self.settings.weights == "fitted":
+            names = [name for name in names if trial.scores[name] <= _HOPELESS * best]
+            blend = fit_blend([trial.held[name] for name in names], rows, floor)
+            useful = np.maximum(blend.leads, blend.weights) >= _MIN_SHARE
+            if not useful.all():
+                names = list(compress(names, useful))
+                blend = fit_blend([trial.held[name] for name in names], rows, floor)
+        spreads = blend.spreads if self.settings.calibrate else np.ones(len(names))
+        state = _by_part(names, lead=blend.leads, weight=blend.weights, widen=spreads)
+        return state | {"kept": blend.kept, "spread": np.array(blend.weights @ spreads)}
+
+    def _mixture(self, trial: _Trial, rows: Observations, floor: float) -> Arrays:
+        names = list(trial.held)
+        pool = fit_pool(list(trial.held.values()), rows, floor)
         if self.settings.weights == "equal":
-            pool = pool._replace(weights=np.full(len(held), 1 / len(held)))
+            pool = pool._replace(weights=np.full(len(names), 1 / len(names)))
         elif (pool.shares < _MIN_SHARE).any():
-            held = {
-                n: p for (n, p), s in zip(held.items(), pool.shares, strict=True) if s >= _MIN_SHARE
-            }
-            pool = fit_pool(list(held.values()), rows, floor)
-        state = nest("warp", prepared.warp._asdict()) | nest("target", prepared.target._asdict())
-        for name, weight in zip(held, pool.weights, strict=True):
-            state |= nest(name, parts[name].fit.state or {}) | {f"weight/{name}": np.array(weight)}
+            names = list(compress(names, pool.shares >= _MIN_SHARE))
+            pool = fit_pool([trial.held[name] for name in names], rows, floor)
         spread = pool.spread if self.settings.calibrate else 1.0
-        numbers = {"spread": spread, "floor": floor, "set_aside": prepared.rows.set_aside}
-        state |= {name: np.array(value) for name, value in numbers.items()}
-        return Fit(state, sum(parts[name].fit.parameters for name in held))
+        return _by_part(names, weight=pool.weights) | {"spread": np.array(spread)}
+
+
+def _by_part(names: list[str], **values: Array) -> Arrays:
+    return {
+        f"{key}/{name}": np.array(value)
+        for key, each in values.items()
+        for name, value in zip(names, each, strict=True)
+    }
+
+
+def _stored_blend(state: Arrays, names: list[str]) -> Blend:
+    leads, weights, spreads = (
+        np.array([state[f"{key}/{name}"] for name in names]) for key in ("lead", "weight", "widen")
+    )
+    return Blend(leads, weights, spreads, state["kept"])
