@@ -64,6 +64,8 @@ DATASETS = {
         caveat="is a stand-in: real yields of 2013 and 2014, with coarse NCEP temperatures in "
         "place of the Winsorization paper's weather.",
     ),
+    "suite": Entry("aleator.data.sets.suites:suite_table", settings=s.SuiteSettings),
+    "openml": Entry("aleator.data.sets.suites:openml_table", settings=s.OpenmlSettings),
 }
 
 # Any name that the config gives a path.

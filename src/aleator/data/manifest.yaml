@@ -113,3 +113,9 @@ cpc_precip:
   url: https://downloads.psl.noaa.gov/Datasets/cpc_global_precip/precip.{year}.nc
   file: cpc/precip.{year}.nc
   <<: *cpc
+
+openml:
+  url: https://www.openml.org/api/v1
+  file: openml.zip
+  licence: Each data set has its own, on its page at openml.org
+  credit: OpenML (Vanschoren, van Rijn, Bischl and Torgo 2013), and the authors of each data set

@@ -30,6 +30,10 @@ class DataSettings(Record):
         """Sources that depend on the settings, as "name.year"."""
         return []
 
+    def own_files(self) -> list[Path]:
+        """The user's files, which are read where they lie."""
+        return []
+
     def recipe(self) -> dict[str, Any]:
         """The settings that decide the rows."""
         return self.model_dump(mode="json")
@@ -185,3 +189,31 @@ class TableSettings(DataSettings, ReadOptions):
 
     def recipe(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"path"}) | {"file": self.path.name}
+
+    def own_files(self) -> list[Path]:
+        return [self.path]
+
+
+class SuiteSettings(DataSettings):
+    """A table of a folder. `max_rows` takes a sample of a larger one."""
+
+    path: Path
+    splits: Path | None = None
+    max_rows: PositiveInt | None = None
+
+    def recipe(self) -> dict[str, Any]:
+        return {"file": self.path.name, "max_rows": self.max_rows}
+
+    def own_files(self) -> list[Path]:
+        return [self.path, self.splits] if self.splits else [self.path]
+
+    def rough_shape(self) -> tuple[int, int]:
+        return self.max_rows or 20_000, 30
+
+
+class OpenmlSettings(DataSettings):
+    task: PositiveInt
+    max_rows: PositiveInt | None = None
+
+    def rough_shape(self) -> tuple[int, int]:
+        return self.max_rows or 50_000, 30

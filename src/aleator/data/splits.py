@@ -1,4 +1,4 @@
-"""Which rows of a table train, validate and test: at random, in folds, by group or by time."""
+"""Which rows train, validate and test: at random, in folds, by group, by time or as given."""
 
 import numpy as np
 
@@ -14,7 +14,9 @@ _ORIGINS = 5
 
 def split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
     groups = table.extras.get("group")
-    if "time" in table.extras:
+    if "roles" in table.extras:
+        parts = _fixed(name, table.extras["roles"], recipe)
+    elif "time" in table.extras:
         parts = _by_time(name, table.extras["time"], recipe)
     elif recipe.folds:
         parts = _in_folds(name, len(table.y), groups, recipe)
@@ -29,6 +31,17 @@ def split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
     if len(parts[0]) < 2 or len(parts[2]) == 0:
         raise InputError(f"{name} has too few distinct groups or times to split. Use more rows.")
     return dict(zip(("training", "validation", "untouched"), parts, strict=True))
+
+
+def _fixed(name: str, roles: Array, recipe: Recipe) -> list[Array]:
+    """The seed picks a row of `roles`, in which 1 trains and 2 tests. Test rows stay."""
+    if recipe.seed >= len(roles):
+        raise InputError(f"{name} has {len(roles)} fixed splits. Set seeds to at most that many.")
+    own = roles[recipe.seed]
+    training = stream(recipe.seed, "order").permutation(np.flatnonzero(own == 1))
+    training = training[: round(len(training) * (recipe.n_samples or len(own)) / len(own))]
+    cut = len(training) - round(recipe.validation_fraction * len(training))
+    return [training[:cut], training[cut:], np.flatnonzero(own == 2)]
 
 
 def _cuts(rows: int, recipe: Recipe) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any
 from aleator.data.recipe import Noise, Recipe
 from aleator.errors import InputError, suggestion
 from aleator.models.paths import locate
-from aleator.models.registry import MODELS, entry, resolve_settings
+from aleator.models.registry import MODELS, entry, is_own, resolve_settings
 from aleator.preprocessing.clipping import NO_CLIPPING, Clipping
 from aleator.study.config import Config, ModelChoice, Study
 from aleator.study.datasets import Dataset, Datasets
@@ -22,7 +22,7 @@ def variant_code() -> str:
 
 def method_code(model: str) -> str:
     ours = code_digest(entry(model).module, "aleator.study.predictions")
-    return ours if model in MODELS else digest(ours, external_digest(*locate(model)[:2]))
+    return ours if not is_own(model) else digest(ours, external_digest(*locate(model)[:2]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Method:
     @cached_property
     def own_code(self) -> str:
         """Of a user's model, without what it takes from Aleator."""
-        if self.model in MODELS:
+        if not is_own(self.model):
             return ""
         return external_digest(*locate(self.model)[:2], lambda name: None)
 

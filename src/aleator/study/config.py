@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    FilePath,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -81,6 +82,7 @@ class Study(Record):
     notebook: str = "benchmark"
     summarises: tuple[Name, ...] = ()
     cases: tuple[Case, ...] = ()
+    published: FilePath | None = None
     smallest_size_only: bool = False
     models: Listed[ModelChoice] = ()
     networks: Overrides = Field(default_factory=dict)

@@ -10,6 +10,7 @@ from aleator.errors import InputError, suggestion
 from aleator.locations import ROOT, find
 from aleator.schema import listed
 from aleator.study.config import Config, Study
+from aleator.study.suites import Suite
 
 # The workflow reads these first, and merges each --configfile into them.
 BASE_FILES = ("config/config.yaml", "config/cluster.yaml")
@@ -84,6 +85,10 @@ def _study(entry: Any) -> Study:
         raise InputError(f"Config: studies: {entry!r} is neither a study's name nor a study.")
     place = _study_file(str(fields["extends"])) if "extends" in fields else "Config: studies"
     resolved = _extended(fields, ())
+    if resolved.get("published"):
+        resolved["published"] = find(str(resolved["published"]))
+    if suite := {key: resolved.pop(key) for key in Suite.model_fields if key in resolved}:
+        resolved["cases"] = Suite.parse(suite, f"{place}").cases(resolved.get("published"))
     return Study.parse({"title": resolved.get("name")} | resolved, f"{place}")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from aleator.data.catalogue import DATASETS, OWN_TABLE, Entry
 from aleator.data.pieces import Part
-from aleator.data.settings import DataSettings, TableSettings
+from aleator.data.settings import DataSettings, OpenmlSettings
 from aleator.data.sources import Source, manifest
 from aleator.errors import InputError, suggestion
 from aleator.files import sha256
@@ -155,8 +155,11 @@ class Datasets:
         entry = self._entry(kind)
         settings = entry.settings.parse(given, f"Settings of {name}")
         files = [self._download(source) for source in (*entry.sources, *settings.sources())]
-        if isinstance(settings, TableSettings):
-            path = settings.path.expanduser()
+        if isinstance(settings, OpenmlSettings):
+            path = self._config.results / "downloads" / f"openml-{settings.task}.zip"
+            request = {"source": "openml", "task": settings.task}
+            files.append(DataFile("openml", path, None, self._sources["openml"], False, request))
+        for path in map(Path.expanduser, settings.own_files()):
             if not path.is_file():
                 raise InputError(f"datasets.{name}.path: there is no file {path}. Check the path.")
             files.append(DataFile(path.name, path.absolute(), sha256(path)))

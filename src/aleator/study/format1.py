@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from aleator.models.paths import locate
-from aleator.models.registry import MODELS, entry
+from aleator.models.registry import entry, is_own
 from aleator.study.cells import Cell
 from aleator.study.keys import Node, closure, digest, external_digest
 
@@ -33,7 +33,7 @@ def _code(*modules: str) -> str:
 
 
 def method_code(model: str) -> str | None:
-    if model in MODELS:
+    if not is_own(model):
         module = _release()["models"].get(model)
         return module and _code(module, "aleator.study.predictions")
     ours = _code("aleator.models.external", "aleator.study.predictions")

@@ -207,7 +207,7 @@ class Plan:
 
     def notebook_path(self, study: Study) -> Path:
         inputs = [(self.scores_path(s).stem, self.noise_path(s).stem) for s in self.shown_in(study)]
-        text = sha256(notebook_file(study.notebook))
+        text = [sha256(path) for path in (notebook_file(study.notebook), study.published) if path]
         tag = digest(inputs, study.model_dump(mode="json"), text, self._report_code)
         return self.results / "notebooks" / study.name / f"{tag}.ipynb"
 

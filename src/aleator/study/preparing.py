@@ -22,7 +22,11 @@ from aleator.study.plan import STALE
 
 def download(file: DataFile, mirrors: Sequence[Path]) -> None:
     assert file.source is not None
-    if file.request:
+    if file.request and file.request["source"] == "openml":
+        from aleator.data.openml import fetch_task  # slow to import
+
+        fetch_task(file.source.url.rstrip("/"), file.request["task"], file.path)
+    elif file.request:
         from aleator.data.sets.weather.era5 import fetch_piece  # slow to import
 
         fetch_piece(file.request, file.path)

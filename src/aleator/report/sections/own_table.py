@@ -9,6 +9,7 @@ from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered
+from aleator.models.registry import MODELS
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, figure, finding, percent
 from aleator.report.page.tables import table
@@ -77,7 +78,7 @@ def advice(results: StudyResults) -> Block:
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
             "constant has the better NLL. Check the outliers below first. "
         )
-    return finding(f"Use {label}.", explained if ":" in model else explained + command)
+    return finding(f"Use {label}.", explained + command if model in MODELS else explained)
 
 
 def more_data(results: StudyResults) -> Iterator[Block]:

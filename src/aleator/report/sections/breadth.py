@@ -1,0 +1,114 @@
+"""Scores over many tables, whose units differ: ratios of CRPS, with tables as the evidence."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from aleator.errors import InputError
+from aleator.evaluation.comparison import paired
+from aleator.report.page import theme
+from aleator.report.page.blocks import Block, counted, figure, finding, listing, note
+from aleator.report.page.tables import table
+
+_INTERVALS = (
+    "Ratios are geometric means over tables. Their 95 % intervals are for further tables like "
+    "these, and are not corrected for the number of models."
+)
+
+
+def by_table(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """A row for each table and a column for each label, on the splits that all labels finished."""
+    return paired(scores, metric).groupby("dataset", sort=False).mean()
+
+
+def ratios(crps: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """Each column over the reference: the geometric mean with its interval, and the median."""
+    logs = np.log(crps.div(crps[reference], axis=0))
+    half = stats.t.ppf(0.975, logs.count() - 1) * logs.sem()
+    mean = logs.mean()
+    frame = pd.DataFrame({"ratio": mean, "lower": mean - half, "upper": mean + half})
+    return np.exp(frame.assign(median=logs.median())).assign(tables=logs.count())
+
+
+def ranking(scores: pd.DataFrame) -> Iterator[Block]:
+    crps = by_table(scores, "crps")
+    if crps.shape[1] < 2 or crps.empty:
+        yield finding("No ranking yet.", "It needs two models that have finished a table.")
+        return
+    best = str(np.log(crps).mean().idxmin())
+    found = ratios(crps, best).sort_values("ratio")
+    second, unsettled = found.iloc[1], list(found.index[1:][~(found["lower"].iloc[1:] > 1)])
+    doubt = f", but its lead over {listing(unsettled)} is not settled" if unsettled else ""
+    interval = (
+        f" (95 % interval {second['lower']:.3f} to {second['upper']:.3f})" if len(crps) > 1 else ""
+    )
+    yield finding(
+        f"{best} has the lowest CRPS on {counted(len(crps), 'table')}{doubt}.",
+        f"That of {second.name} is {second['ratio']:.3f} times as high{interval}.",
+    )
+    seconds = np.exp(np.log(by_table(scores, "seconds")).mean())
+    more = {"90 % coverage": by_table(scores, "coverage_90").mean(), "Seconds": seconds}
+    yield table(
+        _named(found).assign(**more).reset_index(names="Model"),
+        f"CRPS over that of {best}. Lower is better. Seconds are the geometric mean for one fit.",
+    )
+    yield _against_time(found.drop("constant", errors="ignore"), seconds, best)
+    yield table(
+        crps.reset_index(names="Table"),
+        "CRPS on each table, in its target's units. The lowest is bold.",
+        crps.eq(crps.min(axis=1), axis=0).reset_index(drop=True),
+        folded=True,
+    )
+    yield note(_INTERVALS)
+
+
+def _against_time(found: pd.DataFrame, seconds: pd.Series, best: str) -> Block:
+    drawing, (ax,) = theme.panels(1, height=3.8)
+    drawing.set_figwidth(theme.WIDTH)
+    for label, row in found.iterrows():
+        style = theme.style(label)
+        ax.plot([seconds[label]] * 2, row[["lower", "upper"]], color=style["color"], linewidth=0.8)
+        ax.plot(seconds[label], row["ratio"], linestyle="", markersize=7, **style)
+    theme.log_axis(ax, "x")
+    ax.set(xlabel="Time for one fit (s)", ylabel=f"CRPS over that of {best}")
+    theme.legend(drawing, [ax])
+    return figure(
+        drawing, "CRPS against fitting time. Lower left is better; lines are 95 % intervals."
+    )
+
+
+def beside_published(scores: pd.DataFrame, path: Path | None) -> Iterator[Block]:
+    """The file has the columns dataset, model, crps and perhaps fold; or one for each model."""
+    if path is None:
+        return
+    theirs = pd.read_csv(path)
+    theirs = theirs.rename(columns={theirs.columns[0]: "dataset"}).astype({"dataset": str})
+    if "model" not in theirs:
+        theirs = theirs.melt("dataset", var_name="model", value_name="crps")
+    if "crps" not in theirs or not pd.api.types.is_numeric_dtype(theirs["crps"]):
+        raise InputError(f"{path} needs the columns dataset, model and crps, separated by commas.")
+    if "fold" in theirs:
+        theirs = theirs[theirs["fold"].isin(scores["seed"])]
+    ours = by_table(scores, "crps")
+    published = theirs.pivot_table("crps", "dataset", "model").add_suffix(" (published)")
+    both = ours.join(published, how="inner")
+    if both.empty:
+        yield note(f"{path.name} has none of this study's tables.")
+        return
+    own = str(np.log(both[ours.columns]).mean().idxmin())
+    found = ratios(both[[own, *published]], own).drop(own).dropna(subset="ratio")
+    yield table(
+        _named(found.sort_values("ratio"))
+        .assign(Tables=found["tables"])
+        .reset_index(names="Model"),
+        f"Published CRPS over that of {own}, from {path.name}. Above 1, {own} is ahead. Only "
+        "scores on the same splits compare closely.",
+    )
+
+
+def _named(found: pd.DataFrame) -> pd.DataFrame:
+    names = {"ratio": "Ratio", "lower": "95 % from", "upper": "95 % to", "median": "Median"}
+    return found[list(names)].rename(columns=names)
