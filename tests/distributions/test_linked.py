@@ -48,6 +48,8 @@ def grid(p):
     """Fine wherever the distribution has weight, and on both sides of each pile."""
     levels = stats.norm.cdf(np.linspace(-6.5, 6.5, 1500))
     points = np.unique([*repeated(p, 1500).quantile(levels), *p.atoms[0, :, 0]])
+    # A valley between two modes has few quantiles.
+    points = np.unique([*points, *np.linspace(*p.quantiles([0.001, 0.999])[0], 300)])
     return np.unique(np.linspace(points[:-1], points[1:], 9))
 
 

@@ -89,7 +89,7 @@ def test_code_that_is_edited_after_planning_stores_nothing(trained):
     (plan,), before = trained.results.glob("plans/*"), trained.stored()
     for file in trained.results.glob("store/*/*"):
         file.unlink()
-    trained.edit("src/aleator/models/fitting.py", "_MAX_INPUT = 1e6", "_MAX_INPUT = 1")
+    trained.edit("src/aleator/models/standardising.py", "_MAX_INPUT = 1e6", "_MAX_INPUT = 1")
     job = [sys.executable, "scripts/train.py", plan, min(trained.results.glob("receipts/*"))]
     assert "changed after this job was planned" in trained.call(job, succeeds=False).output
     assert before

@@ -82,7 +82,7 @@ def test_changes_that_cannot_change_a_prediction_start_no_job(trained):
 def test_changing_a_score_scores_again_and_trains_nothing(trained):
     before, stored = trained.score(), trained.stored()
     trained.edit("src/aleator/distributions/crps.py", "return error - ", "return 1 + error - ")
-    trained.edit("src/aleator/evaluation/scores.py", '"mae": error', '"mae": 2 * error')
+    trained.edit("src/aleator/evaluation/scores.py", '"mae": mean(', '"mae": 2 * mean(')
     after = trained.score()
     assert trained.stored() == stored
     assert list(after["mae"]) == pytest.approx(list(2 * before["mae"]))

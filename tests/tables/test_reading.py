@@ -201,7 +201,7 @@ def test_the_account_names_every_column_and_every_row_left_out(tmp_path):
     ):
         assert words in notes
     assert all(f'"{name}": ' in notes for name in FRAME)
-    assert "1 missing, filled" in notes
+    assert "; 1 missing" in notes
 
 
 @given(st.floats(-1e9, 1e9), st.sampled_from(["", ",", " ", "'"]), st.booleans())
