@@ -151,3 +151,13 @@ def test_a_tiny_variation_on_a_large_offset_keeps_its_error_bars():
         Regressor("bayesian_ridge").fit(X, y + c).predict_distribution(X) for c in (0, 1e9)
     )
     np.testing.assert_allclose(far.std, near.std, rtol=0.1)
+
+
+@pytest.mark.parametrize("link", ["log", "logit"])
+def test_heavy_tails_behind_a_link_keep_the_mean_near_the_targets(link):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(150, 2))
+    y = np.exp(2 * x[:, 0] + 0.1 * np.clip(rng.standard_t(2, 150), -15, 15))
+    settings = {"target_link": link, "epochs": 60}
+    model = Regressor("robust", settings=settings, bounds=(0, 100 if link == "logit" else None))
+    np.testing.assert_allclose(model.fit(x, y).predict(x), np.exp(2 * x[:, 0]), rtol=0.3)

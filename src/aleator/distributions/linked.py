@@ -40,7 +40,7 @@ class Linked(NamedTuple):
     @classmethod
     def of(cls, mixture: Arrays, link: Link, atoms: Array, widest: Array | float = np.inf) -> Self:
         """From the fields of a plain mixture on the link's scale, whose scales `widest` caps."""
-        loc, scale, weight, model_variance = _as_gaussians(**mixture)
+        loc, scale, weight, model_variance = as_gaussians(**mixture)
         share = np.minimum(model_variance / scale**2, 1)
         scale = np.minimum(scale, widest)
         low, high = (link.forward(end) for end in (link.low, link.high))
@@ -184,10 +184,10 @@ class Linked(NamedTuple):
         return components.Mixture(weight, loc, scale, np.full(loc.shape, np.inf))
 
 
-def _as_gaussians(
+def as_gaussians(
     loc: Array, scale: Array, weight: Array, df: Array, model_variance: Array
 ) -> list[Array]:
-    """Behind a logarithm, a Student-t has neither a mean nor a variance."""
+    """The fields but for `df`. Behind a logarithm, a Student-t has no mean and no variance."""
     heavy = np.isfinite(df)[..., None]
     if not heavy.any():
         return [loc, scale, weight, model_variance]

@@ -7,7 +7,7 @@ import numpy as np
 
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.link import Link
-from aleator.distributions.linked import Linked
+from aleator.distributions.linked import Linked, as_gaussians
 from aleator.distributions.predictive import Predictive
 from aleator.models.piles import fit_piles, pile_probabilities
 from aleator.models.settings import Settings
@@ -85,7 +85,9 @@ class TargetScale:
 
     def undo(self, latent: Predictive, masses: Array) -> Predictive:
         """The distribution of the target, from the model's on the link's scale."""
-        fields, widest = latent.plain().arrays(), np.array(np.inf)
+        loc, scale, weight, model_variance = as_gaussians(**latent.plain().arrays())
+        latent = Predictive.mixture(loc, scale, weight, model_variance=model_variance)
+        fields, widest = latent.arrays(), np.array(np.inf)
         if self.link.anchors:
             fields["loc"], widest = self._reined_in(latent)
         elif np.isfinite(self.bounds).all():
