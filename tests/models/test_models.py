@@ -20,7 +20,7 @@ def brief(name):
     """Settings for tests that need a fit, but not a good one."""
     fields = MODELS[name].settings.model_fields
     short = {"epochs": 15, "trees": 20, "iterates": 3, "draws": 4, "iterations": 10, "folds": 3}
-    short["hidden"] = [16, 16]
+    short |= {"hidden": [16, 16], "effort": "quick"}
     return {key: value for key, value in short.items() if key in fields}
 
 

@@ -33,6 +33,8 @@ _ORDER = (
         "mdn4",
         "hvbll_ensemble",
     ),
+    *("gp_multiscale", "catboost", "lightgbm", "ngboost", "quantile_forest", "tabpfn"),
+    *("auto quick", "conformal", "tabicl"),
 )
 
 METRICS = {
