@@ -49,7 +49,9 @@ def regressors():
     for name, entry in MODELS.items():
         settings = {k: v for k, v in SMALL.items() if k in entry.settings.model_fields}
         if name == "auto":
-            settings["weights"] = "equal"  # so that every part is kept
+            settings |= {"weights": "equal", "skip_parts": False}  # so that every part is kept
+            settings["effort"] = "quick"
+            yield "auto_log", aleator.Regressor(settings=settings | {"target_link": "log"})
             yield "auto_wild", aleator.Regressor(settings=settings | {"parts": ["hvbll", "gp"]})
         options = {"limit": 0.05, "calibration_fraction": 0.25} if name == "lasso" else {}
         yield name, aleator.Regressor(name, settings=settings, **options)
