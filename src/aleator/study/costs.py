@@ -20,6 +20,8 @@ _PASSES = 12
 _UNKNOWN = {"trees": 5000}
 # The work of `auto`, in multiples of that at its normal effort.
 _EFFORT = {"quick": 1, "normal": 1, "best": 4}
+# Its networks with embeddings have a size of their own, whatever the others' is.
+_EMBEDDED: dict[str, Any] = {"hidden": (128, 128, 64), "batch_size": 192}
 
 
 class Cost(NamedTuple):
@@ -42,6 +44,9 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
         effort = _EFFORT[settings.get("effort", "normal")]
         gp, trees = _gp(known, min(known, 800), 300 * effort), _trees(min(rows, 5000), 400 * effort)
         costs += [Cost(count * part.seconds, part.megabytes) for part in (gp, trees)]
+        if "embedded" in settings["parts"]:
+            own = _EMBEDDED | {"epochs": effort * settings["epochs"], "max_steps": effort * 4000}
+            costs.append(_networks(own | {"folds": settings["folds"]}, rows, inputs, count, gpu))
     elif "hyperparameter_rows" in settings:
         costs.append(_gp(rows, min(rows, settings["hyperparameter_rows"]), settings["iterations"]))
     elif "hidden" not in settings:
@@ -54,7 +59,7 @@ def _networks(settings: Mapping[str, Any], rows: int, inputs: int, count: int, g
     weights = sum(a * b for a, b in pairwise(widths))
     batch = min(rows, settings["batch_size"] or rows)
     steps = min(settings["epochs"] * ceil(rows / batch), settings["max_steps"] or 1e12)
-    kinds = 2 + 2 * _EFFORT[settings.get("effort", "normal")] if "parts" in settings else 1
+    kinds = 1 + ("mdn" in settings.get("parts", ()))
     members = count * settings.get("members", settings.get("folds", 1))
     activations, flops = batch * sum(widths), 6 * weights * batch
     if gpu:
