@@ -122,6 +122,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
     ) -> Self:
         """Rows with the same label in `groups` stay together whenever the model holds rows out.
 
@@ -149,6 +150,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         check_consistent_length(x, groups)
         seed = self._seed()
         rows = Observations(x, target.astype(float), _labels(groups))
+        if censored is not None:
+            rows = rows.with_censoring(np.asarray(censored))
         if sample_weight is not None:
             rows = rows.weighted(np.asarray(sample_weight, dtype=float))
         held = rows[:0]

@@ -8,6 +8,8 @@ import numpy as np
 from aleator.arrays import Array, Arrays
 from aleator.errors import InputError
 
+_MIN_MEASURED = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -49,9 +51,40 @@ class Observations:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
+    def sides(self) -> Array:
+        """`censored`, or zeros."""
+        return np.zeros(len(self), int) if self.censored is None else self.censored
+
+    @property
     def size(self) -> float:
         """How many rows they count for together."""
         return float(self.counts.sum())
+
+    def copies(self) -> Array:
+        """A label that copies of a row share. Run-outs that stopped alike are no copies."""
+        own = np.arange(1, len(self) + 1) * (self.sides != 0)
+        return np.unique(np.column_stack([self.x, self.y, own]), axis=0, return_inverse=True)[1]
+
+    def distinct(self) -> Array:
+        """The positions of the rows that copy no earlier one."""
+        return np.sort(np.unique(self.copies(), return_index=True)[1])
+
+    def with_censoring(self, censored: Array) -> Self:
+        if censored.shape != (len(self),):
+            raise InputError(
+                f"Give censored one value for each of {len(self)} rows, not {censored.shape}."
+            )
+        if not np.isin(censored, (-1, 0, 1)).all():
+            raise InputError(
+                "censored must be 0 for a measured value, 1 if the true value is above it and -1 "
+                f"if it is below, not {censored[~np.isin(censored, (-1, 0, 1))][0]}."
+            )
+        if censored.any() and len(np.unique(self.y[censored == 0])) < _MIN_MEASURED:
+            raise InputError(
+                f"At least {_MIN_MEASURED} different values must be measured and not censored. "
+                "Check that 0 marks the measured rows."
+            )
+        return replace(self, censored=censored.astype(int)) if censored.any() else self
 
     def weighted(self, weights: Array) -> Self:
         """Without the rows of weight zero. The others count for Kish's effective number of rows."""

@@ -149,7 +149,8 @@ def _learned_gaps(fitted: FittedModel, rows: Observations) -> Array:
         except DivergedError:
             return learned
         missing, slack = np.isnan(gappy.x), 1e-3 * rows.y.std()
-        covered = (lower - slack <= gappy.y) & (gappy.y <= upper + slack)
+        covered = (lower - slack <= gappy.y) | (gappy.sides > 0)
+        covered &= (gappy.y <= upper + slack) | (gappy.sides < 0)
         learned &= covered @ missing.astype(int) >= _GAP_COVERAGE * missing.sum(axis=0)
     return learned
 

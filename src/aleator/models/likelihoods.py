@@ -47,6 +47,16 @@ def student_log_tail(z: Tensor, df: Tensor) -> Tensor:
     return torch.where(z < 0, (-tail.exp()).log1p(), tail)
 
 
+def expected_log_tail(
+    beyond: Tensor, model_variance: Tensor, log_variance: Tensor, df: Tensor | None = None
+) -> Tensor:
+    """E_q log P(noise > beyond + the error of the mean), by Gauss and Hermite's three points."""
+    reach, unit = (3 * model_variance + 1e-12).sqrt(), (-0.5 * log_variance).exp()
+    z = torch.stack([beyond - reach, beyond, beyond + reach]) * unit
+    left, middle, right = torch.special.log_ndtr(-z) if df is None else student_log_tail(z, df)
+    return (left + 4 * middle + right) / 6
+
+
 def mixture_crps(y: Tensor, mean: Tensor, variance: Tensor, weight: Tensor) -> Tensor:
     """E|X - y| - E|X - X'| / 2 for Gaussian components, which lie along the last axis."""
 

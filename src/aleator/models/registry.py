@@ -35,16 +35,17 @@ class Entry:
 
 _CPU = frozenset({"weights"})
 _GPU = _CPU | {"gpu"}
-_CENSORING = _GPU | {"censored"}
+_GP = _CPU | {"censored"}
+_CENSORING = _GPU | _GP
 
 MODELS = {
-    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings, _GPU),
+    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings, _CENSORING),
     "hvbll_ensemble": Entry(
-        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _GPU
+        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
     ),
-    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings, _GPU),
-    "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings, _GPU),
-    "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings, _GPU),
+    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings, _CENSORING),
+    "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings, _CENSORING),
+    "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings, _CENSORING),
     "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings, _GPU),
     "mc_dropout": Entry(
         "aleator.models.networks.mc_dropout:McDropout", s.McDropoutSettings, _CENSORING
@@ -56,7 +57,7 @@ MODELS = {
     "deep_ensemble": Entry(
         "aleator.models.networks.deep_ensemble:DeepEnsemble", s.DeepEnsembleSettings, _CENSORING
     ),
-    "exact_gp": Entry("aleator.models.gp.exact_gp:ExactGp", s.ExactGpSettings, _CPU),
+    "exact_gp": Entry("aleator.models.gp.exact_gp:ExactGp", s.ExactGpSettings, _GP),
     "vgp": Entry("aleator.models.gp.vgp:Vgp", s.VgpSettings, _GPU),
     "concrete_dropout": Entry(
         "aleator.models.networks.concrete_dropout:ConcreteDropout",
@@ -72,13 +73,13 @@ MODELS = {
         "aleator.models.classical.random_forest:RandomForest", s.RandomForestSettings, _CPU
     ),
     "svr": Entry("aleator.models.classical.svr:Svr", s.SvrSettings, _CPU),
-    "constant": Entry("aleator.models.classical.constant:Constant", s.Settings, _CPU),
+    "constant": Entry("aleator.models.classical.constant:Constant", s.Settings, _GP),
     "bayesian_ridge": Entry(
         "aleator.models.classical.bayesian_ridge:BayesianRidge", s.Settings, _CPU
     ),
-    "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings, _CPU),
+    "gp_matern": Entry("aleator.models.gp.gp_matern:GpMatern", s.GaussianProcessSettings, _GP),
     "gp_multiscale": Entry(
-        "aleator.models.gp.multiscale:MultiscaleGp", s.MultiscaleGpSettings, _CPU
+        "aleator.models.gp.multiscale:MultiscaleGp", s.MultiscaleGpSettings, _GP
     ),
     "extra_trees": Entry(
         "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU

@@ -13,8 +13,10 @@ from aleator.models.piles import fit_piles, pile_probabilities
 from aleator.models.settings import Settings
 from aleator.observations import Observations
 from aleator.preprocessing.bounds import find_piles, given_bounds, infer_bounds
-from aleator.preprocessing.link_choice import choose_link, named_link
+from aleator.preprocessing.life_regression import completed
+from aleator.preprocessing.link_choice import choose_censored_link, choose_link, named_link
 from aleator.preprocessing.outliers import resolution
+from aleator.preprocessing.warping import Warp
 from aleator.seeds import stream
 
 # Behind a logarithm, no component is wider than this or than so many times the spread of all
@@ -40,6 +42,8 @@ class TargetScale:
     @classmethod
     def learn(cls, rows: Observations, settings: Settings, seed: int) -> Self | None:
         """`rows.x` is standardised. None if the target is best left as it is."""
+        if rows.censored is not None:
+            return cls._learn_censored(rows, settings, seed)
         typical = rows.thinned()
         low, high = _bounds(settings, rows.y, typical.y)
         free = settings.target_bounds in (None, (None, None))
@@ -61,6 +65,22 @@ class TargetScale:
         span = np.array([z.min(), z.max(), z.std()])
         step = step if link.anchors or len(piles) else 0.0
         return cls(link, np.array([low, high]), span, np.array(step), piles, classifier)
+
+    @classmethod
+    def _learn_censored(cls, rows: Observations, settings: Settings, seed: int) -> Self | None:
+        """Where tests were stopped says nothing of the target's bounds, and makes no pile."""
+        given = None if settings.target_bounds == "infer" else settings.target_bounds
+        low, high = given_bounds(given or (None, None), rows.y)
+        rows = replace(rows, x=Warp.learn(rows.x).apply(rows.x))
+        if settings.target_link == "infer":
+            link = choose_censored_link(rows, low, high)
+        else:
+            link = named_link(settings.target_link, rows.y, low, high)
+        if not link.anchors and np.isinf([low, high]).all():
+            return None
+        z = completed(replace(rows, y=link.forward(rows.y)), seed).y
+        span = np.array([z.min(), z.max(), z.std()])
+        return cls(link, np.array([link.low, link.high]), span, np.array(0.0), np.empty(0), {})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:

@@ -5,12 +5,15 @@ whose kernels are factorised once. So each further link costs only a few matrix 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from aleator.arrays import Array
 from aleator.distributions.link import Link
 from aleator.errors import InputError
+from aleator.observations import Observations
+from aleator.preprocessing.life_regression import fit_life
 from aleator.preprocessing.outliers import is_two_sided, wild_targets
 from aleator.preprocessing.warping import Warp
 from aleator.seeds import derive_seed, stream
@@ -21,6 +24,8 @@ _NOISES = 10.0 ** np.arange(-5, 1.6, 0.5)
 _DF = 5.0
 # In nats a row: what a link must gain, beyond the standard error of its gain.
 _MIN_GAIN = 0.02
+# In nats: what censored rows must say against a logarithm.
+_LOG_ODDS = 4.0
 
 
 def named_link(name: str, y: Array, low: float, high: float) -> Link:
@@ -62,6 +67,25 @@ def choose_link(x: Array, y: Array, low: float, high: float, seed: int) -> Link:
     best = int(gains.mean(axis=1).argmax())
     sure = gains[best].mean() - gains[best].std() / np.sqrt(len(base))
     return links[best] if sure > _MIN_GAIN else straight
+
+
+def choose_censored_link(rows: Observations, low: float, high: float) -> Link:
+    """A logarithm or none, by the evidence of life regressions. `rows.x` is standardised.
+
+    The hidden tail cannot tell finer links apart. Lives and concentrations are mostly logarithmic.
+    """
+    straight = Link.of(low=low, high=high)
+    least = low if np.isfinite(low) else 0.0
+    if rows.y.min() <= least:
+        return straight
+    # Detection limits hide values that are far below any that was seen.
+    width = (rows.y.min() - least) / (1e4 if (rows.sides < 0).any() else 100)
+    bent = Link.of(least, high if np.isfinite(low) else np.inf, width, least, high)
+    rows = rows[:: -(-len(rows) // _MAX_ROWS)]
+    measured = rows.counts * (rows.sides == 0)
+    gain = measured @ np.log(bent.slope(rows.y)) - fit_life(rows)["evidence"][0]
+    gain += fit_life(replace(rows, y=bent.forward(rows.y)))["evidence"][0]
+    return bent if gain > -_LOG_ODDS else straight
 
 
 def _candidates(y: Array, tame: Array, low: float, high: float) -> Iterator[Link]:

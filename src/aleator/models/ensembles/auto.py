@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aleator.arrays import Array, Arrays, nest, unnest
+from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError
 from aleator.models.ensembles.blending import Blend, even_blend, fit_blend
 from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of
 from aleator.models.ensembles.parts import PARTS
@@ -28,7 +30,7 @@ from aleator.training.devices import device_name
 _MIN_SHARE = 0.03
 # So does one whose CRPS is this many times the best part's.
 _HOPELESS = 2.2
-_SCORED_ROWS = 2000
+_SCORED_ROWS, _WORST_NLL = 2000, 20.0
 
 
 class _Prepared(NamedTuple):
@@ -40,7 +42,10 @@ class _Prepared(NamedTuple):
 
 @dataclass
 class _Trial:
-    """The parts that have fitted a task so far, with held-out predictions and their CRPS."""
+    """The parts that have fitted a task so far, with held-out predictions and their CRPS.
+
+    With censored rows the score is the exponential of the NLL, which is a width too.
+    """
 
     rows: Screened
     fits: dict[str, Fit] = field(default_factory=dict)
@@ -52,8 +57,14 @@ class _Trial:
             some = slice(None, None, -(-len(self.rows.plain.y) // _SCORED_ROWS))
             rows = self.rows.plain.training[some]
             self.fits[name], self.held[name] = result.fit, result.held_out
-            crps = result.held_out[some].crps(rows.y)
-            self.scores[name] = float(np.average(crps, weights=rows.weights)) + 1e-300
+            self.scores[name] = _score(result.held_out[some], rows) + 1e-300
+
+
+def _score(held: Predictive, rows: Observations) -> float:
+    if rows.censored is None:
+        return float(np.average(held.crps(rows.y), weights=rows.weights))
+    logs = np.maximum(log_likelihood(held, rows.y, rows.censored), -_WORST_NLL)
+    return float(np.exp(-np.average(logs, weights=rows.weights)))
 
 
 class Auto(Model[AutoSettings]):
@@ -112,6 +123,8 @@ class Auto(Model[AutoSettings]):
         return " ".join(sentences)
 
     def _wants(self, part: Part, trial: _Trial) -> bool:
+        if trial.rows.plain.training.censored is not None and not part.takes_censored:
+            return False
         skips = self.settings.skip_parts and bool(trial.scores)
         return part.applies(trial.rows) and (not skips or part.can_win(trial.rows, trial.scores))
 
@@ -137,7 +150,7 @@ class Auto(Model[AutoSettings]):
         return _Prepared(rows, warp, target, labels)
 
     def _wild(self, x: Array, rows: Observations) -> Array:
-        if not self.settings.screen:
+        if not self.settings.screen or rows.censored is not None:
             return np.zeros(len(rows), bool)
         wild = wild_targets(x, rows.y)
         if rows.original is not None:
@@ -147,10 +160,12 @@ class Auto(Model[AutoSettings]):
         return wild
 
     def _blend(self, prepared: _Prepared, trial: _Trial) -> Fit:
+        rows = prepared.rows.plain.training
+        if not trial.fits and rows.censored is not None:
+            raise InputError('None of these parts fits censored rows. Add "linear" to the parts.')
         if not trial.fits:
             return Fit(None)
-        rows = prepared.rows.plain.training
-        floor = resolution(rows.y)
+        floor = resolution(rows.y[rows.sides == 0])
         weigh = self._sharp if self.settings.blend == "sharp" else self._mixture
         state = weigh(trial, rows, floor)
         names = list(unnest("weight", state))

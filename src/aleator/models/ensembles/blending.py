@@ -59,7 +59,10 @@ def even_blend(count: int) -> Blend:
 
 
 def fit_blend(parts: Sequence[Predictive], observed: Observations, floor: float) -> Blend:
-    """Minimise the sum of the NLL and of the logarithm of the CRPS, on one member for each part."""
+    """Minimise the sum of the NLL and of the logarithm of the CRPS, on one member for each part.
+
+    With censored rows there is no CRPS.
+    """
     rows = slice(None, None, -(-len(observed) // _MAX_ROWS))
     parts, observed, count = [part[rows] for part in parts], observed[rows], len(parts)
     means = np.array([part.mean for part in parts])
@@ -90,8 +93,13 @@ def fit_blend(parts: Sequence[Predictive], observed: Observations, floor: float)
         terms = gaussian_nll(y[:, None], mean, variance)
         if heavy.any():
             terms = terms.where(~heavy, student_nll((y[:, None] - mean).square(), variance, tails))
+        if observed.censored is None:
+            crps = (counts * stakes) @ mixture_crps(y, mean, variance, shares.exp())
+        else:
+            sides, crps = _tensor(observed.censored[:, None]), _tensor(np.ones(()))
+            tail = torch.special.log_ndtr(sides * (mean - y[:, None]) / variance.sqrt())
+            terms = terms.where(sides == 0, -tail)
         nll = -(counts @ torch.logsumexp(shares - terms, dim=1))
-        crps = (counts * stakes) @ mixture_crps(y, mean, variance, shares.exp())
         prior = _LEAD_ROWS * leads.sum() + _WEIGHT_ROWS * weights.sum()
         prior = prior - _SPREAD_ROWS * count * spreads.var(correction=0) - 2 * spreads.mean() ** 2
         total = (nll - prior + 0.1 * values[0] ** 2) / counts.sum() + crps.log()

@@ -22,9 +22,7 @@ class CrossFit(NamedTuple):
 
 def folds_of(task: Task, count: int) -> list[Array]:
     """Copies of a row share its fold, or they would reward a model for memorising them."""
-    groups = task.groups
-    if groups is None:
-        groups = np.unique(np.column_stack([task.x, task.y]), axis=0, return_inverse=True)[1]
+    groups = task.training.copies() if task.groups is None else task.groups
     return make_folds(len(task.y), count, stream(task.seed, "folds"), groups)
 
 

@@ -8,12 +8,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
 from aleator.arrays import Array
+from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
 from aleator.observations import Observations
 
 # Each part starts with this many rows to its credit, which keeps few rows from deciding all.
 _PRIOR_ROWS = 2.0
-_MAX_ROWS = 4000
+_MAX_ROWS, _IMPOSSIBLE = 4000, -700.0
 
 
 class Pool(NamedTuple):
@@ -27,11 +28,13 @@ class Pool(NamedTuple):
 def fit_pool(parts: Sequence[Predictive], observed: Observations, floor: float = 0.0) -> Pool:
     """Maximise the mixture's log score. No component is taken to be narrower than `floor`."""
     rows = slice(None, None, -(-len(observed) // _MAX_ROWS))
-    parts, y, counts = [part[rows] for part in parts], observed.y[rows], observed.counts[rows]
+    parts, observed = [part[rows] for part in parts], observed[rows]
+    counts = observed.counts
 
     def terms(values: Array) -> Array:
-        densities = [part.widened(np.exp(values[0]), floor).log_prob(y) for part in parts]
-        return np.column_stack(densities) + log_softmax(values[1:])
+        widened = (part.widened(np.exp(values[0]), floor) for part in parts)
+        logs = np.column_stack([log_likelihood(p, observed.y, observed.censored) for p in widened])
+        return np.nan_to_num(logs, neginf=_IMPOSSIBLE) + log_softmax(values[1:])
 
     def loss(values: Array) -> float:
         prior = _PRIOR_ROWS * (log_softmax(values[1:]).sum() - values[0] ** 2)

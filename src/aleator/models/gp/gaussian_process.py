@@ -15,6 +15,7 @@ from torch import Tensor
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
+from aleator.models.gp.propagation import propagate, stand_ins
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
 from aleator.observations import Observations
@@ -57,11 +58,11 @@ class GaussianProcess(SequentialModel[G]):
         weights = (
             None if task.training.weights is None else torch.tensor(task.training.counts[sample])
         )
-        count = self.lengthscales(inputs)
+        count, sides = self.lengthscales(inputs), task.training.sides[sample]
         kernel = self._unit_kernel()
 
         def objective(logs: Array) -> tuple[float, Array]:
-            return marginal_nll(kernel, logs, x, y, weights)
+            return marginal_nll(kernel, logs, x, y, weights, sides)
 
         # SciPy's threads and torch's would take turns spinning on the same cores.
         with threadpool_limits(1, "blas"), tuned_for(len(sample) ** 2):
@@ -101,9 +102,10 @@ class GaussianProcess(SequentialModel[G]):
             return result.T
 
         matrix = covariance(state["x"])
-        matrix[np.diag_indices_from(matrix)] += noise / state.get("weights", 1.0)
+        y, weights = stand_ins(matrix, noise, state)
+        matrix[np.diag_indices_from(matrix)] += noise / weights
         factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
-        whitened_y = solve_triangular(factor, state["y"], lower=True, check_finite=False)
+        whitened_y = solve_triangular(factor, y, lower=True, check_finite=False)
 
         def predict(x: Array) -> Predictive:
             whitened = solve_triangular(
@@ -122,11 +124,17 @@ class GaussianProcess(SequentialModel[G]):
 
 def known_rows(rows: Observations) -> Arrays:
     """The part of the state that holds the rows which are conditioned on."""
-    return {name: array for name, array in rows.arrays().items() if name in ("x", "y", "weights")}
+    kept = ("x", "y", "weights", "censored")
+    return {name: array for name, array in rows.arrays().items() if name in kept}
 
 
 def marginal_nll(
-    kernel: Any, logs: Array, x: Tensor, y: Tensor, weights: Tensor | None = None
+    kernel: Any,
+    logs: Array,
+    x: Tensor,
+    y: Tensor,
+    weights: Tensor | None = None,
+    sides: Array | None = None,
 ) -> tuple[float, Array]:
     """-log p(y | x) per row, and its gradient (Rasmussen and Williams 2006, Eq. 5.8 and 5.9).
 
@@ -135,8 +143,18 @@ def marginal_nll(
     weights = torch.ones_like(y) if weights is None else weights
     theta = torch.tensor(logs, requires_grad=True)
     scaled = x / theta[2:].exp()
-    noise = theta[1].exp() * weights.reciprocal().diag()
-    matrix = theta[0].exp() * kernel.forward(scaled, scaled) + noise
+    signal, noise = (
+        theta[0].exp() * kernel.forward(scaled, scaled),
+        theta[1].exp() * weights.reciprocal(),
+    )
+    sites = None
+    if sides is not None and sides.any():
+        rows = Observations(x.numpy(), y.numpy(), None, weights.numpy(), sides)
+        sites = propagate(signal.detach().numpy(), np.exp(logs[1]), rows)
+        measured, y = torch.tensor(sides == 0), torch.tensor(sites.y)
+        noise = noise.where(measured, torch.tensor(np.exp(logs[1]) / sites.weights))
+        weights = weights[measured]
+    matrix = signal + noise.diag()
     with torch.no_grad():
         factor, failure = torch.linalg.cholesky_ex(matrix)
         if failure:
@@ -149,4 +167,7 @@ def marginal_nll(
     surplus = 0.5 * (weights - 1).sum()
     value += surplus * (logs[1] + log(2 * np.pi)) + 0.5 * weights.log().sum()
     gradient[1] += surplus
+    if sites:
+        value -= sites.surplus
+        gradient[1] -= sites.by_noise.sum()
     return value.item() / len(y), gradient.numpy() / len(y)

@@ -15,6 +15,7 @@ from scipy.special import expit
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
+from aleator.models.gp.propagation import propagate, stand_ins
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import MultiscaleGpSettings
 from aleator.observations import Observations
@@ -48,6 +49,12 @@ def embed(theta: Arrays, x: Array, rank: Array) -> Array:
     return (x + expit(theta["rank"])[:, None] * (rank - x)) * np.exp(theta["reach"])[:, None]
 
 
+def known_rows(rows: Observations) -> Arrays:
+    """The part of the state that holds the rows which are conditioned on."""
+    censored = {} if rows.censored is None else {"censored": rows.censored}
+    return {"x": rows.x, "y": rows.y, "weights": rows.counts} | censored
+
+
 def _noise_terms(rank: Array) -> Array:
     return np.hstack([rank, 0.5 * (rank**2 - 1)])
 
@@ -71,7 +78,8 @@ def _matern(a: Array, b: Array, log_variance: float) -> tuple[Array, Array]:
 def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float, Arrays]:
     """-log p(y | x) up to a constant, and its gradient (Rasmussen and Williams 2006, Eq. 5.9).
 
-    A row's likelihood is raised to the power of its weight.
+    A row's likelihood is raised to the power of its weight. With censored rows only the gradient
+    is that of their evidence.
     """
     x, weights, points = rows.x, rows.counts, embed(theta, rows.x, rank)
     slope, own = np.exp(theta["linear"]) / x.shape[1], noise(theta, rank)
@@ -82,11 +90,14 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
         kernel, decay = _matern(u[strip], u[: strip.stop], theta["variance"][index])
         matrix[strip, : strip.stop] += kernel
         kernels.append((strip, index, kernel, decay))
+    y, hidden = rows.y, rows.sides != 0
+    if hidden.any():
+        y, weights, _, hidden_by_noise = propagate(matrix, own, rows)
     matrix[np.diag_indices_from(matrix)] += own / weights
     factor, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
     if failure:
         return np.inf, {name: np.zeros_like(a) - (name == "noise") for name, a in theta.items()}
-    log_determinant, alpha = np.log(factor.diagonal()).sum(), lapack.dpotrs(factor, rows.y)[0]
+    log_determinant, alpha = np.log(factor.diagonal()).sum(), lapack.dpotrs(factor, y)[0]
     # The derivative in each entry of the lower triangle, which stands for its mirror image too.
     pairs = lapack.dpotri(factor, overwrite_c=True)[0].T
     for strip in strips:
@@ -94,6 +105,8 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
         pairs[strip, strip] = np.tril(pairs[strip, strip])
     pairs[np.diag_indices_from(pairs)] /= 2
     by_noise = (pairs.diagonal() / weights + 0.5 * (weights - 1) / own) * (own - _MIN_NOISE)
+    if hidden.any():
+        by_noise[hidden] = -hidden_by_noise * (1 - _MIN_NOISE / own[hidden])
     gradient = {
         "variance": np.zeros(len(points)),
         "linear": slope * np.vdot(pairs @ x, x),
@@ -112,7 +125,7 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     gradient["rank"] = (
         (by_points * (rank - x)).sum(axis=1) * np.exp(theta["reach"]) * share * (1 - share)
     )
-    return 0.5 * (rows.y @ alpha + (weights - 1) @ np.log(own)) + log_determinant, gradient
+    return 0.5 * (y @ alpha + (weights - 1) @ np.log(own)) + log_determinant, gradient
 
 
 class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
@@ -123,11 +136,10 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
                 f"{len(task.y):,}. Use fewer rows or another model, or raise its max_rows setting."
             )
         # Copies of a row would have it believe that there is no noise.
-        distinct = np.unique(np.column_stack([task.x, task.y]), axis=0, return_index=True)[1]
-        rows = task.training[np.sort(distinct)]
+        rows = task.training[task.training.distinct()]
         knots = np.quantile(rows.x, np.linspace(0, 1, _KNOTS), axis=0)
         theta, curve = self._climb(rows, ranks(rows.x, knots), stream(task.seed, "gp"))
-        state = theta | {"knots": knots, "x": rows.x, "y": rows.y, "weights": rows.counts}
+        state = theta | {"knots": knots} | known_rows(rows)
         return Fit(state, sum(array.size for array in theta.values()), curve)
 
     def predictor(self, state: Arrays) -> Predictor:
@@ -146,9 +158,10 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
 
         matrix = covariance(state["x"], known_rank)
         jitter = 1e-10 * matrix.diagonal()
-        matrix[np.diag_indices_from(matrix)] += noise(state, known_rank) / state["weights"] + jitter
+        y, weights = stand_ins(matrix, noise(state, known_rank), state)
+        matrix[np.diag_indices_from(matrix)] += noise(state, known_rank) / weights + jitter
         factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
-        whitened_y = solve_triangular(factor, state["y"], lower=True, check_finite=False)
+        whitened_y = solve_triangular(factor, y, lower=True, check_finite=False)
 
         def predict(x: Array) -> Predictive:
             x, rank = limits.apply(x), ranks(x, state["knots"])

@@ -42,6 +42,9 @@ class StudentHvbll(Hvbll):
         square = residual.square() + model_variance
         return -student_nll(square, log_variance.exp(), degrees_of_freedom(parameters)[:, 0])
 
+    def tails(self, parameters: Parameters) -> Tensor:
+        return degrees_of_freedom(parameters)[:, 0]
+
     def row_precision(self, parameters: Parameters, x: Tensor, y: Tensor) -> Tensor:
         """Each row counts by the posterior mean of its gamma variable."""
         output, df = self.forward(parameters, x, None), degrees_of_freedom(parameters)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
-from aleator.models.likelihoods import expected_log_likelihood
+from aleator.models.likelihoods import expected_log_likelihood, expected_log_tail
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import FeatureSettings, LastLayerSettings
 from aleator.training.batches import Batch, Member, Randomness
@@ -21,6 +21,8 @@ from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, line
 
 F = TypeVar("F", bound=FeatureSettings)
 L = TypeVar("L", bound=LastLayerSettings)
+
+_NEWTON_STEPS = 6
 
 
 def noise_kl(log_variance: Tensor, prior_variance: Tensor) -> Tensor:
@@ -123,9 +125,12 @@ class LastLayerNetwork(FeatureNetwork[L]):
         """Eq. 10. The noise prior counts as `noise_prior_rows` rows, but never more than N."""
         mean, model_variance, factor = self._moments(parameters, batch.x)
         log_variance = bounded(self.log_variance(parameters, batch.x))[..., 0]
-        fit = self.expected_fit(
-            parameters, batch.y - mean[..., 0], model_variance[..., 0], log_variance
-        )
+        residual, model_variance = batch.y - mean[..., 0], model_variance[..., 0]
+        fit = self.expected_fit(parameters, residual, model_variance, log_variance)
+        if batch.censored is not None:
+            beyond, df = batch.censored * residual, self.tails(parameters)
+            tail = expected_log_tail(beyond, model_variance, log_variance, df)
+            fit = fit.where(batch.censored == 0, tail)
         strength = (self.settings.noise_prior_rows / batch.n).clamp(max=1)
         per_row = strength * noise_kl(log_variance, batch.noise_prior) - fit
         kl = weight_kl(parameters["last.mean"], factor, self.settings.last_layer_variance)
@@ -136,6 +141,10 @@ class LastLayerNetwork(FeatureNetwork[L]):
     ) -> Tensor:
         return expected_log_likelihood(residual, model_variance, log_variance)
 
+    def tails(self, parameters: Parameters) -> Tensor | None:
+        """The noise's degrees of freedom, shape (members, 1); None if it is Gaussian."""
+        return None
+
     def row_precision(self, parameters: Parameters, x: Tensor, y: Tensor) -> Tensor:
         return (-bounded(self.log_variance(parameters, x))).exp()
 
@@ -145,10 +154,20 @@ class LastLayerNetwork(FeatureNetwork[L]):
 
         Gradient steps leave the covariance too small in the directions that no row informs.
         """
-        parameters = self.tensors({name: array[None] for name, array in arrays.items()})
         batch = self.whole_batch(member)
+        for _ in range(1 if batch.censored is None else _NEWTON_STEPS):
+            arrays = self._newton_step(arrays, batch)
+        return arrays
+
+    def _newton_step(self, arrays: Arrays, batch: Batch) -> Arrays:
+        parameters = self.tensors({name: array[None] for name, array in arrays.items()})
         x, y = batch.x, batch.y[..., None]
-        precision = self.row_precision(parameters, x, y) * (batch.weight * batch.n)[..., None]
+        precision = self.row_precision(parameters, x, y)
+        if batch.censored is not None:
+            measured = batch.censored[..., None] == 0
+            value, strength = self._stand_ins(parameters, batch, batch.censored)
+            y, precision = y.where(measured, value), precision.where(measured, strength)
+        precision = precision * (batch.weight * batch.n)[..., None]
         mean, precision_factor = exact_posterior(
             self.features(parameters, x), y, precision, self.settings.last_layer_variance
         )
@@ -156,6 +175,23 @@ class LastLayerNetwork(FeatureNetwork[L]):
         diagonal = factor.diagonal(dim1=1, dim2=2)[:, None]
         exact = {"mean": mean, "lower": factor / diagonal, "log_diagonal": diagonal.log()}
         return arrays | {f"last.{name}": t[0].float().cpu().numpy() for name, t in exact.items()}
+
+    @torch.enable_grad()
+    def _stand_ins(
+        self, parameters: Parameters, batch: Batch, sides: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The value and precision of the Gaussian row that pulls on q(w) as a censored one does."""
+        mean, variance = (
+            t[..., 0].requires_grad_() for t in self._moments(parameters, batch.x)[:2]
+        )
+        log_variance = bounded(self.log_variance(parameters, batch.x))[..., 0]
+        beyond = sides * (batch.y - mean)
+        tail = expected_log_tail(beyond, variance, log_variance, self.tails(parameters))
+        slope, by_variance = torch.autograd.grad(tail.sum(), (mean, variance))
+        # Heavy tails are not log-concave. No step is longer than a few times the noise.
+        least = slope.abs() / (beyond.clamp(min=0) + 3 * (0.5 * log_variance).exp())
+        precision = torch.maximum(-2 * by_variance, least + 1e-9).detach()
+        return (mean.detach() + slope / precision)[..., None], precision[..., None]
 
     def _moments(self, parameters: Parameters, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """μᵀφ and φᵀSφ, each (members, rows, 1), and the factor of S."""

@@ -13,6 +13,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.likelihoods import mixture_nll
 from aleator.models.settings import NetworkSettings
+from aleator.preprocessing.life_regression import completed
 from aleator.preprocessing.noise import algorithm_1
 from aleator.seeds import stream
 from aleator.training.batches import Batch, Feed, Member, Randomness
@@ -96,7 +97,7 @@ class Network(Model[N]):
         """The standardised target's expected noise variance, at which every network starts."""
         if len(task.y) < 2:
             return 1.0
-        rows = task.training.thinned()
+        rows = completed(task.training.thinned(), task.seed)
         level = algorithm_1(rows.x, rows.y, random_state=task.seed)
         return max(level.e_noise, _MIN_NOISE_PRIOR)
 

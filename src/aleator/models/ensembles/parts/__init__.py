@@ -13,6 +13,7 @@ class Line(NamedTuple):
 # In the order of fitting: a part can tell from the scores of those before it that it cannot win.
 PARTS = {
     "linear": Line("aleator.models.ensembles.parts.sparse_linear:SparseLinear"),
+    "life": Line("aleator.models.ensembles.parts.life:Life", choice="linear"),
     "quantile_trees": Line("aleator.models.ensembles.parts.quantile_trees:QuantileTrees"),
     "multiscale": Line("aleator.models.ensembles.parts.multiscale:Multiscale"),
     "embedded": Line("aleator.models.ensembles.parts.networks:EmbeddedNetworks"),

@@ -24,6 +24,7 @@ class Gp(Part):
     """The marginal likelihood decides whether it takes the warped inputs."""
 
     title = "a Gaussian process"
+    takes_censored = True
 
     def applies(self, rows: Screened) -> bool:
         return len(rows.plain.y) <= self.settings.gp_max_rows or len(set(self.settings.parts)) == 1
@@ -47,8 +48,7 @@ class Gp(Part):
         plain, warped = rows.plain, rows.warped
         gp = GpMatern(_GP if plain.x.shape[1] <= 50 else _GP.model_copy(update={"iterations": 15}))
         # Copies of a row would have it believe that there is no noise.
-        distinct = np.unique(np.column_stack([plain.x, plain.y]), axis=0, return_index=True)[1]
-        known = stream(plain.seed, "gp rows").permutation(np.sort(distinct))
+        known = stream(plain.seed, "gp rows").permutation(plain.training.distinct())
         known = known[: self.settings.gp_rows]
         choices = [plain] if np.allclose(plain.x, warped.x) else [plain, warped]
         fits = [gp.fit_one(task.split(known, known[:0], task.seed)) for task in choices]

@@ -8,7 +8,7 @@ import numpy as np
 from aleator.arrays import Array, Arrays
 from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of, in_row_order
 from aleator.models.ensembles.parts.part import Part, Screened
-from aleator.models.gp.multiscale import MultiscaleGp
+from aleator.models.gp.multiscale import MultiscaleGp, known_rows
 from aleator.models.interface import Predictor, Task
 from aleator.models.settings import MultiscaleGpSettings
 from aleator.seeds import stream
@@ -22,6 +22,7 @@ _MAX_LEARNED_FROM, _MOST_STEPS = 20_000, 1.5
 
 class Multiscale(Part):
     title = "a Gaussian process at several scales"
+    takes_censored = True
 
     def applies(self, rows: Screened) -> bool:
         return len(rows.plain.y) <= self.settings.gp_max_rows or len(set(self.settings.parts)) == 1
@@ -41,13 +42,12 @@ class Multiscale(Part):
         return MultiscaleGp(MultiscaleGpSettings(**budget, max_rows=_MAX_LEARNED_FROM))
 
     def _cross_fit(self, task: Task) -> CrossFit:
-        distinct = np.unique(np.column_stack([task.x, task.y]), axis=0, return_index=True)[1]
-        order = stream(task.seed, "gp rows").permutation(np.sort(distinct))[:_MAX_LEARNED_FROM]
+        order = stream(task.seed, "gp rows").permutation(task.training.distinct())
+        order = order[:_MAX_LEARNED_FROM]
         known = order[: round(self.settings.gp_rows * _BUDGET[self.settings.effort][2])]
 
         def knowing(state: Arrays | None, rows: Array) -> Arrays:
-            own = task.training[rows]
-            return (state or {}) | {"x": own.x, "y": own.y, "weights": own.counts}
+            return (state or {}) | known_rows(task.training[rows])
 
         fit = self._gp(len(order)).fit_one(task.split(order, order[:0], task.seed))
         folds, held = folds_of(task, self.settings.folds), []

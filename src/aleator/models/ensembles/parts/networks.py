@@ -41,6 +41,7 @@ class NetworkPart(Part):
 
 class Hvblls(NetworkPart):
     title = "HVBLLs"
+    takes_censored = True
 
     def applies(self, rows: Screened) -> bool:
         return not rows.set_aside

@@ -20,6 +20,7 @@ class Screened(NamedTuple):
 
 class Part(ABC):
     title: str
+    takes_censored = False
 
     def __init__(self, settings: AutoSettings, device: str) -> None:
         self.settings = settings
