@@ -24,7 +24,7 @@ SHOWN = {
     "hvbll_summary": ["Means over cases", "NLL at each data set's largest size"],
     "uci": ["Mean test NLL at each data set's smallest size", "Our mean test NLL beside"],
     "ncep": ["Observed and learned noise"],
-    "laminate": ["What hvbll predicts"],
+    "laminate": ["What auto predicts"],
     "toys": ["Fits to the toy functions"],
     "parts": ["What each part adds"],
     "winsor_models": ["california"],

@@ -9,7 +9,9 @@ from aleator.errors import InputError
 
 _REGRID = "aleator.data.sets.weather.regrid:regrid_piece"
 _GENERATE = "aleator.data.sets.laminate.specimens:generate_piece"
-_SPECIMENS_PER_JOB = 100
+_SPECIMENS_PER_JOB, _LAYUPS_PER_JOB = 100, 20
+# From this many specimens on, further layups are each solved over the whole design space.
+_MAPPED_FROM, _MAPPED_LAYUPS = 2000, 200
 
 
 class Part(NamedTuple):
@@ -68,4 +70,8 @@ def laminate_parts(settings: LaminateSettings) -> list[Part]:
     for start in range(0, settings.specimens, _SPECIMENS_PER_JOB):
         stop = min(start + _SPECIMENS_PER_JOB, settings.specimens)
         parts.append(Part("generate", _GENERATE, {"settings": physics, "range": [start, stop]}))
+    if settings.specimens >= _MAPPED_FROM:
+        for start in range(0, min(settings.specimens // 25, _MAPPED_LAYUPS), _LAYUPS_PER_JOB):
+            recipe = {"settings": physics, "layups": [start, start + _LAYUPS_PER_JOB]}
+            parts.append(Part("generate", _GENERATE, recipe))
     return parts

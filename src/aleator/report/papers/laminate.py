@@ -1,7 +1,9 @@
 """The failure index around the hole, and the safety margin that a model predicts."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.patches import Circle
+from scipy.stats import binomtest
 
 from aleator.data.sets.laminate.failure import MODES
 from aleator.report.page import theme
@@ -34,27 +36,54 @@ def failure_map(results: StudyResults) -> Block:
 
 
 def margin_map(results: StudyResults) -> Block:
-    row = results.showcase("hvbll")
+    row = results.showcase("auto")
     p, table = results.predictive(row["key"], "grid"), results.table(row["key"])
     position, radius = table.extras["grid"].T
-    margin = 1 / p.quantile(_RELIABILITY) - 1
+    margins = {f"Safety margin by {row['label']}": 1 / p.quantile(_RELIABILITY) - 1}
+    if "simulated" in table.extras:
+        limit = np.quantile(table.extras["simulated"], _RELIABILITY, axis=0)
+        margins["Safety margin by the simulator"] = 1 / limit - 1
+    reach = max(abs(margin).max() for margin in margins.values())
     fields = {
-        "Mean failure index": (p.mean, "magma_r", {}),
-        "Noise s.d. from the layup": (np.sqrt(p.aleatoric_variance), "viridis", {}),
-        "Safety margin": (margin, "RdBu", {"vmin": -abs(margin).max(), "vmax": abs(margin).max()}),
-    }
-    drawing, axes = theme.panels(3, height=2.7, sharey=True)
-    for ax, (title, (values, colours, limits)) in zip(axes, fields.items(), strict=True):
-        drawing.colorbar(ax.tricontourf(position, radius, values, 12, cmap=colours, **limits))
+        "Mean failure index": (p.mean, "magma_r", 12),
+        "Noise s.d. from the layup": (np.sqrt(p.aleatoric_variance), "viridis", 12),
+    } | {title: (m, "RdBu", np.linspace(-reach, reach, 17)) for title, m in margins.items()}
+    drawing, axes = theme.panels(len(fields), 4 - len(margins), height=2.7, sharey=True)
+    for ax, (title, (values, colours, levels)) in zip(axes, fields.items(), strict=True):
+        contours = ax.tricontourf(position, radius, values, levels, cmap=colours)
+        drawing.colorbar(contours, format="%.2f")
         ax.set(title=title, xlabel=table.inputs[0])
         ax.grid(False)
-    axes[0].set_ylabel(table.inputs[1])
-    if margin.min() < 0 < margin.max():
-        axes[2].tricontour(position, radius, margin, [0], colors=theme.INK)
+        if title in margins and values.min() < 0 < values.max():
+            ax.tricontour(position, radius, values, [0], colors=theme.INK)
+    drawing.supylabel(table.inputs[1], fontsize="medium")
+    unsafe = [percent((margin < 0).mean()) for margin in margins.values()]
+    simulator = (
+        f", and for {unsafe[1]} by the simulator's {len(table.extras['simulated'])} layups"
+        if "simulated" in table.extras
+        else " (the simulator's own map is drawn from 2,000 specimens on)"
+    )
     return figure(
         drawing,
         f"What {row['label']} predicts over the design space, from {row['n_samples']:,} specimens. "
-        "The margin is the share by which the load could rise before 5 % of layups start to fail. "
-        f"It is negative for {percent((margin < 0).mean())} of the designs; a black line marks "
-        "zero.",
+        "The margin is the share by which the load could rise before 5 % of layups start to fail, "
+        f"and a black line marks zero. It is negative for {unsafe[0]} of the designs{simulator}. "
+        + _check(results, row),
+    )
+
+
+def _check(results: StudyResults, shown: pd.Series) -> str:
+    """How many test specimens pass the 5 % line, over all seeds of this model and size."""
+    scores, passed = results.scores, []
+    alike = (scores["label"] == shown["label"]) & (scores["n_samples"] == shown["n_samples"])
+    for key in scores.loc[alike, "key"]:
+        test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
+        passed.append(pd.Series(test.y > p.quantile(_RELIABILITY), test.row))
+    specimens = pd.concat(passed).groupby(level=0).mean()
+    low, high = binomtest(round(specimens.sum()), len(specimens)).proportion_ci()
+    verdict = ", so the map is not safe to use" if low > 1 - _RELIABILITY else ""
+    return (
+        f"Of {len(specimens):,} specimens that the model had not seen, "
+        f"{percent(specimens.mean(), 1)} pass its 5 % line (95 % interval {percent(low, 1)} to "
+        f"{percent(high, 1)}){verdict}."
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import RectBivariateSpline
 
 from aleator.arrays import Array, Arrays
 from aleator.data.sets.laminate.failure import CRITERIA
@@ -16,6 +17,7 @@ from aleator.seeds import stream
 
 # Appendix G of the HVBLL paper: the hole's centre as a share of the width, and its radius in mm.
 POSITIONS, RADII = (0.3, 0.5), (5.0, 12.0)
+_NODES = np.linspace(*POSITIONS, 3), np.linspace(*RADII, 3)
 _WIDTH = Plate(0, 0).width
 
 
@@ -41,8 +43,19 @@ def specimen(settings: LaminateSettings, number: int) -> tuple[float, float, Arr
     return rng.uniform(*POSITIONS), rng.uniform(*RADII), random_layup(settings.layup, rng)
 
 
+def _over_designs(settings: LaminateSettings, number: int) -> Array:
+    """The failure index of one layup that no specimen shares, at each pair of `_NODES`."""
+    layup = random_layup(settings.layup, stream(settings.seed, f"layup {number}"))
+    positions, radii = _NODES
+    return np.array(
+        [[failure_field(settings, p, r, layup)[1].max() for r in radii] for p in positions]
+    )
+
+
 def generate_piece(file: None, recipe: Mapping[str, Any]) -> Arrays:
     settings = LaminateSettings.model_validate(recipe["settings"])
+    if "layups" in recipe:
+        return {"mapped": np.array([_over_designs(settings, n) for n in range(*recipe["layups"])])}
     specimens = [specimen(settings, number) for number in range(*recipe["range"])]
     return {
         "x": np.array([each[:2] for each in specimens]),
@@ -52,7 +65,7 @@ def generate_piece(file: None, recipe: Mapping[str, Any]) -> Arrays:
 
 def laminate_table(pieces: Mapping[str, Path], settings: LaminateSettings) -> Table:
     parts = [dict(np.load(path)) for path in pieces.values()]
-    x, y = (np.concatenate([part[name] for part in parts]) for name in "xy")
+    x, y = (np.concatenate([part[name] for part in parts if name in part]) for name in "xy")
     grid = np.meshgrid(np.linspace(*POSITIONS, 21), np.linspace(*RADII, 29), indexing="ij")
     position, radius, layup = specimen(settings, 0)
     points, indexes = failure_field(settings, position, radius, layup)
@@ -62,4 +75,7 @@ def laminate_table(pieces: Mapping[str, Path], settings: LaminateSettings) -> Ta
         "points": points,
         "indexes": indexes,
     }
+    if mapped := [part["mapped"] for part in parts if "mapped" in part]:
+        splines = (RectBivariateSpline(*_NODES, np.log(z), kx=2, ky=2) for z in np.vstack(mapped))
+        extras["simulated"] = np.exp([spline.ev(*extras["grid"].T) for spline in splines])
     return Table(x, y, ("hole position r_x", "hole radius (mm)"), "failure index", extras)
