@@ -1,7 +1,7 @@
 """Any of Aleator's models as a scikit-learn regressor."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import (
+    check_array,
     check_consistent_length,
     check_is_fitted,
     check_random_state,
@@ -22,24 +23,26 @@ from sklearn.utils.validation import (
 
 from aleator import __version__
 from aleator.arrays import Array, Arrays, nest, unnest
+from aleator.decisions.experiments import check_request, choose
+from aleator.decisions.importance import Inputs, importance
+from aleator.decisions.joint import Joint, Limits, error_correlation
+from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
 from aleator.evaluation import conformal
-from aleator.models.fitting import FittedModel, TrainingSet, fit_models
-from aleator.models.folds import hold_out
 from aleator.models.registry import MODELS, build
-from aleator.observations import Observations
+from aleator.observations import Observations, one_for_each
 from aleator.preprocessing.clipping import COLUMNS, Clipping
-from aleator.preprocessing.columns import Column, encode, learn_columns
-from aleator.seeds import stream
+from aleator.preprocessing.columns import Column, encode, learn_columns, positions
 from aleator.storage import read_model, write_model
+from aleator.targets import Target, censoring, fit_targets, labels, several
 
 if TYPE_CHECKING:
     import torch
 
 _SIDES = ("both", "upper", "lower")
 _MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS, _UNNAMED = 20_000, "target"
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -127,6 +130,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         """Rows with the same label in `groups` stay together whenever the model holds rows out.
 
         `sample_weight` says how much each row counts beside the others. Only ratios matter.
+        `censored` is 0 for a measured value, 1 if the true one is above `y` and -1 if it is below.
+        A data frame `y` holds several targets, which may have gaps. `censored` then has its shape.
         """
         model = build(self.model, {**(self.settings or {}), **self._bounds()}, str(self.device))
         if (
@@ -144,42 +149,39 @@ class Regressor(RegressorMixin, BaseEstimator):
         validate_data(self, X, y, skip_check_array=True)
         columns = learn_columns(X) if isinstance(X, pd.DataFrame) and len(X) else None
         matrix = encode(columns, X) if columns else X
-        x, target = check_X_y(
-            matrix, y, y_numeric=True, ensure_min_samples=2, estimator=self, **_MATRIX
-        )
-        check_consistent_length(x, groups)
-        seed = self._seed()
-        rows = Observations(x, target.astype(float), _labels(groups))
-        if censored is not None:
-            rows = rows.with_censoring(np.asarray(censored))
+        x, frame = self._checked(matrix, y)
+        check_consistent_length(x, groups, frame)
+        weights, batches = None, labels(groups)
         if sample_weight is not None:
-            rows = rows.weighted(np.asarray(sample_weight, dtype=float))
-        held = rows[:0]
-        if self.calibration_fraction:
-            rng = stream(seed, "calibration")
-            kept, others = hold_out(len(rows), self.calibration_fraction, rng, rows.groups)
-            rows, held = rows[kept], rows[others].thinned()
-        (fitted,) = fit_models(
-            model, [TrainingSet(rows, seed, None, Clipping(self.limit, self.clip))]
-        )
-        fitted.predict(x[:1])  # a fit that diverged fails here, not at first use
-        self.fitted_, self.columns_, self.name_ = fitted, columns, self.model
-        self.calibration_ = (
-            conformal.residuals(fitted.predict(held.x), held.y) if len(held) else np.empty(0)
-        )
+            weights = one_for_each(np.asarray(sample_weight, dtype=float), len(x))
+        sides = censoring(censored, list(frame), len(x))
+        tables = {
+            name: Observations(x, values.to_numpy(float, na_value=np.nan), batches, weights, own)
+            for (name, values), own in zip(frame.items(), sides.T, strict=True)
+        }
+        clipping = Clipping(self.limit, self.clip)
+        targets = fit_targets(model, tables, self._seed(), clipping, self.calibration_fraction)
+        correlation = np.eye(1)
+        if len(targets) > 1:
+            correlation = error_correlation([target.record for target in targets])
+        self._keep(self.model, columns, targets, correlation)
         return self
 
-    def predict_distribution(self, X: ArrayLike) -> Predictive:
-        x = self._predictable(X)
-        return self.fitted_.predict(x)
+    def predict_distribution(self, X: ArrayLike) -> Any:
+        """A `Predictive`, or a `Joint` for several targets."""
+        joint = self._joint(self._predictable(X))
+        return joint if len(self.targets_) > 1 else joint[self.targets_[0].name]
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
         x = self._predictable(X)
-        # Two numbers a row are kept, and not the whole mixture.
-        parts = (
-            self.fitted_.predict(x[i : i + _CHUNK_ROWS]) for i in range(0, len(x), _CHUNK_ROWS)
-        )
-        mean, std = np.hstack([(part.mean, part.std) for part in parts])
+
+        def moments(target: Target) -> Array:
+            # Two numbers a row are kept, and not the whole mixture.
+            starts = range(0, len(x), _CHUNK_ROWS)
+            parts = (target.fitted.predict(x[i : i + _CHUNK_ROWS]) for i in starts)
+            return np.hstack([(part.mean, part.std) for part in parts])
+
+        mean, std = self._for_each(moments)
         return (mean, std) if return_std else mean
 
     def predict_interval(
@@ -190,7 +192,69 @@ class Regressor(RegressorMixin, BaseEstimator):
         With a `calibration_fraction` they are conformal, and are infinite if the calibration rows
         are too few for the level.
         """
-        return interval(self.predict_distribution(X), self.calibration_, level, side)
+        x = self._predictable(X)
+        lower, upper = self._for_each(
+            lambda target: interval(target.fitted.predict(x), target.calibration, level, side)
+        )
+        return lower, upper
+
+    def tolerance_bound(
+        self, X: ArrayLike, content: float = 0.9, confidence: float = 0.95, side: str = "lower"
+    ) -> Array:
+        """With this `confidence`, at least the share `content` of new specimens is above the bound.
+
+        For the `side` "upper" it is below. The defaults give the B-basis, and a content of 0.99
+        the A-basis. After a fit with `groups` the specimens are of a new batch.
+        """
+        x = self._predictable(X)
+
+        def bound(target: Target) -> Array:
+            tolerance = Tolerance(target.record, content, confidence, side)
+            values = tolerance.bound(x, target.fitted.predict(x))
+            self._warn(target, tolerance.cautions(x, values))
+            return values
+
+        return self._for_each(bound)
+
+    def importance(self) -> pd.DataFrame:
+        """Each input's share in the variation of the "mean", and in that of the "noise".
+
+        With several targets, the index has the target and the input.
+        """
+        check_is_fitted(self)
+        shares, numbered = {}, enumerate(np.arange(self.n_features_in_)[:, None])
+        inputs: Inputs = positions(self.columns_) if self.columns_ else dict(numbered)
+        for target in self.targets_:
+            result = importance(target.record.fitted, inputs)
+            self._warn(target, result.cautions())
+            shares[target.name] = result.shares
+        return pd.concat(shares, names=["target"]) if len(shares) > 1 else result.shares
+
+    def suggest(
+        self,
+        candidates: ArrayLike,
+        count: int = 5,
+        goal: str = "maximize",
+        *,
+        target: str | None = None,
+        require: Limits | None = None,
+    ) -> Array:
+        """The positions of the candidates to test next, best first.
+
+        The goal is to "maximize" or "minimize" the `target`, by default the first, or to "learn"
+        most about it. `require` has limits, such as `{"elongation": (8, None)}`.
+        """
+        x = self._predictable(candidates)
+        check_request(count, goal, len(x))
+        names = [each.name for each in self.targets_]
+        if target is not None and target not in names:
+            raise InputError(f'There is no target "{target}". {suggestion(target, names)}')
+        record = self.targets_[0 if target is None else names.index(target)].record
+        feasible, were_feasible = (
+            self._joint(rows).probability(require) if require else np.ones(len(rows))
+            for rows in (x, record.rows.x)
+        )
+        return choose(record, x, count, goal, feasible, were_feasible)
 
     def novelty(self, X: ArrayLike) -> Array:
         """For each row, whether its inputs are jointly unlike those of the training rows."""
@@ -202,7 +266,11 @@ class Regressor(RegressorMixin, BaseEstimator):
     def explain(self) -> str:
         """What the fit chose, in words. Empty for a model that makes no choices."""
         check_is_fitted(self)
-        return self.fitted_.explain()
+        return " ".join(
+            self._about(target, text)
+            for target in self.targets_
+            if (text := " ".join(filter(None, [target.fitted.explain(), *remarks(target.kept)])))
+        )
 
     def export_arrays(self) -> Arrays:
         """The fitted state, with its preprocessing, as plain arrays."""
@@ -216,7 +284,10 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that `aleator.load` reads on any machine, with or without a GPU."""
-        arrays = nest("model", self.export_arrays()) | {"calibration": self.calibration_}
+        self.export_arrays()  # which refuses another library's model
+        arrays = self.targets_[0].arrays() | {"correlation": self.correlation_}
+        for number, target in enumerate(self.targets_[1:], 1):
+            arrays |= nest(f"target{number}", target.arrays())
         seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
         names = getattr(self, "feature_names_in_", None)
         description = {
@@ -230,6 +301,7 @@ class Regressor(RegressorMixin, BaseEstimator):
                 "calibration_fraction": float(self.calibration_fraction),
                 "random_state": seed,
             },
+            "targets": [target.name for target in self.targets_],
             "inputs": self.n_features_in_,
             "names": None if names is None else list(names),
             "columns": [column._asdict() for column in self.columns_] if self.columns_ else None,
@@ -244,6 +316,36 @@ class Regressor(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.regressor_tags.poor_score = self.model == "constant"
         return tags
+
+    def _checked(self, matrix: ArrayLike, y: ArrayLike) -> tuple[Array, pd.DataFrame]:
+        rules = {"ensure_min_samples": 2, "estimator": self, **_MATRIX}
+        if (frame := several(y)) is not None:
+            return check_array(matrix, **rules), frame
+        x, values = check_X_y(matrix, y, y_numeric=True, **rules)
+        name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+        return x, pd.DataFrame({_UNNAMED if name is None else str(name): values})
+
+    def _keep(
+        self, name: str, columns: list[Column] | None, targets: list[Target], correlation: Array
+    ) -> None:
+        self.name_, self.columns_ = name, columns
+        self.targets_, self.correlation_ = targets, correlation
+        self.fitted_, self.calibration_ = targets[0].fitted, targets[0].calibration
+
+    def _joint(self, x: Array) -> Joint:
+        return Joint({t.name: t.fitted.predict(x) for t in self.targets_}, self.correlation_)
+
+    def _for_each(self, answer: Callable[[Target], Any]) -> Array:
+        """Several targets lie along a last axis."""
+        answers = np.stack([answer(target) for target in self.targets_], axis=-1)
+        return answers if len(self.targets_) > 1 else answers[..., 0]
+
+    def _about(self, target: Target, text: str) -> str:
+        return f'"{target.name}": {text}' if len(self.targets_) > 1 else text
+
+    def _warn(self, target: Target, cautions: Iterable[str]) -> None:
+        for caution in cautions:
+            warnings.warn(self._about(target, caution), stacklevel=3)
 
     def _matrix(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
@@ -286,20 +388,6 @@ class Regressor(RegressorMixin, BaseEstimator):
         return int(generator.randint(2**31))
 
 
-def _labels(groups: ArrayLike | None) -> Array | None:
-    if groups is None:
-        return None
-    values = np.asarray(groups)
-    labels, distinct = pd.factorize(values, sort=True)
-    if values.dtype.kind == "f" and (values % 1 > 0).any() and len(distinct) > 0.8 * len(values):
-        warnings.warn(
-            "The third argument of fit is groups, and these look like weights. If they are, give "
-            "them as sample_weight.",
-            stacklevel=3,
-        )
-    return labels
-
-
 def interval(
     predictive: Predictive, calibration: Array, level: float, side: str
 ) -> tuple[Array, Array]:
@@ -332,11 +420,13 @@ def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Reg
         raise InputError(f'{path} lacks the setting "{setting}". Fit and save the model again.')
     regressor = Regressor(**parameters, device=device)
     model = build(name, parameters["settings"], str(device))
-    regressor.fitted_ = FittedModel.from_arrays(model, unnest("model", arrays))
-    regressor.name_, regressor.calibration_ = name, arrays["calibration"]
-    regressor.columns_ = description["columns"] and [
-        Column(**each) for each in description["columns"]
+    clipping = Clipping(regressor.limit, regressor.clip)
+    targets = [
+        Target.from_arrays(own, model, clipping, unnest(f"target{i}", arrays) if i else arrays)
+        for i, own in enumerate(description["targets"])
     ]
+    columns = description["columns"] and [Column(**each) for each in description["columns"]]
+    regressor._keep(name, columns, targets, arrays["correlation"])
     regressor.n_features_in_ = description["inputs"]
     if description["names"]:
         regressor.feature_names_in_ = np.array(description["names"], dtype=object)

@@ -70,10 +70,6 @@ class Observations:
         return np.sort(np.unique(self.copies(), return_index=True)[1])
 
     def with_censoring(self, censored: Array) -> Self:
-        if censored.shape != (len(self),):
-            raise InputError(
-                f"Give censored one value for each of {len(self)} rows, not {censored.shape}."
-            )
         if not np.isin(censored, (-1, 0, 1)).all():
             raise InputError(
                 "censored must be 0 for a measured value, 1 if the true value is above it and -1 "
@@ -88,9 +84,7 @@ class Observations:
 
     def weighted(self, weights: Array) -> Self:
         """Without the rows of weight zero. The others count for Kish's effective number of rows."""
-        if weights.shape not in ((), (len(self),)):
-            raise InputError(f"Give one weight for each of {len(self)} rows, not {weights.shape}.")
-        weights = np.broadcast_to(weights, len(self))
+        weights = one_for_each(weights, len(self))
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError("Weights must be numbers of at least zero. Correct the others.")
         if np.count_nonzero(weights) < 2:
@@ -108,3 +102,9 @@ class Observations:
         kept = np.diff(np.floor(total + 0.5), prepend=0) > 0
         kept[np.argsort(self.weights)[-2:]] = True
         return self[kept]
+
+
+def one_for_each(weights: Array, rows: int) -> Array:
+    if weights.shape not in ((), (rows,)):
+        raise InputError(f"Give one weight for each of {rows} rows, not {weights.shape}.")
+    return np.broadcast_to(weights, rows)

@@ -20,7 +20,8 @@ Saved = tuple[dict[str, Any], Arrays]
 
 
 def _from_format_1(description: dict[str, Any], arrays: Arrays) -> Saved:
-    """Whether the Gaussian process of `auto` takes warped inputs is part of its own state."""
+    """There is one target. Whether the GP of `auto` takes warped inputs is in its own state."""
+    description, arrays = description | {"targets": ["target"]}, arrays | {"correlation": np.eye(1)}
     names = {"model/state/gp_is_warped": "model/state/gp/warped"}
     return description, {names.get(name, name): array for name, array in arrays.items()}
 

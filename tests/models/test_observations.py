@@ -46,7 +46,11 @@ def test_rows_without_weight_move_neither_the_mean_nor_the_spread(name):
 def test_censored_rows_are_heeded_or_refused(name):
     rows = Observations(X, np.minimum(Y, 0.4), censored=(Y > 0.4).astype(int))
     if "censored" in MODELS[name].takes:
-        assert predicted(name, rows, 0.7).mean[0] == pytest.approx(0.7, abs=0.18)
+        p = predicted(name, rows, 0.7)
+        if name == "constant":
+            assert p.std[0] > 1.15 * rows.y.std()
+        else:
+            assert p.mean[0] == pytest.approx(0.7, abs=0.18)
     else:
         with pytest.raises(InputError, match=f'{name} does not take "censored".*deep_ensemble'):
             predicted(name, rows, 0.7)

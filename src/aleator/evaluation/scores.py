@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aleator.arrays import Array
+from aleator.distributions import censoring
 from aleator.distributions.predictive import Predictive
 
 # Nominal levels, in per cent, of the central intervals whose coverage is kept.
@@ -40,11 +41,15 @@ def events_at(piles: Iterable[float], y: Array) -> list[Event]:
     return events
 
 
-def log_scores(predictive: Predictive, y: Array, events: Iterable[Event] = ()) -> Array:
+def log_scores(
+    predictive: Predictive, y: Array, events: Iterable[Event] = (), censored: Array | None = None
+) -> Array:
     """Each row's negative log likelihood, which is finite even beyond a model's bounds."""
-    logs = predictive.log_prob(y)
+    logs = censoring.log_likelihood(predictive, y, censored)
     width = y.std() or 1.0
     fallback = _RULED_OUT / (np.pi * width * (1 + ((y - np.median(y)) / width) ** 2))
+    if censored is not None:
+        fallback = np.where(censored == 0, fallback, _RULED_OUT)
     logs = np.where(np.isneginf(logs), np.log(fallback), logs)
     for start, stop in events:
         rows = np.flatnonzero((start < y) & (y <= stop))
@@ -58,18 +63,25 @@ def log_scores(predictive: Predictive, y: Array, events: Iterable[Event] = ()) -
 
 
 def score(
-    predictive: Predictive, y: Array, events: Iterable[Event] = (), weights: Array | None = None
+    predictive: Predictive,
+    y: Array,
+    events: Iterable[Event] = (),
+    weights: Array | None = None,
+    censored: Array | None = None,
 ) -> dict[str, float]:
-    """Each of SCORES, as a mean over the rows. R² is NaN for a constant target."""
+    """Each of SCORES, as a mean over the rows. R² is NaN for a constant target.
+
+    For a table with censored rows, so is every score that needs the true values.
+    """
 
     def mean(values: Array) -> Any:
         return np.average(values, axis=0, weights=weights)
 
     error = np.abs(y - predictive.mean)
     lower, upper = predictive.interval(0.9)
-    observed = mean(covered(predictive, y, np.array(LEVELS) / 100))
+    observed = mean(covered(predictive, y, np.array(LEVELS) / 100, censored))
     scores = {
-        "nll": mean(log_scores(predictive, y, events)),
+        "nll": mean(log_scores(predictive, y, events, censored)),
         "crps": mean(predictive.crps(y)),
         "mae": mean(error),
         "mse": mean(error**2),
@@ -84,16 +96,22 @@ def score(
         "epistemic_variance": mean(predictive.epistemic_variance),
     }
     scores |= {f"coverage_{level}": share for level, share in zip(LEVELS, observed, strict=True)}
+    if censored is not None:
+        scores |= dict.fromkeys(("crps", "mae", "mse", "r2", "median_ae"), np.nan)
     return {name: float(scores[name]) for name in SCORES}
 
 
-def covered(predictive: Predictive, y: Array, levels: Array) -> Array:
+def covered(
+    predictive: Predictive, y: Array, levels: Array, censored: Array | None = None
+) -> Array:
     """Shape (rows, levels): whether each target is inside the central interval of each level.
 
     A target in a pile counts by the share of the pile that is inside. That is the expectation of
-    the randomised probability transform, without its noise.
+    the randomised probability transform, without its noise. So does a censored one, by the share
+    of what lies beyond it (Haider et al. 2020).
     """
-    top, mass = predictive.cdf(y)[:, None], predictive.mass(y)[:, None]
+    bottom, top = (end[:, None] for end in censoring.levels(predictive, y, censored))
+    mass = top - bottom
     overlap = np.minimum(top, (1 + levels) / 2) - np.maximum(top - mass, (1 - levels) / 2)
     share = np.clip(overlap / np.maximum(mass, 1e-12), 0, 1)
     return np.where(mass > 1e-12, share, np.abs(2 * top - 1) <= levels)

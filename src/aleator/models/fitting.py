@@ -10,6 +10,7 @@ import numpy as np
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
+from aleator.models.folds import recording_step
 from aleator.models.gaps import merge_draws
 from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.registry import refuse_untaken
@@ -79,6 +80,20 @@ class FittedModel:
             predictive[np.argsort(np.concatenate([whole, others]))] if len(others) else predictive
         )
 
+    def held_out(self, rows: Observations) -> tuple[Array, Predictive] | None:
+        """Positions among the training rows, and the model's own held-out predictions for them."""
+        if self.fit.held_out is None:
+            return None
+        piled = np.isin(rows.y, self.scale.piles if self.scale else ())
+        body, (some, latent) = np.flatnonzero(~piled), self.fit.held_out
+        step, seen, target = recording_step(len(body)), body[some], self.preprocessing.target
+        unseen = np.setdiff1d(np.concatenate([body[::step], np.flatnonzero(piled)[::step]]), seen)
+        masses = self._masses(self.preprocessing.apply(rows.x[seen]))
+        parts = [self._in_units(latent.affine(float(target.scale), target.centre), masses)]
+        parts += [self.predict(rows.x[unseen])] if len(unseen) else []
+        positions = np.concatenate([seen, unseen])
+        return np.sort(positions), Predictive.concatenate(parts)[np.argsort(positions)]
+
     def is_novel(self, x: Array) -> Array:
         return np.concatenate([self._reference.is_novel(part) for part in _chunks(x, _CHUNK_ROWS)])
 
@@ -90,8 +105,11 @@ class FittedModel:
     def _latent(self, x: Array) -> tuple[Predictive, Array]:
         """The model's distribution on the link's scale, and the probability of each pile."""
         inputs, target = self.preprocessing.apply(x), self.preprocessing.target
-        masses = self.scale.masses(inputs) if self.scale else np.empty((len(x), 0))
-        return self._predictor(inputs).affine(float(target.scale), target.centre), masses
+        latent = self._predictor(inputs).affine(float(target.scale), target.centre)
+        return latent, self._masses(inputs)
+
+    def _masses(self, inputs: Array) -> Array:
+        return self.scale.masses(inputs) if self.scale else np.empty((len(inputs), 0))
 
     def _in_units(self, latent: Predictive, masses: Array) -> Predictive:
         return self.scale.undo(latent, masses) if self.scale and latent.is_finite() else latent

@@ -101,12 +101,15 @@ def _with(rows: Observations, **arrays: Array | None) -> Observations:
 class Fit:
     """A fitted state, or None if training diverged.
 
-    `curve` has a row of (epoch, training loss, validation loss) for models that iterate.
+    `curve` has a row of (epoch, training loss, validation loss) for models that iterate. A model
+    that cross-fits gives `held_out`: positions among the task's rows, and what it predicted for
+    them without having trained on them. A row that it skips must be one that it never trained on.
     """
 
     state: Arrays | None
     parameters: int = 0
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
+    held_out: tuple[Array, Predictive] | None = None
 
 
 class Model(ABC, Generic[S]):

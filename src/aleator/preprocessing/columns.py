@@ -86,6 +86,13 @@ def encode(columns: Sequence[Column], frame: pd.DataFrame) -> Array:
     return np.hstack([column.encode(frame.iloc[:, i]) for i, column in enumerate(columns)])
 
 
+def positions(columns: Sequence[Column]) -> dict[str, Array]:
+    """By name, the inputs that each column becomes."""
+    ends = np.cumsum([len(column.input_names()) for column in columns])
+    parts = np.split(np.arange(ends[-1]), ends[:-1])
+    return {column.name: own for column, own in zip(columns, parts, strict=True)}
+
+
 def _learn(name: str, values: pd.Series) -> Column:
     missing = int(values.isna().sum())
     if missing == len(values):

@@ -17,6 +17,7 @@ from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of
 from aleator.models.ensembles.parts import PARTS
 from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.ensembles.pooling import fit_pool, mix
+from aleator.models.folds import recording_step
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.settings import AutoSettings
 from aleator.observations import Observations
@@ -38,6 +39,7 @@ class _Prepared(NamedTuple):
     warp: Warp
     target: Scaling
     labels: LabelEffects | None
+    kept: Array
 
 
 @dataclass
@@ -85,8 +87,7 @@ class Auto(Model[AutoSettings]):
 
     def predictor(self, state: Arrays) -> Predictor:
         weights, warp = unnest("weight", state), Warp(**unnest("warp", state))
-        names, target = sorted(weights), Scaling(**unnest("target", state))
-        labels, floor = unnest("labels", state), float(state["floor"])
+        names, labels = sorted(weights), unnest("labels", state)
         fitted = [(self._part(name), unnest(name, state)) for name in names]
         predictors = [(part.predictor(own), part.is_warped(own)) for part, own in fitted]
 
@@ -94,12 +95,7 @@ class Auto(Model[AutoSettings]):
             x = LabelEffects(**labels).apply(x) if labels else x
             warped = warp.apply(x)
             parts = [each(warped if is_warped else x) for each, is_warped in predictors]
-            if "kept" in state:
-                blend = _stored_blend(state, names).apply(parts, floor)
-            else:
-                blend = mix(parts, np.array([weights[name] for name in names]))
-                blend = blend.widened(float(state["spread"]), floor)
-            return blend.affine(float(target.scale), target.centre)
+            return _blended(state, names, parts)
 
         return predict
 
@@ -147,7 +143,7 @@ class Auto(Model[AutoSettings]):
             plain = plain.changed(x=x)
             warp = Warp.learn(x) if self.settings.warp else Warp.none(x.shape[1])
         rows = Screened(plain, plain.changed(x=warp.apply(plain.x)), int(wild.sum()))
-        return _Prepared(rows, warp, target, labels)
+        return _Prepared(rows, warp, target, labels, kept)
 
     def _wild(self, x: Array, rows: Observations) -> Array:
         if not self.settings.screen or rows.censored is not None:
@@ -174,7 +170,10 @@ class Auto(Model[AutoSettings]):
         for name in names:
             state |= nest(name, trial.fits[name].state or {})
         state |= {"floor": np.array(floor), "set_aside": np.array(prepared.rows.set_aside)}
-        return Fit(state, sum(trial.fits[name].parameters for name in names))
+        some = prepared.kept % recording_step(len(rows) + prepared.rows.set_aside) == 0
+        held = _blended(state, names, [trial.held[name][some] for name in names])
+        parameters = sum(trial.fits[name].parameters for name in names)
+        return Fit(state, parameters, held_out=(prepared.kept[some], held))
 
     def _sharp(self, trial: _Trial, rows: Observations, floor: float) -> Arrays:
         names, best = list(trial.held), min(trial.scores.values())
@@ -208,6 +207,16 @@ def _by_part(names: list[str], **values: Array) -> Arrays:
         for key, each in values.items()
         for name, value in zip(names, each, strict=True)
     }
+
+
+def _blended(state: Arrays, names: list[str], parts: list[Predictive]) -> Predictive:
+    floor = float(state["floor"])
+    if "kept" in state:
+        blend = _stored_blend(state, names).apply(parts, floor)
+    else:
+        blend = mix(parts, np.array([state[f"weight/{name}"] for name in names]))
+        blend = blend.widened(float(state["spread"]), floor)
+    return blend.affine(float(state["target/scale"]), state["target/centre"])
 
 
 def _stored_blend(state: Arrays, names: list[str]) -> Blend:

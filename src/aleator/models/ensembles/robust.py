@@ -42,10 +42,7 @@ class Robust(HvbllEnsemble):
                 {k: v for name, step in named.items() for k, v in nest(name, step).items()}
             )
         fits = super().fit(tamed)
-        return [
-            replace(fit, state=fit.state and fit.state | own)
-            for fit, own in zip(fits, steps, strict=True)
-        ]
+        return [_untamed(fit, own) for fit, own in zip(fits, steps, strict=True)]
 
     def predictor(self, state: Arrays) -> Predictor:
         predict, limits = super().predictor(state), Limits(**unnest("limits", state))
@@ -61,3 +58,11 @@ class Robust(HvbllEnsemble):
             f"Student-t noise with {df:.1f} degrees of freedom; "
             f"{clipped.sum()} of {len(clipped)} inputs clipped."
         )
+
+
+def _untamed(fit: Fit, steps: Arrays) -> Fit:
+    if fit.state is None or fit.held_out is None:
+        return fit
+    rows, held = fit.held_out
+    held = held.affine(float(steps["target/scale"]), steps["target/centre"])
+    return replace(fit, state=fit.state | steps, held_out=(rows, held))

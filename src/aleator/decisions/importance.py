@@ -1,0 +1,114 @@
+"""Which inputs drive the mean and the noise, and how the target responds to each."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from aleator.arrays import Array
+from aleator.distributions.predictive import Predictive
+from aleator.models.fitting import FittedModel
+from aleator.seeds import stream
+
+# By name, the columns of the matrix that each input became.
+Inputs = Mapping[Any, Array]
+
+_PAIRS, _RESPONSE_ROWS, _POINTS, _MAX_LEVELS = 512, 24, 17, 12
+# The others explain this much of an input that cannot be told apart from them.
+_ENTANGLED = 0.9
+# In standard deviations of the noise's logarithm. A model finds about this much in even noise.
+_EVEN_NOISE = 0.15
+
+
+class Importance(NamedTuple):
+    shares: pd.DataFrame
+    is_noise_even: bool
+    entangled: list[str]
+
+    def cautions(self) -> Iterator[str]:
+        if self.entangled:
+            names = ", ".join(f'"{name}"' for name in self.entangled)
+            yield (
+                f"Inputs that are too correlated with others to tell apart: {names}. They share "
+                "their importance arbitrarily, and a response to one alone was never observed."
+            )
+        if self.is_noise_even:
+            yield "The noise is about the same everywhere, so its shares say little."
+
+
+def importance(fitted: FittedModel, inputs: Inputs) -> Importance:
+    """Total effects (Jansen 1999): how far the answer moves when one input is drawn again."""
+    x, rng = _whole_rows(fitted), stream(0, "importance")
+    first, second = (x[np.resize(rng.permutation(len(x)), _PAIRS)] for _ in range(2))
+    second, base, effects = rng.permutation(second), _mean_and_noise(fitted.predict(first)), {}
+    for name, columns in inputs.items():
+        changed = first.copy()
+        changed[:, columns] = second[:, columns]
+        moved = (_mean_and_noise(fitted.predict(changed)) - base) ** 2
+        effects[name] = moved.mean(axis=1)
+    frame = pd.DataFrame(effects, ["mean", "noise"]).T.rename_axis("input")
+    # Differences in the last digits are no effect.
+    frame = frame.where(frame > [1e-20 * (base[0] ** 2).mean(), 1e-8], 0)
+    shares = (frame / frame.sum()).fillna(0)
+    return Importance(shares, bool(base[1].std() < _EVEN_NOISE), _entangled(x, inputs))
+
+
+def response(fitted: FittedModel, columns: Array, is_label: bool) -> tuple[Array, Array]:
+    """Values of one input, and the median and 90 % interval at each, averaged over the others.
+
+    The values of a label are the positions of its most common levels among `columns`.
+    """
+    x = _whole_rows(fitted)
+    values: Array
+    if is_label:
+        values = np.argsort(-x[:, columns].sum(axis=0), kind="stable")[:_MAX_LEVELS]
+        settings = np.eye(len(columns))[values]
+    else:
+        values, (low, high) = np.unique(x[:, columns]), np.quantile(x[:, columns], [0.01, 0.99])
+        if len(values) > _MAX_LEVELS:
+            values = np.linspace(low, high, _POINTS)
+        settings = values[:, None]
+    rows = np.repeat(x[None, :_RESPONSE_ROWS], len(values), axis=0)
+    rows[:, :, columns] = settings[:, None]
+    quantiles = fitted.predict(np.vstack(list(rows))).quantiles([0.5, 0.05, 0.95])
+    return values, quantiles.reshape(len(values), -1, 3).mean(axis=1).T
+
+
+def noise_std(predictive: Predictive) -> Array:
+    """The components' scale stands in where tails are too heavy for a standard deviation."""
+    scale = (predictive.weight * predictive.scale).sum(axis=(1, 2))
+    variance = predictive.aleatoric_variance
+    return np.where(np.isfinite(variance), np.sqrt(variance), scale) + 1e-6 * scale
+
+
+def _mean_and_noise(predictive: Predictive) -> Array:
+    return np.array([predictive.mean, np.log(noise_std(predictive))])
+
+
+def _whole_rows(fitted: FittedModel) -> Array:
+    """The sample of training inputs. A gap takes the value of another row."""
+    assert fitted.inputs is not None
+    return pd.DataFrame(fitted.inputs).ffill().bfill().fillna(0).to_numpy()
+
+
+def _entangled(x: Array, inputs: Inputs) -> list[str]:
+    """By the share of an input's ranks that the others explain, adjusted for their number."""
+    varying = {name: own[np.ptp(x[:, own], axis=0) > 0] for name, own in inputs.items()}
+    varying = {name: own for name, own in varying.items() if len(own)}
+    found: set[str] = set()
+    for values in (x, rankdata(x, axis=0)):
+        z = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
+        gram = z.T @ z / len(z)
+        for (a, one), (b, other) in combinations(varying.items(), 2):
+            if len(one) == len(other) == 1 and gram[one[0], other[0]] ** 2 > _ENTANGLED:
+                found |= {a, b}
+        if len(z) >= 3 * z.shape[1]:
+            precision = np.linalg.inv(gram + 1e-6 * np.eye(len(gram)))
+            for name, own in varying.items():
+                left = np.linalg.inv(precision[np.ix_(own, own)]).diagonal().mean()
+                if left * len(z) / (len(z) - z.shape[1]) < 1 - _ENTANGLED:
+                    found.add(name)
+    return [name for name in inputs if name in found]

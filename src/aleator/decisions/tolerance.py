@@ -1,0 +1,271 @@
+"""Tolerance bounds: a value that a stated share of new specimens exceeds, with a stated confidence.
+
+Held-out errors, as normal scores, should be standard Gaussian. The bound allows for how little the
+rows say of their centre and of their width at the input in question, by a noncentral t. Without a
+varying input this is the exact normal bound, and with batches Vangel's (1992), as in CMH-17.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from scipy.special import ndtr, ndtri
+
+from aleator.arrays import Array
+from aleator.decisions.experiments import on_link
+from aleator.distributions.link import Link
+from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError, suggestion
+from aleator.evaluation.record import FOLDS, Record
+from aleator.models.gp.multiscale import ranks
+
+SIDES = ("lower", "upper")
+# By content: the fewest specimens and batches that CMH-17 asks for, for a B-basis and an A-basis.
+_ENOUGH = {False: (18, 3), True: (55, 5)}
+# Prior standard deviations of how the scores' centre and log width vary, over all inputs together.
+_CENTRE_PRIOR, _WIDTH_PRIOR = 0.5, 0.25
+# Factors on what the model says that it does not know, and on the variance of a width.
+_IGNORANCE, _TAILS = 1.0, 1.0
+_KNOTS, _SIGNIFICANCE = 21, 0.01
+
+
+class Batches(NamedTuple):
+    """`size` is their effective size, and `ratio` that of the mean squares between and within."""
+
+    number: int
+    size: float
+    ratio: float
+
+    @classmethod
+    def of(cls, scores: Array, counts: Array, groups: Array | None, held_out: bool) -> "Batches":
+        batch = np.unique(np.zeros(len(scores)) if groups is None else groups, return_inverse=True)[
+            1
+        ]
+        sizes, total = np.bincount(batch, counts), counts.sum()
+        if (number := len(sizes)) < 2:
+            return cls(1, total, 1.0)
+        if number == len(scores):
+            return cls(number, 1.0, 1.0)
+        means = np.bincount(batch, counts * scores) / sizes
+        between = sizes @ (means - sizes @ means / total) ** 2 / (number - 1)
+        within = counts @ (scores - means[batch]) ** 2 / (total - number * total / len(scores))
+        if held_out:
+            # A fold is predicted from the others, which pushes its mean further out.
+            folds = min(number, FOLDS)
+            between /= 1 + (folds - 1) / (number - 1) * ((folds / (folds - 1)) ** 2 - 1)
+        size = (total - sizes @ sizes / total) / (number - 1)
+        return cls(number, size, between / max(within, 1e-12))
+
+    @property
+    def share(self) -> float:
+        """Of the variance that lies between batches."""
+        return max(self.ratio - 1, 0) / (max(self.ratio, 1) - 1 + self.size)
+
+    @property
+    def weight(self) -> float:
+        """How far the bound moves from that of single specimens to that of batch means."""
+        if self.ratio <= 1 or self.size <= 1 + 1e-6:
+            return 0.0
+        least = self.size**-0.5
+        return float(((self.ratio / (self.ratio + self.size - 1)) ** 0.5 - least) / (1 - least))
+
+
+class Tolerance:
+    def __init__(self, record: Record, content: float, confidence: float, side: str) -> None:
+        if side not in SIDES:
+            raise InputError(f'The side cannot be "{side}". {suggestion(str(side), SIDES)}')
+        for name, value in (("content", content), ("confidence", confidence)):
+            if not 0.5 <= value < 1:
+                raise InputError(f"The {name} must be from 0.5 to below 1, not {value}.")
+        self.record, self.content, self.confidence = record, content, confidence
+        self.sign, self.rows = 1 if side == "lower" else -1, record.rows
+        scores, hidden = _scores(record)
+        self.scores, self.hidden = self.sign * scores, hidden
+        self.batches = _batches(record)
+
+    def bound(self, x: Array, predictive: Predictive) -> Array:
+        if _is_one_condition(self.record):
+            link = _plain_link(self.record)
+            z, size = link.forward(self.rows.y), self.rows.size
+            factor = self._factor(np.array(1 / size), np.array(size - 1))
+            centre = np.average(z, weights=self.rows.counts)
+            value = link.inverse(
+                centre - self.sign * factor * _batch_std(z, self.rows.counts, self.batches)
+            )
+            return np.full(len(x), np.clip(value, link.low, link.high))
+        terms = self._terms(x, predictive.median)
+        centre, leverage = self._centre(terms)
+        width, freedom = self._width(terms)
+        leverage = np.maximum(leverage, _IGNORANCE * _ignorance(predictive))
+        factor = width / np.sqrt(1 + leverage) * self._factor(leverage, freedom)
+        return self._at(predictive, factor - centre)
+
+    def cautions(self, x: Array, bounds: Array) -> Iterator[str]:
+        rows, batches = _ENOUGH[self.content > 0.95]
+        if (measured := np.count_nonzero(self.rows.sides == 0)) < rows:
+            yield (
+                f"Too few rows for this bound: {measured} are measured, and it wants {rows}. It "
+                "rests on the assumed shape of the tail."
+            )
+        if self.rows.groups is not None and self.batches.number < batches:
+            effect = (
+                "It says nothing of a new batch"
+                if self.batches.number < 2
+                else "It may be far too cautious, or miss how much batches differ"
+            )
+            yield (
+                f"Too few batches for this bound: {self.batches.number}, and it wants {batches}. "
+                f"{effect}."
+            )
+        own = self.scores[self.hidden == 0]
+        if (
+            len(own) >= 8
+            and stats.skewtest(own, alternative="less").pvalue < _SIGNIFICANCE
+            and not self.hidden.any()
+        ):
+            yield "Errors have a longer tail on the bound's side than it assumes. It may be unsafe."
+        if self.record.is_beyond_measured(bounds).any():
+            yield "Some bounds lie beyond every measured value, so they are extrapolations."
+        if self._is_outside(x).any():
+            yield "Some rows are outside the training range, where the confidence does not hold."
+
+    def _is_outside(self, x: Array) -> Array:
+        low, high = np.fmin.reduce(self.rows.x), np.fmax.reduce(self.rows.x)
+        slack = 3 * (high - low) / len(self.rows)
+        return ((x < low - slack) | (x > high + slack)).any(axis=1)
+
+    def _factor(self, leverage: Array, freedom: Array) -> Array:
+        """In standard deviations of the noise, below the predicted centre."""
+        single, weight = self._normal_factor(leverage, freedom), self.batches.weight
+        if not weight:
+            return single
+        number = self.batches.number
+        of_means = leverage + 1 / number - 1 / self.rows.size
+        left = 1 / (1 / freedom + 1 / (number - 1) - 1 / (self.rows.size - 1))
+        return single + weight * (self._normal_factor(of_means, left) - single)
+
+    def _normal_factor(self, leverage: Array, freedom: Array) -> Array:
+        root = np.sqrt(leverage)
+        return root * stats.nct.ppf(self.confidence, freedom, ndtri(self.content) / root)
+
+    def _at(self, predictive: Predictive, reach: Array) -> Array:
+        """So many normal scores out. Past the content's own quantile, the tail goes on straight."""
+        own = predictive.affine(self.sign, 0)
+        link = Link.of() if own.link is None else Link(*own.link.T)
+        known = max(ndtri(self.content), 1.0)
+        middle, far = link.forward(own.quantiles([0.5, ndtr(-known)]).T)
+        bound = link.inverse(middle - reach * (middle - far) / known)
+        if own.atoms is not None and own.atoms.size:
+            bound = np.minimum(bound, own.quantile(ndtr(-np.minimum(reach, 4))))
+        return self.sign * np.maximum(bound, own.quantile(0)) + 0.0
+
+    def _terms(self, x: Array, median: Array) -> Array:
+        """The ranks of the inputs and of the prediction, and their squares."""
+        step, held = self.record.fitted.preprocessing, self.record.held_out.median
+        seen = np.column_stack([step.apply(self.rows.x), held])
+        knots = np.quantile(seen, np.linspace(0, 1, _KNOTS), axis=0)
+        varies = np.ptp(seen, axis=0) > 0
+        rank = ranks(np.column_stack([step.apply(x), median]), knots)[:, varies]
+        terms = np.hstack([rank, 0.7 * (rank**2 - 1)]) / np.sqrt(max(varies.sum(), 1))
+        return np.column_stack([np.ones(len(x)), terms])
+
+    @cached_property
+    def _own_terms(self) -> Array:
+        return self._terms(self.rows.x, self.record.held_out.median)
+
+    def _centre(self, terms: Array) -> tuple[float, Array]:
+        """The scores' mean, and the variance of a trend in them at each new row."""
+        own, counts = self._own_terms, self.rows.counts
+        precision = own.T * (counts * (1 - self.hidden)) @ own + _ridge(own, _CENTRE_PRIOR)
+        mean = float(np.average(self.scores, weights=counts))
+        return mean, (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
+
+    def _width(self, terms: Array) -> tuple[Array, Array]:
+        """At each new row: the scores' standard deviation, and its degrees of freedom."""
+        own, counts = self._own_terms, self.rows.counts
+        squares = (self.scores - np.average(self.scores, weights=counts)) ** 2 + self.hidden
+        ridge, slopes = _ridge(own, _WIDTH_PRIOR), np.zeros(own.shape[1])
+        slopes[0] = np.log(np.average(squares, weights=counts) + 1e-12) / 2
+        for _ in range(20):
+            relative = counts * squares * np.exp(-2 * own @ slopes)
+            curvature = own.T * (relative + counts) @ own + ridge
+            slopes += np.linalg.solve(curvature, (relative - counts) @ own - ridge @ slopes)
+        precision = own.T * (2 / _TAILS * counts * (1 - self.hidden) ** 2) @ own + ridge
+        variance = (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
+        return np.exp(terms @ slopes), np.maximum(1 / (2 * variance) - 1, 1)
+
+
+def remarks(record: Record | None) -> Iterator[str]:
+    """What a user should know of a fit's censored rows and batches."""
+    if record is None:
+        return
+    for end, where in zip(record.measured, ("below", "above"), strict=True):
+        if np.isfinite(end):
+            yield f"Nothing was measured {where} {end:g}, so predictions there are extrapolations."
+    if record.rows.groups is not None and (record.known or _is_one_condition(record)):
+        yield from batch_scatter(record)
+
+
+def batch_scatter(record: Record) -> Iterator[str]:
+    if (batches := _batches(record)).number < 2 or batches.size <= 1:
+        return
+    if _is_one_condition(record):
+        rows = record.rows
+        own = Batches.of(rows.y, rows.counts, rows.groups, held_out=False)
+        total, share = _batch_std(rows.y, rows.counts, own), own.share
+    else:
+        held, share = record.held_out, batches.share
+        total = float(np.median(held.upper - held.lower) / (2 * ndtri(0.95)))
+    yield (
+        f"The scatter between its {batches.number:,} groups is about {total * share**0.5:.3g}, and "
+        f"that within them {total * (1 - share) ** 0.5:.3g}, as standard deviations."
+    )
+
+
+def _is_one_condition(record: Record) -> bool:
+    x = np.nan_to_num(record.rows.x, nan=np.inf)
+    return record.rows.censored is None and bool((x == x[0]).all())
+
+
+def _plain_link(record: Record) -> Link:
+    """For one condition: the fit's own link if that is a logarithm, and otherwise none."""
+    link = record.fitted.scale.link if record.fitted.scale else Link.of()
+    return link if link.below == 0 else Link.of(low=float(link.low), high=float(link.high))
+
+
+def _scores(record: Record) -> tuple[Array, Array]:
+    """Each row's normal score, and the variance of one that censoring or a pile hides."""
+    if not _is_one_condition(record):
+        return record.held_out.normal_scores()
+    z = _plain_link(record).forward(record.rows.y)
+    return (z - z.mean()) / (z.std() or 1), np.zeros(len(z))
+
+
+def _batches(record: Record) -> Batches:
+    rows = record.rows
+    return Batches.of(_scores(record)[0], rows.counts, rows.groups, not _is_one_condition(record))
+
+
+def _batch_std(z: Array, counts: Array, batches: Batches) -> float:
+    """Of a specimen from a new batch: the root of MSB / n + MSE (n - 1) / n."""
+    squares, size, number = (
+        counts @ (z - np.average(z, weights=counts)) ** 2,
+        counts.sum(),
+        batches.number,
+    )
+    if not batches.weight:
+        return float(np.sqrt(squares / (size - 1)))
+    within = squares / ((number - 1) * batches.ratio + size - number)
+    return float(np.sqrt(within * (batches.ratio + batches.size - 1) / batches.size))
+
+
+def _ridge(terms: Array, prior: float) -> Array:
+    return np.diag([1e-9, *[prior**-2] * (terms.shape[1] - 1)])
+
+
+def _ignorance(predictive: Predictive) -> Array:
+    """The variance of what the model does not know, over that of the noise."""
+    own = on_link(predictive)
+    return np.minimum(own.epistemic_variance / (own.aleatoric_variance + 1e-300), 25)

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.integrate import quad
+from scipy.stats import norm
+
+from aleator import Regressor
+from aleator.decisions.experiments import _log_improvement
+from aleator.errors import InputError
+from simulations import benchmark
+
+GRID = np.linspace(0, 1, 201)[:, None]
+
+
+@pytest.fixture(scope="module")
+def hill():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(30, 1))
+    y = {"strength": -((x[:, 0] - 0.7) ** 2), "cost": x[:, 0]}
+    return Regressor("gp_matern").fit(x, pd.DataFrame(y) + 0.01 * rng.normal(size=(30, 2)))
+
+
+def test_picks_go_for_the_goal_and_are_no_near_copies(hill):
+    candidates = np.repeat(GRID, 3, axis=0)
+    best = candidates[hill.suggest(candidates, 4), 0]
+    assert best[0] == pytest.approx(0.7, abs=0.08)
+    assert np.diff(np.sort(best)).min() > 0.02
+    assert GRID[hill.suggest(GRID, 1, "minimize"), 0] < 0.05
+    assert GRID[hill.suggest(GRID, 1, target="cost"), 0] > 0.95
+
+
+def test_a_limit_on_another_target_is_kept(hill):
+    picked = GRID[hill.suggest(GRID, 1, require={"cost": (None, 0.4)}), 0]
+    assert 0.33 < picked < 0.42
+
+
+def test_every_candidate_can_be_picked_once(hill):
+    assert sorted(hill.suggest(np.zeros((4, 1)), 4)) == [0, 1, 2, 3]
+
+
+def test_learning_goes_where_there_are_no_tests_and_not_where_the_noise_is():
+    rng = np.random.default_rng(0)
+    x = np.concatenate([rng.uniform(0, 0.35, 80), rng.uniform(0.65, 1, 80)])
+    y = np.sin(9 * x) + np.where(x > 0.8, 0.8, 0.05) * rng.normal(size=160)
+    picks = GRID[Regressor().fit(x[:, None], y).suggest(GRID, 2, "learn"), 0]
+    assert 0.35 < picks[0] < 0.65
+    assert picks[1] < 0.8
+
+
+def test_a_replay_needs_fewer_tests_than_random_choice():
+    simulation, rng = benchmark("suggest"), np.random.default_rng(0)
+    x = pd.DataFrame(rng.uniform(size=(500, 3)))
+    y = -((x - 0.7) ** 2).sum(axis=1).to_numpy() + 0.01 * rng.normal(size=500)
+    assert simulation.replay(x, y, simulation.by_suggest, 0) <= simulation.random_median(y) / 2
+
+
+@pytest.mark.parametrize("gain", [-30.0, -6.0, 0.0, 2.0, 30.0])
+def test_expected_improvement_matches_quadrature(gain):
+    start = max(-gain, -10)
+    expected = quad(lambda z: (gain + z) * norm.pdf(z), start, max(start, 0) + 10, epsabs=0)[0]
+    assert _log_improvement(np.array(gain), np.array(1.0)) == pytest.approx(
+        np.log(expected), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"count": 0}, {"count": 999}, {"goal": "maximise"}, {"target": "x"}]
+)
+def test_a_wrong_request_is_named(hill, wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        hill.suggest(GRID, **wrong)
