@@ -7,7 +7,7 @@ noise = []
 # %%
 from aleator.report.page.blocks import show
 from aleator.report.results import StudyResults
-from aleator.report.sections import answer, coverage, diagnostics, own_table
+from aleator.report.sections import answer, coverage, diagnostics, learned, own_table
 
 results = StudyResults.load(plan, study, scores, noise)
 
@@ -19,13 +19,22 @@ whole = own_table.full_size(results.scores)
 show(own_table.advice(results), answer.answer(whole, own_table.best_label(results)))
 
 # %%
+held_out = own_table.held_out(results)
+show(learned.censoring(results, held_out))
+
+# %%
 show(answer.leaderboard(whole), diagnostics.calibration(whole))
+
+# %% [markdown]
+# ### What the model learned
+
+# %%
+show(learned.learned(results, held_out))
 
 # %% [markdown]
 # ### Where the intervals fail
 
 # %%
-held_out = own_table.held_out(results)
 show(coverage.where_it_fails(results.table(whole["key"].iloc[0]), held_out))
 
 # %% [markdown]

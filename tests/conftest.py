@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from functools import cache
 
 # Before NumPy and torch load: tests run side by side, one core each.
@@ -81,3 +82,21 @@ def bundled_table(tmp_path_factory):
         return Table.load(dataset.path)
 
     return load
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    from aleator.cli.main import main
+    from samples import specimens
+
+    monkeypatch.chdir(tmp_path)
+    specimens().to_csv("t.csv", index=False)
+
+    def command(*arguments):
+        """The exit code or message, and the standard output."""
+        monkeypatch.setattr(sys, "argv", ["aleator", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, capsys.readouterr().out
+
+    return command

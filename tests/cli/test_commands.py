@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import pandas as pd
@@ -7,26 +6,10 @@ import pytest
 from scipy import stats
 
 import aleator
-from aleator.cli.main import main
 from samples import specimens
 
 FIT = ("fit", "t.csv", "--target", "strength", "--model", "bayesian_ridge", "--out", "m")
 PREDICT = ("predict", "m", "new.csv", "--out", "p.csv")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    specimens().to_csv("t.csv", index=False)
-
-    def command(*arguments):
-        """The exit code or message, and the standard output."""
-        monkeypatch.setattr(sys, "argv", ["aleator", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, capsys.readouterr().out
-
-    return command
 
 
 def test_noise_prints_only_json(run):

@@ -13,13 +13,15 @@ from typing import Any
 from aleator.cli import flags
 from aleator.cli.workflow import snakemake_command
 from aleator.data.recipe import Noise, Recipe
+from aleator.data.sets.user_table import as_table
 from aleator.data.settings import TableSettings
 from aleator.data.splits import split
-from aleator.data.table import Table
 from aleator.errors import InputError
 from aleator.files import write_text
+from aleator.models.registry import MODELS, entry
 from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan
+from aleator.tables.reading import Reading
 
 _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
@@ -28,10 +30,10 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def comparison_config(
-    settings: TableSettings, table: Table, models: Sequence[str] | None
+    settings: TableSettings, reading: Reading, models: Sequence[str] | None
 ) -> dict[str, Any]:
     """Cross-validation at the table's size, and at a half and a quarter for a learning curve."""
-    rows = len(table.y)
+    table, rows = as_table(reading), int(reading.targets.count().min())
     if not _MIN_ROWS <= rows <= _MAX_ROWS:
         raise InputError(
             f"{settings.path.name} has {rows:,} usable rows, and compare takes {_MIN_ROWS} to "
@@ -40,29 +42,35 @@ def comparison_config(
     # A table that cannot be split is refused here, before any job.
     split(settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), _FOLDS))
     usual = [name for name in _MODELS if name != "gp_matern" or rows <= _MAX_GP_ROWS]
+    if reading.sides.any(axis=None):
+        usual = [name for name in usual if "censored" in MODELS[name].takes]
+        for name in (name for name in models or () if "censored" not in entry(name).takes):
+            raise InputError(f"{name} takes no censored rows. These do: {', '.join(usual)}.")
     # The workflow runs in another folder.
     chosen = [str(Path(name).absolute()) if ".py:" in name else name for name in models or usual]
     name = re.sub(r"[^A-Za-z0-9]+", "_", settings.path.stem).strip("_") or "table"
+    several = len(reading.targets.columns) > 1
+    sizes = [*(n for n in (rows // 4, rows // 2) if n >= _MIN_ROWS), "all" if several else rows]
     study = {
         "name": "compare",
-        "title": f"{table.target} in {settings.path.name}",
+        "title": settings.path.name if several else f"{table.target} in {settings.path.name}",
         "notebook": "compare",
-        "cases": [
-            {"dataset": name, "sizes": [n for n in (rows // 4, rows // 2, rows) if n >= _MIN_ROWS]}
-        ],
+        "cases": [{"dataset": name, "sizes": sizes}],
         "models": list(dict.fromkeys([*chosen, "constant"])),
         "folds": _FOLDS,
         # A small table gets a second round of folds.
         "seeds": _FOLDS * (2 if rows <= 300 and not settings.time else 1),
     }
     dataset = settings.model_dump(mode="json", exclude_defaults=True)
+    if several:
+        dataset["target"] = list(reading.targets)
     return {"studies": [study], "datasets": {name: dataset}, "results": "work"}
 
 
 def run_comparison(
-    settings: TableSettings, table: Table, models: Sequence[str] | None, out: Path, cores: str
+    settings: TableSettings, reading: Reading, models: Sequence[str] | None, out: Path, cores: str
 ) -> None:
-    config, work = comparison_config(settings, table, models), out / "work"
+    config, work = comparison_config(settings, reading, models), out / "work"
     write_text(work / "config.json", json.dumps(config, indent=1))
     for name in ("report.html", "scores.csv"):
         (work / name).unlink(missing_ok=True)

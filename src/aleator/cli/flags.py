@@ -1,8 +1,11 @@
 """Flags that several commands share."""
 
+import re
 import sys
-from collections.abc import Iterable
-from math import isinf
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from math import inf, isinf, nextafter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from aleator.errors import InputError
+from aleator.names import find_column
 from aleator.tables.options import ReadOptions
 
 
@@ -19,7 +23,21 @@ def _flag(metavar: str, text: str) -> Any:
 
 
 TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, Excel or Parquet file.")]
-Target = Annotated[str, _flag("COLUMN", "The column to predict; its number if there is no header.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from aleator fit.")]
+Target = Annotated[
+    list[str],
+    _flag("COLUMN", "The column to predict; its number if there is no header. May be repeated."),
+]
+Censored = Annotated[
+    str | None,
+    _flag("COLUMN", "0 if the target was measured, 1 if its true value is above, -1 if below."),
+]
+CensoredMeans = Annotated[
+    str | None, _flag("SIDE", "below, if a 1 in the censored column marks a detection limit.")
+]
+Require = Annotated[
+    list[str] | None, _flag("LIMIT", 'Of a target, such as "strength>=900". May be repeated.')
+]
 Group = Annotated[
     str | None,
     _flag(
@@ -68,6 +86,34 @@ def bounds(words: tuple[str, str] | None) -> list[float | None] | None:
     return [None if isinf(end) else end for end in ends]
 
 
+def limits(words: list[str] | None, targets: list[str]) -> dict[str, tuple[float, float]]:
+    """From --require: each target's lowest and highest value."""
+    found: dict[str, tuple[float, float]] = {}
+    for word in words or ():
+        parts = re.fullmatch(
+            r"\s*(.+?)\s*(>=|<=|>|<|≥|≤)\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*", word
+        )
+        if not parts:
+            raise InputError(
+                f'--require takes a limit such as "strength>=900", in quotes and with a decimal '
+                f'point, not "{word}".'
+            )
+        name, sign, value = (
+            find_column(parts[1], targets, "Among its targets, the model"),
+            parts[2],
+            float(parts[3]),
+        )
+        value = nextafter(value, inf if sign == ">" else -inf) if sign in "<>" else value
+        low, high = found.get(name, (-inf, inf))
+        found[name] = (max(low, value), high) if sign[0] in ">≥" else (low, min(high, value))
+    return found
+
+
+def refuse_other_formats(output: Path) -> None:
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"Predictions are written as CSV. Use --out {output.with_suffix('.csv')}.")
+
+
 def refuse_overwriting(output: Path, *inputs: Path) -> None:
     if output.is_dir():
         raise InputError(f"--out {output} is a folder. Give the name of a file.")
@@ -80,6 +126,14 @@ def say(lines: Iterable[str]) -> None:
     """To standard error, so that standard output holds only results. Control codes are shown."""
     for line in lines:
         print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
+
+
+@contextmanager
+def saying_warnings() -> Iterator[None]:
+    """The library's cautions as plain lines, once each."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    say(dict.fromkeys(str(each.message) for each in caught if each.category is UserWarning))
 
 
 def progress() -> Progress:

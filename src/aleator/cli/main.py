@@ -1,8 +1,10 @@
 """The list of commands. Each imports what it needs when it runs, so that --help is quick."""
 
+from collections.abc import Callable
+
 import typer
 
-from aleator.cli import studies, tables, workflow
+from aleator.cli import answers, studies, tables, workflow
 from aleator.errors import plain_errors
 
 app = typer.Typer(
@@ -12,7 +14,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (tables.compare, tables.noise, tables.fit, tables.predict):
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(tables.compare, tables.noise, tables.fit),
+    *(answers.predict, answers.suggest, answers.explain),
+)
+for command in _COMMANDS:
     app.command()(command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     workflow.run

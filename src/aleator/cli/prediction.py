@@ -1,100 +1,145 @@
 """Adding predictions to a table, a chunk at a time, so that its length does not matter."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from aleator.arrays import Array
 from aleator.cli import flags
+from aleator.cli.new_rows import NewRows
+from aleator.decisions.joint import Joint, Limits
+from aleator.distributions.censoring import above
+from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
 from aleator.estimator import Regressor, interval
 from aleator.evaluation.conformal import rows_needed
 from aleator.files import atomic
 from aleator.preprocessing.columns import Column
 from aleator.tables.formats import TEXT
-from aleator.tables.layout import Layout, open_table
+from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
-from aleator.tables.reading import column, decimal_mark, skipped_notes, typed
+from aleator.tables.reading import skipped_notes
 from aleator.tables.writing import as_text
+from aleator.targets import Target
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE, _MAX_CANDIDATES = 20_000, 200_000
 
 
-class Question(NamedTuple):
-    level: float
-    side: str
-    above: float | None
-    below: float | None
+@dataclass(frozen=True)
+class Question:
+    """`bases` has the content of each tolerance bound, by the name of its column."""
+
+    level: float = 0.9
+    side: str = "both"
+    above: float | None = None
+    below: float | None = None
+    bases: Mapping[str, float] = field(default_factory=dict)
+    limits: Limits = field(default_factory=dict)
 
 
 def write_predictions(
     model: Regressor, path: Path, options: ReadOptions, question: Question, out: Path
 ) -> None:
-    if not hasattr(model, "feature_names_in_") or not model.columns_:
-        raise InputError(
-            "This model was fitted to an array, so it has no column names to match. "
-            "Fit it to a data frame, or use aleator.load(...).predict in Python."
-        )
-    used = [each for each in model.columns_ if each.kind != "unused"]
-    layout = open_table(path, options, [each.name for each in used])
-    layout.drop_totals = False  # every row gets its prediction
-    sources = {each.name: column(layout, each.name) for each in used}
+    rows = NewRows(model, path, options)
     counts: Counter[str] = Counter()
-    decimal = None
     with (
         atomic(out) as temporary,
         temporary.open("w", encoding="utf-8", newline="") as file,
         flags.progress() as bar,
     ):
-        task = bar.add_task("Predicting", total=layout.source.length)
-        for chunk in layout.chunks():
-            cells = {name: layout.cells(chunk, source) for name, source in sources.items()}
-            decimal = decimal or decimal_mark(
-                layout, (cells[c.name] for c in used if c.kind == "number")
-            )
-            inputs = pd.DataFrame(
-                {c.name: typed(cells[c.name], c.kind, decimal, options) for c in used}
-            )
-            if decimal == ",":
-                # Commas separate the output's fields, and our own numbers have points.
-                for name in (c.name for c in used if c.kind == "number"):
-                    chunk[sources[name]] = inputs[name].astype(TEXT)
+        task = bar.add_task("Predicting", total=rows.layout.source.length)
+        for chunk, inputs in rows:
             parts = (
                 inputs.iloc[i : i + _ROWS_AT_ONCE] for i in range(0, len(inputs), _ROWS_AT_ONCE)
             )
-            added = pd.concat(_answers(model, used, part, question) for part in parts)
+            added = pd.concat(_answers(model, rows.used, part, question) for part in parts)
             _joined(chunk, added).to_csv(file, index=False, header=not counts, lineterminator="\n")
-            counts.update(rows=len(chunk), outside=added["outside_training_range"].sum())
-            counts.update(incomplete=added["missing_inputs"].sum(), novel=added["novelty"].sum())
+            counts.update(_counts(added))
             bar.advance(task, len(chunk))
-        if not counts:
-            raise InputError(f"{path} has a header and no rows.")
         bar.update(task, total=counts["rows"], completed=counts["rows"])
-    flags.say(_notes(model, layout, counts, question))
+    flags.say(_notes(model, rows.layout, counts, question))
+
+
+def write_suggestions(
+    model: Regressor,
+    path: Path,
+    options: ReadOptions,
+    question: Question,
+    request: tuple[int, str, str],
+    out: Path,
+) -> None:
+    """`request` is the count, the goal and the target."""
+    rows, (count, goal, target) = NewRows(model, path, options), request
+    if rows.layout.source.length > _MAX_CANDIDATES + 100:
+        raise InputError(f"{path} has more than {_MAX_CANDIDATES:,} candidates. Use a sample.")
+    table, inputs = map(pd.concat, zip(*rows, strict=True))
+    candidates = inputs.reindex(columns=model.feature_names_in_)
+    picks = model.suggest(candidates, count, goal, target=target, require=question.limits)
+    added = _answers(model, rows.used, inputs.iloc[picks], question)
+    added.insert(0, "row_in_file", added.index)
+    with atomic(out) as temporary:
+        _joined(table.iloc[picks], added).to_csv(temporary, index=False, lineterminator="\n")
+    notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(table)}), question)
+    flags.say([*notes, f'Picked {count:,} to {goal} "{target}".'])
+    if question.limits and (best := added["probability_of_meeting"].max()) < 0.5:
+        flags.say([f"None of them is likely to meet the limits: at best {best:.0%}."])
 
 
 def _answers(
     model: Regressor, used: Sequence[Column], inputs: pd.DataFrame, question: Question
 ) -> pd.DataFrame:
     frame = inputs.reindex(columns=model.feature_names_in_)
-    p = model.predict_distribution(frame)
-    lower, upper = interval(p, model.calibration_, question.level, question.side)
+    joint, several = model.predict_distribution(frame), len(model.targets_) > 1
+    if not several:
+        joint = Joint({model.targets_[0].name: joint}, model.correlation_)
+    side = "upper" if question.side == "upper" else "lower"
+    bounds = {
+        name: model.tolerance_bound(frame, content, side=side).reshape(len(frame), -1)
+        for name, content in question.bases.items()
+    }
+    answers: dict[str, Any] = {}
+    for index, target in enumerate(model.targets_):
+        own = _about(target, joint[target.name], question)
+        own |= {name: values[:, index] for name, values in bounds.items()}
+        answers |= {f"{target.name}_{name}" if several else name: a for name, a in own.items()}
+    if question.limits:
+        answers["probability_of_meeting"] = joint.probability(question.limits)
+    answers["outside_training_range"] = np.any([c.is_outside(inputs[c.name]) for c in used], axis=0)
+    answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
+    is_older = model.fitted_.inputs is None
+    answers["novelty"] = np.full(len(frame), np.nan) if is_older else model.novelty(frame)
+    return pd.DataFrame(answers, inputs.index)
+
+
+def _about(target: Target, p: Predictive, question: Question) -> dict[str, Array]:
+    lower, upper = interval(p, target.calibration, question.level, question.side)
     answers = {"mean": p.mean, "std": p.std, "lower": lower, "upper": upper}
     answers["aleatoric_std"] = np.sqrt(p.aleatoric_variance)
     answers["epistemic_std"] = np.sqrt(p.epistemic_variance)
     if question.above is not None:
-        # From the mirrored distribution, as 1 - cdf would round a small risk to zero.
-        answers["probability_above"] = p.affine(-1, 0).cdf(-np.nextafter(question.above, np.inf))
+        answers["probability_above"] = above(p, question.above)
     if question.below is not None:
         answers["probability_below"] = p.cdf(question.below)
-    answers["outside_training_range"] = np.any([c.is_outside(inputs[c.name]) for c in used], axis=0)
-    answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
-    is_older = model.fitted_.inputs is None
-    answers["novelty"] = np.full(len(p), np.nan) if is_older else model.novelty(frame)
-    return pd.DataFrame(answers, inputs.index)
+    if target.kept and np.isfinite(target.kept.measured).any():
+        answers["median"] = p.median
+        answers["beyond_measured"] = target.kept.is_beyond_measured(answers["median"])
+    return answers
+
+
+def _counts(added: pd.DataFrame) -> dict[str, int]:
+    names = {
+        "outside": "outside_training_range",
+        "incomplete": "missing_inputs",
+        "novel": "novelty",
+    }
+    counts = {key: int(added[name].sum()) for key, name in names.items()}
+    beyond = added.filter(regex="beyond_measured$").any(axis=1)
+    return counts | {"rows": len(added), "beyond": int(beyond.sum())}
 
 
 def _joined(chunk: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
@@ -111,6 +156,11 @@ def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Que
         notes.append(
             f"Rows outside the training range or with an unknown category: {counts['outside']:,}. "
             "They are marked in outside_training_range: trust their error bars less."
+        )
+    if counts["beyond"]:
+        notes.append(
+            f"Rows whose median lies beyond every value that was measured: {counts['beyond']:,}. "
+            "They are marked in beyond_measured, and rest on the model's form alone."
         )
     if counts["incomplete"]:
         notes.append(f"Rows with gaps, marked in missing_inputs: {counts['incomplete']:,}.")

@@ -10,7 +10,6 @@ from aleator.cli import flags
 from aleator.data.settings import TableSettings
 from aleator.errors import InputError
 from aleator.models.registry import MODELS, entry
-from aleator.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from aleator.data.table import Table
@@ -23,7 +22,9 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     from aleator.data.sets.user_table import as_table, read
     from aleator.preprocessing.bounds import given_bounds
 
-    roles = {name: context.params.get(name) for name in ("target", "group", "time", "weight")}
+    names = ("group", "time", "weight", "censored", "censored_means")
+    roles = {name: context.params[name] for name in names if context.params.get(name)}
+    roles["target"], *roles["other_targets"] = context.params["target"]
     roles["bounds"] = flags.bounds(context.params.get("bounds"))
     path = Path(context.params["table"])
     settings = TableSettings.parse(
@@ -32,7 +33,7 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     reading = read(path, settings)
     table = as_table(reading)
     if settings.bounds:
-        given_bounds(settings.bounds, table.y)
+        given_bounds(settings.bounds, reading.targets.stack().dropna().to_numpy())
     flags.say(table.extras["notes"])
     return settings, reading, table
 
@@ -54,6 +55,8 @@ def compare(
     time: flags.Time = None,
     weight: flags.Weight = None,
     bounds: flags.Bounds = None,
+    censored: flags.Censored = None,
+    censored_means: flags.CensoredMeans = None,
     cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
@@ -74,8 +77,8 @@ def compare(
         flags.refuse_overwriting(out / name, table)
     for name in model or ():
         entry(name)
-    settings, _, data = _read(context)
-    run_comparison(settings, data, model, out, cores)
+    settings, reading, _ = _read(context)
+    run_comparison(settings, reading, model, out, cores)
 
 
 def noise(
@@ -100,7 +103,13 @@ def noise(
     from aleator.noise import estimate_noise
     from aleator.preprocessing.imputation import Imputation
 
+    if len(target) > 1:
+        raise InputError("noise takes one --target. Leave the other targets out with --drop.")
     _, reading, data = _read(context)
+    if "censored" in data.extras:
+        raise InputError(
+            "noise needs measured targets, and some are censored. Use aleator compare."
+        )
     level = estimate_noise(Imputation.learn(data.x).apply(data.x), data.y, method=method)  # type: ignore[arg-type]
     used = [
         n for n in reading.inputs if any(i == n or i.startswith(f"{n} = ") for i in data.inputs)
@@ -145,6 +154,8 @@ def fit(
     time: flags.Time = None,
     weight: flags.Weight = None,
     bounds: flags.Bounds = None,
+    censored: flags.Censored = None,
+    censored_means: flags.CensoredMeans = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = "utf-8",
     separator: flags.Separator = None,
@@ -160,8 +171,9 @@ def fit(
     entry(model)
     if model not in MODELS:
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
-    settings, reading, data = _read(context)
+    settings, reading, _ = _read(context)
 
+    from aleator.data.sets.user_table import groups
     from aleator.estimator import Regressor
 
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
@@ -174,51 +186,13 @@ def fit(
         device=device,
         random_state=seed,
     )
-    with flags.progress() as bar:
+    y = reading.targets if len(reading.targets.columns) > 1 else reading.target
+    with flags.saying_warnings(), flags.progress() as bar:
         task = bar.add_task(f"Fitting {model}", total=None)
         regressor.fit(
-            reading.inputs, reading.target, data.extras.get("group"), sample_weight=reading.weight
+            reading.inputs, y, groups(reading), sample_weight=reading.weight, censored=reading.sides
         )
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))
     regressor.save(out)
-    print(f"Wrote {out}")
-
-
-def predict(
-    context: typer.Context,
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from aleator fit.")],
-    table: flags.TablePath,
-    out: Annotated[
-        Path, typer.Option(metavar="CSV", help="Your rows, with the predictions added.")
-    ],
-    level: Annotated[float, typer.Option(help="The probability inside lower and upper.")] = 0.9,
-    side: Annotated[
-        str, typer.Option(help="both, or upper or lower for a one-sided bound.")
-    ] = "both",
-    above: Annotated[
-        float | None, typer.Option(metavar="LIMIT", help="Add the probability of exceeding this.")
-    ] = None,
-    below: Annotated[
-        float | None,
-        typer.Option(metavar="LIMIT", help="Add the probability of staying under this."),
-    ] = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
-) -> None:
-    """Predict each row of a table, with error bars. Columns are matched by name."""
-    flags.refuse_overwriting(out, table, model)
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
-    options = ReadOptions.parse(flags.read_options(context), "Flags")
-
-    from aleator.cli.prediction import Question, write_predictions
-    from aleator.estimator import load
-
-    write_predictions(load(model), table, options, Question(level, side, above, below), out)
     print(f"Wrote {out}")

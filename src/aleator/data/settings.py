@@ -186,6 +186,9 @@ class TableSettings(DataSettings, ReadOptions):
     time: str | None = None
     weight: Annotated[str | None, Added(before=None)] = None
     bounds: Annotated[tuple[float | None, float | None] | None, Added(before=None)] = None
+    censored: Annotated[str | None, Added(before=None)] = None
+    censored_means: Annotated[Literal["above", "below"], Added(before="above")] = "above"
+    other_targets: Annotated[list[str], Added(before=[])] = Field(default_factory=list)
 
     def recipe(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"path"}) | {"file": self.path.name}

@@ -46,8 +46,8 @@ class Table:
 class Rows(NamedTuple):
     """`row` is each row's position in its table, of which the set is the fraction `share`.
 
-    A grid has NaN for `y`. `group` is empty if the rows are independent, and `weight` if they
-    all count the same.
+    A grid has NaN for `y`. `group` is empty if the rows are independent, `weight` if they
+    all count the same, and `censored` if all were measured.
     """
 
     x: Array
@@ -56,6 +56,7 @@ class Rows(NamedTuple):
     share: float = 0.0
     group: Array = NO_GROUPS
     weight: Array = NO_WEIGHTS
+    censored: Array = NO_GROUPS
 
 
 # By name: "training", one or both of TEST_SETS, and perhaps "validation" and "grid".

@@ -19,6 +19,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
     y = _detrended(table, positions["training"]) if "trend" in table.extras else table.y
     groups = table.extras.get("group", NO_GROUPS)
     weights = table.extras.get("weight", NO_WEIGHTS)
+    sides = table.extras.get("censored", NO_GROUPS)
     sets = {
         use: Rows(
             observed(table.x[rows]),
@@ -27,6 +28,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
             len(rows) / len(y),
             groups[rows[: len(groups)]],
             weights[rows[: len(weights)]],
+            sides[rows[: len(sides)]],
         )
         for use, rows in positions.items()
         if len(rows)

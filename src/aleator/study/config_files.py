@@ -10,6 +10,7 @@ from aleator.errors import InputError, suggestion
 from aleator.locations import ROOT, find
 from aleator.schema import listed
 from aleator.study.config import Config, Study
+from aleator.study.several_targets import one_target_each
 from aleator.study.suites import Suite
 
 # The workflow reads these first, and merges each --configfile into them.
@@ -52,7 +53,8 @@ def parse_config(data: Mapping[str, Any]) -> Config:
     for mirror in mirrors:
         if not mirror.is_dir():
             raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
-    return config.model_copy(update={"mirrors": mirrors, "studies": _chosen(config)})
+    chosen = config.model_copy(update={"mirrors": mirrors, "studies": _chosen(config)})
+    return one_target_each(chosen)
 
 
 def _chosen(config: Config) -> tuple[Study, ...]:

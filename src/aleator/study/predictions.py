@@ -1,6 +1,7 @@
 """Fitting a model to variants and predicting on their rows: what is stored for a cell."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,15 @@ def fit_variants(
     for rows, seed, clipping in zip(
         variants, seeds, clippings or [NO_CLIPPING] * len(seeds), strict=True
     ):
-        validation = _observed(rows["validation"]) if "validation" in rows else None
-        sets.append(TrainingSet(_observed(rows["training"]), seed, validation, clipping))
+        validation = observed_rows(rows["validation"]) if "validation" in rows else None
+        sets.append(TrainingSet(observed_rows(rows["training"]), seed, validation, clipping))
     return fit_models(model, sets)
 
 
-def _observed(rows: Rows) -> Observations:
+def observed_rows(rows: Rows) -> Observations:
     observed = Observations(rows.x, rows.y, rows.group if len(rows.group) else None)
+    if rows.censored.any():
+        observed = replace(observed, censored=rows.censored)
     return observed.weighted(rows.weight) if len(rows.weight) > 1 else observed
 
 
@@ -58,6 +61,9 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
         }
         if len(rows.weight):
             about["weight"] = rows.weight
+        if len(rows.censored):
+            about["censored"] = rows.censored
+            about["copied"] &= rows.censored == 0
         arrays |= nest(name, about | nest("predictive", compact))
     return arrays
 
@@ -80,7 +86,7 @@ def _stored(name: str, rows: Rows) -> Rows:
     if name != "training":
         return rows
     x, y, row, weight = (a[:_MAX_TRAINING] for a in (rows.x, rows.y, rows.row, rows.weight))
-    return Rows(x, y, row, weight=weight)
+    return Rows(x, y, row, weight=weight, censored=rows.censored[:_MAX_TRAINING])
 
 
 def _input_means(rows: Rows) -> Array:

@@ -127,8 +127,9 @@ def _fit_scores(arrays: Arrays, events: list[Event]) -> dict[str, float]:
         if f"{name}/y" in arrays:
             p, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
             weights = arrays.get(f"{name}/weight")
-            scores[f"{name}_nll"] = np.average(log_scores(p, y, events), weights=weights)
-            if name == "validation":
+            nll = log_scores(p, y, events, arrays.get(f"{name}/censored"))
+            scores[f"{name}_nll"] = np.average(nll, weights=weights)
+            if name == "validation" and f"{name}/censored" not in arrays:
                 scores["validation_mae"] = np.average(np.abs(y - p.mean), weights=weights)
     return scores
 
@@ -137,8 +138,9 @@ def _test_scores(arrays: Arrays, name: str, events: list[Event]) -> dict[str, fl
     predictive, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
     weights = arrays.get(f"{name}/weight")
     new = np.where(arrays[f"{name}/copied"], 0, 1 if weights is None else weights)
-    nll = log_scores(predictive, y, events)
-    return score(predictive, y, events, weights) | {
+    censored = arrays.get(f"{name}/censored")
+    nll = log_scores(predictive, y, events, censored)
+    return score(predictive, y, events, weights, censored) | {
         "nll_no_copies": float(np.average(nll, weights=new)) if new.any() else np.nan,
         "test_share": float(arrays[f"{name}/share"]),
         "beyond_bounds": float(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from aleator.errors import InputError
 from aleator.names import canonical, find_column
 from aleator.tables import values
+from aleator.tables.censoring import censoring_note, read_sides, split_marks
 from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions
@@ -19,65 +20,81 @@ from aleator.tables.values import Cells
 MIN_ROWS = 10
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
+_CENSORING = re.compile(r"censor|run.?out|non.?detect")
 _ROW_NUMBER = re.compile(r"column 1|unnamed: 0|#|id|index|no\.?|nr\.?|row")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """All parts are indexed by line number. `notes` says what was left out, and why."""
+    """All parts are indexed by line number. `notes` says what was left out, and why.
+
+    `sides` has the shape of `targets`: 0 for a measured value, 1 or -1 for a censored one.
+    """
 
     inputs: pd.DataFrame
-    target: pd.Series
+    targets: pd.DataFrame
+    sides: pd.DataFrame
     group: pd.Series | None
     time: pd.Series | None
+    weight: pd.Series | None
     notes: list[str]
-    weight: pd.Series | None = None
+
+    @property
+    def target(self) -> pd.Series:
+        return self.targets.iloc[:, 0]
+
+    def rows(self, mask: pd.Series) -> "Reading":
+        parts = {name: part for name, part in vars(self).items() if hasattr(part, "loc")}
+        return replace(self, **{name: part.loc[mask] for name, part in parts.items()})
 
 
 def read_training_table(
     path: Path,
-    target: str,
+    target: str | Sequence[str],
     options: ReadOptions,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
+    censored: str | None = None,
+    censored_means: str = "above",
 ) -> Reading:
+    wanted = [target] if isinstance(target, str) else target
     if group and time:
         raise InputError("Split by --group or by --time, not both.")
-    layout = open_table(path, options, [target])
-    raw = _whole(layout)
-    target, *dropped = (column(layout, name) for name in (target, *options.drop))
-    group, time, weight = (name and column(layout, name) for name in (group, time, weight))
-    if target in (*dropped, group, time, weight):
+    if censored and len(wanted) > 1:
         raise InputError(
-            f'"{target}" is the target, so it cannot be dropped, split by or a weight.'
+            "--censored does not say which of several targets it speaks of. Mark their cells "
+            "instead, such as >1e7 or <0.05."
         )
-    needed = {
-        role: name
-        for role, name in (("target", target), ("group", group), ("time", time), ("weight", weight))
-        if name
+    layout = open_table(path, options, wanted)
+    targets = list(dict.fromkeys(column(layout, name) for name in wanted))
+    dropped = [column(layout, name) for name in options.drop]
+    group, time, weight, censored = (
+        name and column(layout, name) for name in (group, time, weight, censored)
+    )
+    for name in {*dropped, group, time, weight, censored} & set(targets):
+        raise InputError(f'"{name}" is the target, so it cannot be dropped, split by or a weight.')
+    needed: dict[str, Sequence[str | None]] = {
+        "target": targets,
+        "group": [group],
+        "time": [time],
+        "weight": [weight],
     }
-    for role, name in needed.items():
-        absent = layout.cells(raw, name).text.isna()
-        if absent.any():
-            layout.skipped[f"has no {role}"] = list(raw.index[absent])
-        raw = raw[~absent]
-    if len(raw) < MIN_ROWS:
-        raise InputError(
-            f"{path} has {len(raw)} usable rows, and a model needs at least {MIN_ROWS}."
-        )
+    raw = _complete(layout, {role: [n for n in names if n] for role, names in needed.items()})
 
-    columns = {
-        name: layout.cells(raw, name)
-        for name in raw
-        if name not in dropped or name in (time, weight)
-    }
+    unread = {*dropped, censored} - {time, weight}
+    columns, sides = {name: layout.cells(raw, name) for name in raw if name not in unread}, {}
+    for name in targets:
+        columns[name], sides[name] = split_marks(columns[name])
+    if censored:
+        own = read_sides(layout.cells(raw, censored), censored_means)
+        sides[targets[0]] = sides[targets[0]].where(sides[targets[0]] != 0, own)
     as_text = {column(layout, name) for name in options.text} | {group}
     kinds = {n: "text" if n in as_text else _kind(c) for n, c in columns.items()}
-    if kinds[target] != "number":
-        example = columns[target].text.iloc[0]
+    for name in (name for name in targets if kinds[name] != "number"):
+        example = columns[name].text.dropna().iloc[0]
         raise InputError(
-            f'{path}: the target "{target}" holds text such as "{example}". '
+            f'{path}: the target "{name}" holds text such as "{example}". '
             "Choose a column of numbers."
         )
     if time and kinds[time] not in ("number", "date"):
@@ -91,31 +108,57 @@ def read_training_table(
     if weight and (weightless := frame[weight] == 0).any():
         layout.skipped["has the weight zero"] = list(frame.index[weightless])
         frame = frame[~weightless]
-    if frame[target].nunique() <= 1:
-        raise InputError(f'{path}: the target "{target}" is the same in every row. Choose another.')
+    for name in (name for name in targets if frame[name].nunique() <= 1):
+        raise InputError(f'{path}: the target "{name}" is the same in every row. Choose another.')
 
-    left_out = dict.fromkeys(dropped, "dropped as asked") | (
-        {group: "groups the rows"} if group else {}
-    )
-    left_out |= {
-        name: "a row number, left out"
-        for name in frame
-        if _counts_rows(frame[name]) and name != time
-    }
+    left_out = dict.fromkeys(dropped, "dropped as asked")
+    left_out |= {group: "groups the rows"} if group else {}
+    left_out |= {n: "a row number, left out" for n in frame if _counts_rows(frame[n]) and n != time}
     left_out |= {weight: "weights the rows"} if weight else {}
-    left_out.pop(target, None)
+    left_out |= {censored: "marks the censored rows"} if censored else {}
+    roles = dict.fromkeys(targets, "the target") | {
+        n: why for n, why in left_out.items() if n not in targets
+    }
     empty = [name for name in frame if kinds[name] == "empty" and name.startswith("column ")]
-    inputs = frame.drop(columns=[target, *left_out, *empty], errors="ignore")
+    inputs = frame.drop(columns=[*roles, *empty], errors="ignore")
     notes = [
         f"{path.name} ({layout.describe()}): {len(frame):,} rows used.",
         *skipped_notes(layout),
     ]
     if decimal == ",":
         notes.append("Decimal commas.")
-    notes += [f'"{target}": the target', *(f'"{name}": {why}' for name, why in left_out.items())]
+    notes += [f'"{name}": {why}' for name, why in roles.items()]
+    marks = pd.DataFrame(sides).loc[frame.index]
+    notes += [
+        censoring_note(n, frame[n], marks[n], bool(censored)) for n in targets if marks[n].any()
+    ]
+    notes += [
+        f'"{name}" is an input. If it marks run-outs or detection limits, give --censored.'
+        for name in inputs
+        if _CENSORING.search(canonical(name))
+    ]
     return Reading(
-        inputs, frame[target], frame.get(group), frame.get(time), notes, frame.get(weight)
+        inputs, frame[targets], marks, frame.get(group), frame.get(time), frame.get(weight), notes
     )
+
+
+def _complete(layout: Layout, needed: dict[str, list[str]]) -> pd.DataFrame:
+    """The rows that have a value in at least one column of each role."""
+    raw = _whole(layout)
+    for role, names in needed.items():
+        absent = pd.DataFrame({name: layout.cells(raw, name).text.isna() for name in names})
+        for name in absent.columns[absent.all()]:
+            raise InputError(f'{layout.path}: the {role} "{name}" is empty. Choose another column.')
+        if names and (none := absent.all(axis=1)).any():
+            layout.skipped[f"has no {role}"] = list(raw.index[none])
+            raw = raw[~none]
+    if len(raw) < MIN_ROWS:
+        reasons = "".join(f" {note}" for note in skipped_notes(layout))
+        raise InputError(
+            f"{layout.path} has {len(raw)} usable rows, and a model needs at least "
+            f"{MIN_ROWS}.{reasons}"
+        )
+    return raw
 
 
 def column(layout: Layout, name: str) -> str:

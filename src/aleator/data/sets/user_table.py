@@ -1,5 +1,6 @@
 """A user's own table as a data set."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,9 +19,8 @@ _TIME_BLOCKS = 10
 
 
 def read(path: Path, settings: TableSettings) -> Reading:
-    return read_training_table(
-        path, settings.target, settings, settings.group, settings.time, settings.weight
-    )
+    roles = settings.model_dump(include={"group", "time", "weight", "censored", "censored_means"})
+    return read_training_table(path, [settings.target, *settings.other_targets], settings, **roles)
 
 
 def groups(reading: Reading) -> Array | None:
@@ -35,12 +35,16 @@ def groups(reading: Reading) -> Array | None:
 
 
 def as_table(reading: Reading) -> Table:
-    """Missing numbers stay missing: each fit fills them from its own training rows."""
+    """Of the first target. Missing numbers stay missing: each fit fills them from its own rows."""
+    reading = reading.rows(reading.target.notna())
     columns = learn_columns(reading.inputs)
     extras = {
         "line": reading.target.index.to_numpy(),
         "notes": np.array([*reading.notes, *(column.describe() for column in columns)]),
+        "columns": np.array(json.dumps([column._asdict() for column in columns])),
     }
+    if (sides := reading.sides.iloc[:, 0]).any():
+        extras["censored"] = sides.to_numpy()
     if (labels := groups(reading)) is not None:
         extras["group"] = labels
     if reading.group is not None:

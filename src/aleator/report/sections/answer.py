@@ -88,6 +88,8 @@ def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
         },
         index=ranked.index,
     )
+    if crps.empty:  # as with censored rows
+        frame = frame.drop(columns=["CRPS / best", "R²"])
     yield ranked_table(
         frame,
         "Means over cases. NLL is the negative log likelihood of test rows; lower is better. The "

@@ -11,7 +11,7 @@ from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered
 from aleator.models.registry import MODELS
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, counted, figure, finding, percent
+from aleator.report.page.blocks import Block, counted, figure, finding, note, percent
 from aleator.report.page.tables import table
 from aleator.report.results import StudyResults
 from aleator.report.sections import noise_pattern
@@ -27,7 +27,7 @@ def best_label(results: StudyResults) -> str:
     """By NLL, unless the constant only wins it because one wild row can sink a sharper model."""
     scores = full_size(results.scores)
     best = str(ranking(scores, "nll").index[0])
-    if best != "constant":
+    if best != "constant" or scores["crps"].isna().all():
         return best
     by_crps = ranking(scores, "crps")
     return best if by_crps.loc["constant", "tied"] else str(by_crps.index[0])
@@ -45,7 +45,8 @@ def held_out(results: StudyResults) -> pd.DataFrame:
         test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
         lower, upper = p.interval(0.9)
         values = {"y": test.y, "median": p.quantile(0.5), "lower": lower, "upper": upper}
-        values["covered"] = covered(p, test.y, np.array([0.9]))[:, 0]
+        values["censored"] = sides = test.censored if len(test.censored) else np.zeros(len(p))
+        values["covered"] = covered(p, test.y, np.array([0.9]), sides)[:, 0]
         # Behind a link or beside a pile, the interval's width is no measure of surprise.
         middle = p.cdf(test.y) - p.mass(test.y) / 2
         values["surprise"] = np.abs(stats.norm.ppf(middle)) if p.linked else np.full(len(p), np.inf)
@@ -68,8 +69,12 @@ def advice(results: StudyResults) -> Block:
         else ""
     )
     settings = results.cell(results.scores["key"].iloc[0]).variant.dataset.settings
-    given = [name for name in ("group", "time", "weight") if getattr(settings, name, None)]
+    given = [
+        name for name in ("group", "time", "weight", "censored") if getattr(settings, name, None)
+    ]
     flags = "".join(f" --{name} COLUMN" for name in given)
+    if getattr(settings, "censored_means", None) == "below":
+        flags += " --censored-means below"
     if bounds := getattr(settings, "bounds", None):
         flags += " --bounds " + " ".join("none" if end is None else f"{end:g}" for end in bounds)
     command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model}{flags} --out MODEL"
@@ -111,6 +116,9 @@ def more_data(results: StudyResults) -> Iterator[Block]:
 
 def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     data = results.table(results.scores["key"].iloc[0])
+    if (censored := held["censored"] != 0).any():
+        yield note("Censored rows have no known error, and are left out here.")
+        held = held[~censored]
     x = pd.DataFrame(data.x[held.index], held.index, data.inputs)
     x = x.loc[:, (x.nunique() > 1) & (x.count() > 5)]
     size = held["error"].abs()
@@ -161,6 +169,8 @@ def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     data = results.table(results.scores["key"].iloc[0])
     spread = (held["upper"] - held["lower"]) / (2 * stats.norm.ppf(0.95))
     distance = np.minimum((held["error"] / spread).abs().fillna(0), held["surprise"])
+    # A censored row is a surprise only if the prediction falls short of its limit.
+    distance = distance.where(held["censored"] * held["error"] >= 0, 0)
     # Gaussian noise would take any row this far in one table of twenty.
     threshold = stats.norm.isf(0.025 / len(held))
     far = distance[distance > threshold].sort_values(ascending=False)

@@ -1,0 +1,124 @@
+"""Commands for a saved model. The flags that say how to read a table arrive through the context."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aleator.cli import flags
+from aleator.errors import InputError
+from aleator.tables.options import ReadOptions
+
+_CONTENT = {"A": 0.99, "B": 0.9}
+
+
+def predict(
+    context: typer.Context,
+    model: flags.ModelPath,
+    table: flags.TablePath,
+    out: Annotated[
+        Path, typer.Option(metavar="CSV", help="Your rows, with the predictions added.")
+    ],
+    level: Annotated[float, typer.Option(help="The probability inside lower and upper.")] = 0.9,
+    side: Annotated[
+        str, typer.Option(help="both, or upper or lower for a one-sided bound.")
+    ] = "both",
+    above: Annotated[
+        float | None, typer.Option(metavar="LIMIT", help="Add the probability of exceeding this.")
+    ] = None,
+    below: Annotated[
+        float | None,
+        typer.Option(metavar="LIMIT", help="Add the probability of staying under this."),
+    ] = None,
+    basis: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A|B",
+            help="Add the value that 99 % (A) or 90 % (B) of new specimens exceed, with 95 % "
+            "confidence. With --side upper, they stay under it.",
+            show_default=False,
+        ),
+    ] = None,
+    require: flags.Require = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+) -> None:
+    """Predict each row of a table, with error bars. Columns are matched by name."""
+    flags.refuse_overwriting(out, table, model)
+    flags.refuse_other_formats(out)
+    for name in (name for name in basis or () if name.upper() not in _CONTENT):
+        raise InputError(f'--basis is A or B, not "{name}".')
+    options = ReadOptions.parse(flags.read_options(context), "Flags")
+
+    from aleator.cli.prediction import Question, write_predictions
+    from aleator.estimator import load
+
+    regressor = load(model)
+    names = [target.name for target in regressor.targets_]
+    if len(names) > 1 and (above, below) != (None, None):
+        raise InputError(f'This model has several targets. Use --require, such as "{names[0]}>=1".')
+    bases = {f"{name.lower()}_basis": _CONTENT[name.upper()] for name in basis or ()}
+    question = Question(level, side, above, below, bases, flags.limits(require, names))
+    with flags.saying_warnings():
+        write_predictions(regressor, table, options, question, out)
+    print(f"Wrote {out}")
+
+
+def suggest(
+    context: typer.Context,
+    model: flags.ModelPath,
+    table: flags.TablePath,
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The chosen rows, best first.")],
+    goal: Annotated[str, typer.Option(help="maximize, minimize or learn.")] = "maximize",
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Which of several targets, if not the first.", show_default=False
+        ),
+    ] = None,
+    require: flags.Require = None,
+    count: Annotated[int, typer.Option(help="How many tests to pick.")] = 5,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = "utf-8",
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_format: flags.DateFormat = None,
+    na_values: flags.NaValues = None,
+) -> None:
+    """Pick the next tests from a table of candidates."""
+    flags.refuse_overwriting(out, table, model)
+    flags.refuse_other_formats(out)
+    options = ReadOptions.parse(flags.read_options(context), "Flags")
+
+    from aleator.cli.prediction import Question, write_suggestions
+    from aleator.estimator import load
+    from aleator.names import find_column
+
+    regressor = load(model)
+    names = [each.name for each in regressor.targets_]
+    target = find_column(target, names, "Among its targets, the model") if target else names[0]
+    question = Question(limits=flags.limits(require, names))
+    write_suggestions(regressor, table, options, question, (count, goal, target), out)
+    print(f"Wrote {out}")
+
+
+def explain(
+    model: flags.ModelPath,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html.")],
+) -> None:
+    """Show which inputs drive the mean and the noise, and how well unseen rows are predicted."""
+    if out.is_file():
+        raise InputError(f"--out {out} is a file. Give the name of a folder.")
+    flags.refuse_overwriting(out / "report.html", model)
+
+    from aleator.estimator import load
+    from aleator.report.page.explanation import write_explanation
+
+    write_explanation(load(model), model.name, out / "report.html")
+    print(f"Wrote {out / 'report.html'}")

@@ -1,0 +1,42 @@
+"""The page of `aleator explain`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from aleator.decisions.tolerance import remarks
+from aleator.estimator import Regressor
+from aleator.files import write_text
+from aleator.locations import ROOT
+from aleator.preprocessing.columns import Column
+from aleator.report.page.blocks import Block, note
+from aleator.report.page.tables import table
+from aleator.report.sections.explanation import against_measured, drivers
+from aleator.targets import Target
+
+
+def write_explanation(model: Regressor, name: str, path: Path) -> None:
+    numbered = [Column(f"input {i}", "number") for i in range(model.n_features_in_)]
+    columns = model.columns_ or numbered
+    sections = {target.name: list(_blocks(target, columns)) for target in model.targets_}
+    if len(names := list(sections)) > 1:
+        frame = pd.DataFrame(model.correlation_, columns=names)
+        frame.insert(0, "Target", names, allow_duplicates=True)
+        caption = "Correlation of the errors. It is what remains once the inputs are known."
+        sections["The targets together"] = [table(frame, caption)]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
+    )
+    page = templates.get_template("explanation.html")
+    write_text(path, page.render(name=name, model=model.name_, sections=sections))
+
+
+def _blocks(target: Target, columns: Sequence[Column]) -> Iterator[Block]:
+    rows, held = target.record.rows, target.record.held_out
+    yield from drivers(target.fitted, columns, target.name)
+    frame = pd.DataFrame(held._asdict() | {"y": rows.y, "censored": rows.sides})
+    yield against_measured(frame, target.name)
+    if text := " ".join([target.fitted.explain(), *remarks(target.record)]).strip():
+        yield note(text)

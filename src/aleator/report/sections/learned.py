@@ -1,0 +1,63 @@
+"""What the best model of a comparison learned, from one more fit to the whole table."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aleator.data.table import Table
+from aleator.decisions.tolerance import batch_scatter
+from aleator.evaluation.record import Record
+from aleator.models.fitting import TrainingSet, fit_models
+from aleator.models.registry import build
+from aleator.observations import Observations
+from aleator.preprocessing.columns import Column
+from aleator.report.page.blocks import Block, counted, finding, note
+from aleator.report.results import StudyResults
+from aleator.report.sections.explanation import against_measured, drivers
+from aleator.report.sections.own_table import best_label, full_size
+from aleator.seeds import stream
+
+_MAX_ROWS = 2000
+
+
+def learned(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    scores = full_size(results.scores)
+    key = scores.loc[scores["label"] == best_label(results), "key"].iloc[0]
+    data, cell = results.table(key), results.cell(key)
+    yield against_measured(held, data.target)
+    some = stream(0, "explanation").permutation(len(data.y))[:_MAX_ROWS]
+    rows = Observations(data.x, data.y, data.extras.get("group"), None, data.extras.get("censored"))
+    rows = rows[some].weighted(data.extras.get("weight", np.ones(len(data.y)))[some])
+    given = TrainingSet(rows, 0, None, cell.clipping)
+    (fitted,) = fit_models(build(cell.method.model, cell.method.settings), [given])
+    yield from drivers(fitted, _columns(data), data.target)
+    if "group_name" in data.extras:
+        yield from map(note, batch_scatter(Record.of(fitted, given, some)))
+    yield note(f"Shares and responses are of {best_label(results)}, fitted to {len(rows):,} rows.")
+
+
+def censoring(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    if not held["censored"].any():
+        return
+    measured = held.loc[held["censored"] == 0, "y"]
+    yield note(
+        f"{counted(len(held) - len(measured), 'censored row')} count in the NLL by the probability "
+        "of lying beyond their value, and in coverage by the chance of being inside. CRPS and R² "
+        "need the true values, and are left out."
+    )
+    for side, end, where in ((1, measured.max(), "above"), (-1, measured.min(), "below")):
+        beyond = int((side * (held["median"] - end) > 0).sum())
+        if beyond and (held["censored"] == side).any():
+            yield finding(
+                f"For {counted(beyond, 'row')}, the prediction lies {where} every measured value.",
+                f"Nothing was measured {where} {end:g}. There the model extrapolates, and no score "
+                "here can check it.",
+            )
+
+
+def _columns(data: Table) -> list[Column]:
+    if "columns" not in data.extras:
+        return [Column(name, "number") for name in data.inputs]
+    return [Column(**each) for each in json.loads(str(data.extras["columns"]))]

@@ -1,0 +1,118 @@
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import aleator
+from aleator.errors import InputError
+from aleator.study.config_files import parse_config
+from aleator.tables.options import ReadOptions
+from aleator.tables.reading import read_training_table
+from project import ROOT
+from samples import specimens
+
+TWO = ("fit", "two.csv", "--target", "strength", "--target", "strain", "--out", "m")
+
+
+@pytest.fixture
+def two_targets(run):
+    frame = specimens()
+    frame["strain"] = (3 - frame["strength"] / 100 + np.sin(np.arange(60)) / 50).where(
+        frame.index > 4
+    )
+    frame.to_csv("two.csv", index=False)
+    return frame
+
+
+def test_the_manuals_fatigue_table_goes_from_the_file_to_a_design_value_and_five_tests(run):
+    page = (ROOT / "docs/decisions.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
+    for line in re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines():
+        assert run(*shlex.split(line, comments=True)[1:])[0] == 0
+    design = pd.read_csv("design.csv")
+    median = 1e7 * (design["stress"] / 330) ** -9 * np.where(design["surface"] == "peened", 2, 1)
+    tenth = median * np.exp(-1.2816 * np.hypot(0.35, 0.15))
+    seen = ~design["beyond_measured"]
+    assert 0 < seen.sum() < len(design)
+    np.testing.assert_allclose(design["median"][seen], median[seen], rtol=0.4)
+    assert (design["b_basis"] / tenth)[seen].between(0.3, 1.05).all()
+    assert len(pd.read_csv("next.csv")[["stress", "surface"]].drop_duplicates()) == 5
+    with open("explained/report.html") as page:  # noqa: PTH123
+        assert "The mean follows &quot;stress&quot;" in page.read()
+
+
+def test_marks_in_the_target_mean_what_a_column_of_censoring_does(tmp_path):
+    frame = pd.DataFrame(
+        {"x": range(12), "y": [1e7, 0.05, *range(1, 11)], "stop": [1, -1, *[0] * 10]}
+    )
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    frame.drop(columns="stop").assign(y=["> 1e7", "<0,05", *range(1, 11)]).to_csv(
+        tmp_path / "b.csv", index=False, sep=";"
+    )
+    column = read_training_table(tmp_path / "a.csv", "y", ReadOptions(), censored="stop")
+    marks = read_training_table(tmp_path / "b.csv", "y", ReadOptions())
+    for part in ("inputs", "targets", "sides"):
+        pd.testing.assert_frame_equal(getattr(column, part), getattr(marks, part))
+    below = read_training_table(
+        tmp_path / "a.csv", "y", ReadOptions(), None, None, None, "stop", "below"
+    )
+    assert below.sides["y"].tolist()[:3] == [-1, -1, 0]
+    with pytest.raises(InputError, match=r'row 4, column "x".*must be 0'):
+        read_training_table(tmp_path / "a.csv", "y", ReadOptions(), censored="x")
+
+
+def test_two_targets_are_no_inputs_and_limits_hold_together(run, two_targets):
+    assert run(*TWO, "--model", "bayesian_ridge")[0] == 0
+    model = aleator.load("m")
+    assert not {"strength", "strain"} & set(model.feature_names_in_)
+    limits = ("--require", "Strength >= 150", "--require", "strain>1.4", "--require", "strain<9")
+    assert run("predict", "m", "two.csv", *limits, "--basis", "b", "--out", "p.csv")[0] == 0
+    out, new = pd.read_csv("p.csv"), two_targets[model.feature_names_in_]
+    joint = model.predict_distribution(new)
+    expected = joint.probability({"strength": (150, None), "strain": (1.4, 9)})
+    np.testing.assert_allclose(out["probability_of_meeting"], expected, atol=1e-9)
+    np.testing.assert_allclose(out[["strength_mean", "strain_mean"]], joint.mean)
+    assert (out["strain_b_basis"] < out["strain_mean"]).all()
+    assert run("suggest", "m", "two.csv", *limits[2:4], "--count", "3", "--out", "s.csv")[0] == 0
+    picks = model.suggest(new, 3, require={"strain": (1.4, None)})
+    assert pd.read_csv("s.csv")["row_in_file"].tolist() == list(picks + 2)
+    assert run("explain", "m", "--out", "e")[0] == 0
+    for wrong, message in (
+        ("--above=1", "--require"),
+        ("--require=strain=1", "such as"),
+        ("--basis=C", "A or B"),
+    ):
+        assert message in run("predict", "m", "two.csv", wrong, "--out", "p.csv")[0]
+
+
+def test_a_study_gets_a_case_for_each_target():
+    study = {"name": "s", "cases": [{"dataset": "t"}], "models": ["constant"]}
+    config = parse_config(
+        {"studies": [study], "datasets": {"t": {"path": "t.csv", "target": ["a", "b c"]}}}
+    )
+    assert [(case.name, case.settings) for case in config.studies[0].cases] == [
+        ("t_a", {"target": "a", "other_targets": ["b c"]}),
+        ("t_b_c", {"target": "b c", "other_targets": ["a"]}),
+    ]
+
+
+def test_compare_scores_run_outs_and_each_of_two_targets(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    rng = np.random.default_rng(0)
+    load = rng.uniform(1, 2, 36)
+    life = 30 - 10 * load + 0.5 * rng.normal(size=36)
+    cells = np.where(life > 16, ">16", life.round(2).astype(str))
+    pd.DataFrame({"load": load, "life": cells, "heat": load + rng.normal(size=36) / 9}).to_csv(
+        "t.csv", index=False
+    )
+    flags = ("compare", "t.csv", "--target", "life", "--target", "heat", "--out", "out")
+    assert "takes no censored rows" in project.aleator(*flags, "--model", "lasso", succeeds=False)
+    project.aleator(*flags, "--model", "gp_matern", "--cores", "1")
+    scores = pd.read_csv("out/scores.csv").query("label == 'gp_matern'").groupby("dataset")
+    assert scores["crps"].count().gt(0).to_dict() == {"t_heat": True, "t_life": False}
+    assert (scores["nll"].median() < 1).all()
+    page = (project.folder / "out/report.html").read_text()
+    assert "the prediction lies above every measured value" in page
+    assert page.count("The response to each input.") == 2
