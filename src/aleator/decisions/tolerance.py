@@ -26,8 +26,11 @@ SIDES = ("lower", "upper")
 _ENOUGH = {False: (18, 3), True: (55, 5)}
 # Prior standard deviations of how the scores' centre and log width vary, over all inputs together.
 _CENTRE_PRIOR, _WIDTH_PRIOR = 0.5, 0.25
-# Factors on what the model says that it does not know, and on the variance of a width.
-_IGNORANCE, _TAILS = 1.0, 1.0
+# Set on the simulations of benchmarks/tolerance.py, with seeds from 1,000 on: the factors on the
+# variances of the centre and of the width, and how the latter grows with skew to the bound's side.
+_CENTRE, _WIDTH, _SKEW = 1.2, 0.35, 8.0
+# The model's own width stands, unless a trend in the scores gains this many nats.
+_TREND_NATS = 6.0
 _KNOTS, _SIGNIFICANCE = 21, 0.01
 
 
@@ -98,9 +101,8 @@ class Tolerance:
         terms = self._terms(x, predictive.median)
         centre, leverage = self._centre(terms)
         width, freedom = self._width(terms)
-        leverage = np.maximum(leverage, _IGNORANCE * _ignorance(predictive))
-        factor = width / np.sqrt(1 + leverage) * self._factor(leverage, freedom)
-        return self._at(predictive, factor - centre)
+        leverage = _CENTRE * np.maximum(leverage, _ignorance(predictive))
+        return self._at(predictive, width * self._factor(leverage, freedom) - centre)
 
     def cautions(self, x: Array, bounds: Array) -> Iterator[str]:
         rows, batches = _ENOUGH[self.content > 0.95]
@@ -176,25 +178,30 @@ class Tolerance:
         return self._terms(self.rows.x, self.record.held_out.median)
 
     def _centre(self, terms: Array) -> tuple[float, Array]:
-        """The scores' mean, and the variance of a trend in them at each new row."""
+        """An unsafe bias that chance does not explain, and the variance of a trend at each row."""
         own, counts = self._own_terms, self.rows.counts
         precision = own.T * (counts * (1 - self.hidden)) @ own + _ridge(own, _CENTRE_PRIOR)
-        mean = float(np.average(self.scores, weights=counts))
-        return mean, (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
+        bias = min(np.average(self.scores, weights=counts) + 2 / np.sqrt(counts.sum()), 0)
+        return float(bias), (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
 
     def _width(self, terms: Array) -> tuple[Array, Array]:
         """At each new row: the scores' standard deviation, and its degrees of freedom."""
         own, counts = self._own_terms, self.rows.counts
-        squares = (self.scores - np.average(self.scores, weights=counts)) ** 2 + self.hidden
+        centred = self.scores - np.average(self.scores, weights=counts)
+        squares = centred**2 + self.hidden
+        even = np.average(squares, weights=counts) + 1e-12
         ridge, slopes = _ridge(own, _WIDTH_PRIOR), np.zeros(own.shape[1])
-        slopes[0] = np.log(np.average(squares, weights=counts) + 1e-12) / 2
         for _ in range(20):
-            relative = counts * squares * np.exp(-2 * own @ slopes)
+            relative = counts * squares / even * np.exp(-2 * own @ slopes)
             curvature = own.T * (relative + counts) @ own + ridge
             slopes += np.linalg.solve(curvature, (relative - counts) @ own - ridge @ slopes)
-        precision = own.T * (2 / _TAILS * counts * (1 - self.hidden) ** 2) @ own + ridge
+        if -counts @ own @ slopes - slopes @ ridge @ slopes / 2 < _TREND_NATS:
+            slopes[:] = 0
+        skew = np.average(centred**3 + 3 * centred * self.hidden, weights=counts) / even**1.5
+        precision = own.T * (2 * counts * (1 - self.hidden) ** 2) @ own + ridge
         variance = (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
-        return np.exp(terms @ slopes), np.maximum(1 / (2 * variance) - 1, 1)
+        variance *= _WIDTH * (1 + _SKEW * np.clip(-skew, 0, 1))
+        return np.sqrt(even) * np.exp(terms @ slopes), np.maximum(1 / (2 * variance), 3)
 
 
 def remarks(record: Record | None) -> Iterator[str]:
