@@ -10,7 +10,7 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.names import canonical, find_column
-from aleator.tables import values
+from aleator.tables import dates, values
 from aleator.tables.censoring import censoring_note, read_sides, split_marks
 from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout, open_table
@@ -175,7 +175,7 @@ def typed(cells: Cells, kind: str, decimal: str | None, options: ReadOptions) ->
     if cells.stored_kind not in (None, kind):
         cells = cells._replace(text=as_labels(cells.text))
     if kind == "date":
-        return values.parse_dates(cells, options.date_format)
+        return dates.parse_dates(cells, options.date_format)
     if kind == "text":
         return cells.text
     numbers = values.parse_numbers(cells, decimal)
@@ -231,7 +231,7 @@ def _kind(cells: Cells) -> str:
         return "empty"
     if cells.stored_kind:
         return cells.stored_kind
-    if not values.is_number(sample).all() and values.looks_like_dates(sample):
+    if not values.is_number(sample).all() and dates.looks_like_dates(sample):
         return "date"
     return "number" if values.looks_numeric(sample) else "text"
 
