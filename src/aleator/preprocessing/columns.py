@@ -10,7 +10,7 @@ import pandas as pd
 
 from aleator.arrays import Array
 from aleator.errors import InputError
-from aleator.names import canonical
+from aleator.names import canonical, is_symbol, kept_apart, labels_of, quoted, spelling, spellings
 
 # The most common categories get an input each: as many as fit these cells, within these limits.
 _CATEGORY_CELLS, _FEW_CATEGORIES, _MAX_CATEGORIES = 5_000_000, 30, 200
@@ -21,6 +21,7 @@ class Column(NamedTuple):
     """How one column becomes inputs. `low` and `high` span its training values, dates in days.
 
     With `blank_is_gap`, a blank label is one that is not known, and not a category of its own.
+    Case counts in the labels that are `apart`. `symbols` has others whose case could count.
     """
 
     name: str
@@ -30,6 +31,8 @@ class Column(NamedTuple):
     categories: Sequence[str] = ()
     remark: str = ""
     blank_is_gap: bool = False
+    apart: Sequence[str] = ()
+    symbols: Sequence[str] = ()
 
     def describe(self) -> str:
         if self.kind == "number":
@@ -63,7 +66,14 @@ class Column(NamedTuple):
         return ((numbers < self.low) | (numbers > self.high)).sum(axis=1) > 0
 
     def _known(self, values: pd.Series) -> pd.Categorical:
-        labels = _labels(values)
+        labels, seen = _labels(values, self.apart), {canonical(s): s for s in self.symbols}
+        for new in map(spelling, values.dropna().unique() if seen else ()):
+            if is_symbol(new) and (old := seen.get(new.casefold(), new)) != new:
+                warnings.warn(
+                    f'In "{self.name}", "{new}" is taken for the training label "{old}". If it is '
+                    "something else, the model knows nothing of it.",
+                    stacklevel=2,
+                )
         # A gap turns a column of codes into floats, so 1.0 is 1 unless it is a label of its own.
         by_code = {_WHOLE.sub(r"\1", category): category for category in self.categories}
         known = {
@@ -104,7 +114,9 @@ def _learn(name: str, values: pd.Series) -> Column:
         numbers = _numbers(values, kind)
         remark = f"; {missing:,} missing" if missing else ""
         return Column(name, kind, float(np.nanmin(numbers)), float(np.nanmax(numbers)), (), remark)
-    labels = _labels(values)
+    distinct = values.dropna().unique()
+    apart = kept_apart(distinct)
+    labels = _labels(values, apart)
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
     # pandas 3 calls its default type for text "str". Any other was chosen, so it means labels.
     is_plain = values.dtype.name in ("object", "str")
@@ -124,15 +136,16 @@ def _learn(name: str, values: pd.Series) -> Column:
     rare = len(counts) - len(common)
     remark = f"; {rare:,} rarer ones count as unknown" if rare else ""
     remark += f"; {missing:,} missing" if missing else ""
-    return Column(
-        name, "text", categories=sorted(common.index), remark=remark, blank_is_gap=not missing
-    )
+    groups = [group for key, group in spellings(distinct).items() if key in common.index]
+    if merged := [group for group in groups if len(group) > 1]:
+        remark += f"; case does not count, so {quoted(merged[0])} are one"
+    remark += f"; {quoted(apart[:6])} are kept apart" if apart else ""
+    symbols = [each for group in groups for each in group if is_symbol(each)]
+    return Column(name, "text", 0, 0, sorted(common.index), remark, not missing, apart, symbols)
 
 
-def _labels(values: pd.Series) -> pd.Series:
-    return values.astype(object).map(
-        {value: canonical(value) for value in values.dropna().unique()}
-    )
+def _labels(values: pd.Series, apart: Sequence[str]) -> pd.Series:
+    return values.astype(object).map(labels_of(values.dropna().unique(), apart))
 
 
 def _dates(values: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ import pandas as pd
 from aleator.arrays import Array
 from aleator.data.settings import TableSettings
 from aleator.data.table import Table
-from aleator.names import canonical
+from aleator.names import kept_apart, labels_of
 from aleator.preprocessing.columns import encode, learn_columns
 from aleator.tables.reading import Reading, read_training_table
 
@@ -26,7 +26,8 @@ def read(path: Path, settings: TableSettings) -> Reading:
 def groups(reading: Reading) -> Array | None:
     """For each row, a number that it shares with the rows that must stay with it."""
     if reading.group is not None:
-        return pd.factorize(reading.group.map(canonical), sort=True)[0]
+        names = reading.group.unique()
+        return pd.factorize(reading.group.map(labels_of(names, kept_apart(names))), sort=True)[0]
     if reading.time is not None:
         return (
             (reading.time.rank(method="min") - 1).to_numpy(int) * _TIME_BLOCKS // len(reading.time)
