@@ -12,7 +12,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from aleator.arrays import Arrays
+from aleator.arrays import Array, Arrays
 from aleator.errors import InputError
 from aleator.files import atomic
 
@@ -21,7 +21,8 @@ Saved = tuple[dict[str, Any], Arrays]
 
 def _from_format_1(description: dict[str, Any], arrays: Arrays) -> Saved:
     """There is one target. Whether the GP of `auto` takes warped inputs is in its own state."""
-    description, arrays = description | {"targets": ["target"]}, arrays | {"correlation": np.eye(1)}
+    description = description | {"targets": ["target"], "reading": {}}
+    arrays = arrays | {"correlation": np.eye(1)}
     names = {"model/state/gp_is_warped": "model/state/gp/warped"}
     return description, {names.get(name, name): array for name, array in arrays.items()}
 
@@ -57,10 +58,20 @@ def read_model(path: Path) -> Saved:
         )
     if version < 1 or header.get("sha256") != _checksum(header.get("description", ""), arrays):
         raise damaged
+    if not all(map(_is_forest, (a for name, a in arrays.items() if name.endswith("/children")))):
+        raise damaged
     saved = json.loads(header["description"]), arrays
     for migrate in _MIGRATIONS[version - 1 :]:
         saved = migrate(*saved)
     return saved
+
+
+def _is_forest(children: Array) -> bool:
+    """Each node is a leaf or points to later ones, so that every walk ends."""
+    if children.ndim != 2 or children.shape[1] != 2 or children.dtype.kind != "i":
+        return False
+    later = (children > np.arange(len(children))[:, None]) & (children < len(children))
+    return bool((later.all(axis=1) | (children[:, 0] < 0)).all())
 
 
 def _checksum(text: str, arrays: Arrays) -> str:

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import typer
@@ -30,6 +31,8 @@ def run(context: typer.Context) -> None:
     For example: aleator run --configfile config/full.yaml --profile slurm. A config or profile
     that is not in this folder is taken from those that ship with Aleator.
     """
+    from aleator.study.config_files import read_yaml
+
     arguments = []
     for argument in context.args:
         arguments += (
@@ -45,6 +48,12 @@ def run(context: typer.Context) -> None:
             and not Path("slurm").exists()
         ):
             arguments[index] = str(_PROFILE)
+    # Snakemake would expand a file's aliases before the workflow could look at it.
+    for index, argument in enumerate(arguments):
+        following = takewhile(lambda each: not each.startswith("-"), arguments[index + 1 :])
+        for path in map(Path, following if argument.startswith("--configfile") else ()):
+            if path.is_file():
+                read_yaml(path)
     if not any(
         each.startswith(("-c", "-j", "--cores", "--jobs", "--profile")) for each in arguments
     ):

@@ -41,9 +41,15 @@ class DataSettings(Record):
 
 class ToySettings(DataSettings):
     equation: Literal[13, 28, 29, 30, 31]
-    inputs: PositiveInt = 1
+    inputs: Annotated[int, Field(gt=0, le=2000)] = 1
     amplitude: PositiveFloat = 0.1
-    rows: PositiveInt = 100_000
+    rows: Annotated[int, Field(gt=0, le=10_000_000)] = 100_000
+
+    @model_validator(mode="after")
+    def _fits_memory(self) -> Self:
+        if self.rows * self.inputs > 200_000_000:
+            raise ValueError("rows times inputs may be at most 200,000,000.")
+        return self
 
     def shape(self) -> tuple[int, int]:
         return self.rows, self.inputs
@@ -125,7 +131,7 @@ class Material(Record):
 class Layup(Record):
     """Rules for a random symmetric layup. A balanced one has a ply at -θ for each at θ."""
 
-    plies: Annotated[int, Field(ge=16, multiple_of=4)] = 32
+    plies: Annotated[int, Field(ge=16, le=10_000, multiple_of=4)] = 32
     angles: Annotated[tuple[float, ...], Field(min_length=1)] = (0, 15, 30, 45, 60, 75, 90)
     required_angles: tuple[float, ...] = (0, 45, 90)
     balanced: bool = True
@@ -142,7 +148,7 @@ class Layup(Record):
 
 
 class LaminateSettings(DataSettings):
-    specimens: PositiveInt = 4000
+    specimens: Annotated[int, Field(gt=0, le=1_000_000)] = 4000
     seed: NonNegativeInt = 0
     material: Material = Material()
     layup: Layup = Layup()

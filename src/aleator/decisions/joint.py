@@ -11,6 +11,7 @@ from scipy.stats import qmc
 
 from aleator.arrays import Array
 from aleator.distributions.censoring import above
+from aleator.distributions.components import check_draws
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
 from aleator.evaluation.record import Record
@@ -48,6 +49,7 @@ class Joint:
 
     def sample(self, count: int, random_state: Any = None) -> Array:
         """Shape (rows, count, targets). Rows are drawn independently of each other."""
+        check_draws(len(self) * len(self.targets), count)
         rng = np.random.default_rng(random_state)
         scores = rng.normal(size=(len(self), count, len(self.targets)))
         levels = np.clip(ndtr(scores @ np.linalg.cholesky(self.correlation).T), 1e-12, 1 - 1e-12)

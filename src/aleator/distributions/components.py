@@ -6,6 +6,9 @@ import numpy as np
 from scipy import special
 
 from aleator.arrays import Array
+from aleator.errors import InputError
+
+_MAX_DRAWS = 50_000_000
 
 
 class Mixture(NamedTuple):
@@ -37,6 +40,14 @@ def cdf(z: Array, df: Array) -> Array:
 def variance(df: Array) -> Array:
     with np.errstate(divide="ignore"):
         return np.where(df > 2, 1 + 2 / (df - 2), np.inf)
+
+
+def check_draws(rows: int, count: int) -> None:
+    if not 0 <= rows * count <= _MAX_DRAWS:
+        raise InputError(
+            f"One call gives 0 to {_MAX_DRAWS:,} draws over all its rows, and not "
+            f"{rows * count:,}. Draw in parts, each with its own random_state."
+        )
 
 
 def choose(weight: Array, count: int, rng: np.random.Generator) -> Array:

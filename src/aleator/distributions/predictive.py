@@ -203,6 +203,7 @@ class Predictive:
 
     def sample(self, count: int, random_state: Any = None) -> Array:
         """Shape (rows, count). Rows are drawn independently of each other."""
+        components.check_draws(len(self), count)
         rng, rows = np.random.default_rng(random_state), np.arange(len(self))[:, None]
         if self.linked:
             return self.linked.sample(count, rng)

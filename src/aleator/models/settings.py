@@ -12,7 +12,11 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, Positi
 from aleator.models.ensembles.parts import CHOICES, DEFAULT
 from aleator.schema import Added, Record, one_of
 
-Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+# Beyond these, a setting is a slip that would take all memory.
+Count = Annotated[int, Field(gt=0, le=10_000)]
+Several = Annotated[int, Field(ge=2, le=10_000)]
+Many = Annotated[int, Field(gt=0, le=100_000)]
+Widths = Annotated[tuple[Count, ...], Field(min_length=1, max_length=200)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Activation = Literal["elu", "relu", "silu", "tanh"]
 Link = Annotated[Literal["infer", "none", "log", "logit"], Added(before="none")]
@@ -47,7 +51,7 @@ class NetworkSettings(Settings):
 
 
 class FeatureSettings(NetworkSettings):
-    features: PositiveInt = 24
+    features: Count = 24
     max_linear_inputs: NonNegativeInt = 64
     last_layer_variance: PositiveFloat = 0.3
 
@@ -76,7 +80,7 @@ class EnsembleSettings(HvbllSettings):
     weight_precision: NonNegativeFloat = 3.0
     input_precision: NonNegativeFloat = 0.5
     patience: PositiveInt | None = 40
-    folds: Annotated[int, Field(ge=2)] = 5
+    folds: Several = 5
     warp: bool = True
     calibrate: bool = True
 
@@ -99,13 +103,13 @@ class AutoSettings(EnsembleSettings):
 
 class LdbllSettings(FeatureSettings):
     derivative_weight: NonNegativeFloat = 0.003
-    index_points: PositiveInt = 32
+    index_points: Count = 32
     index_noise: NonNegativeFloat = 0.1
 
 
 class McDropoutSettings(NetworkSettings):
     dropout: Fraction = 0.02
-    draws: PositiveInt = 32
+    draws: Count = 32
 
 
 class PnnSettings(NetworkSettings):
@@ -116,9 +120,9 @@ class PnnSettings(NetworkSettings):
 class SwagSettings(NetworkSettings):
     sgd_learning_rate: PositiveFloat = 0.01
     sgd_batch_size: PositiveInt = 32
-    iterates: Annotated[int, Field(ge=2)] = 25
-    rank: Annotated[int, Field(ge=2)] = 20
-    draws: PositiveInt = 30
+    iterates: Several = 25
+    rank: Several = 20
+    draws: Count = 30
 
 
 class DviSettings(NetworkSettings):
@@ -129,7 +133,7 @@ class DviSettings(NetworkSettings):
 
 class MdnSettings(NetworkSettings):
     patience: PositiveInt | None = 30
-    components: PositiveInt = 3
+    components: Count = 3
     loss: Literal[
         "nll", "mse", "log_cosh", "nll_log_cosh", "heteroscedastic", "nll_kl", "median_ae"
     ] = "nll"
@@ -137,23 +141,23 @@ class MdnSettings(NetworkSettings):
 
 class DeepEnsembleSettings(NetworkSettings):
     weight_precision: NonNegativeFloat = 30.0
-    members: PositiveInt = 5
+    members: Count = 5
 
 
 class VgpSettings(NetworkSettings):
-    latent: PositiveInt = 4
-    inducing_points: PositiveInt = 32
+    latent: Count = 4
+    inducing_points: Count = 32
 
 
 class ConcreteDropoutSettings(NetworkSettings):
     start_rate: Fraction = 0.02
-    draws: PositiveInt = 32
+    draws: Count = 32
 
 
 class FlipoutSettings(NetworkSettings):
     layers: Literal["all", "early", "middle", "final"] = "all"
     entropy_weight: PositiveFloat = 0.1
-    draws: PositiveInt = 32
+    draws: Count = 32
 
 
 class PlainNetworkSettings(NetworkSettings):
@@ -168,7 +172,7 @@ class PlainNetworkSettings(NetworkSettings):
 
 class GaussianProcessSettings(Settings):
     hyperparameter_rows: PositiveInt = 1000
-    iterations: PositiveInt = 60
+    iterations: Many = 60
     max_rows: PositiveInt = 25_000
 
 
@@ -178,11 +182,11 @@ class ExactGpSettings(GaussianProcessSettings):
 
 class MultiscaleGpSettings(GaussianProcessSettings):
     hyperparameter_rows: PositiveInt = 600
-    iterations: PositiveInt = 100
+    iterations: Many = 100
 
 
 class RandomForestSettings(Settings):
-    trees: PositiveInt = 100
+    trees: Many = 100
     max_depth: PositiveInt = 100
 
 
@@ -190,10 +194,10 @@ class SvrSettings(Settings):
     kernel: Literal["rbf", "polynomial"] = "rbf"
     c: PositiveFloat = 10.0
     epsilon: NonNegativeFloat = 0.1
-    degree: PositiveInt = 8
+    degree: Count = 8
     max_rows: PositiveInt = 50_000
 
 
 class ExtraTreesSettings(Settings):
-    trees: PositiveInt = 200
+    trees: Many = 200
     min_leaf_rows: PositiveInt = 1

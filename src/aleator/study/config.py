@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -25,9 +26,12 @@ Site = Literal["none", "target", "features", "both"]
 Share = Annotated[float, Field(gt=0, le=1)]
 Limit = Annotated[float, Field(ge=0, lt=0.5)]
 Overrides = dict[str, Any]
+MAX_SEEDS, MAX_CELLS = 10_000, 1_000_000
 
 
 def _seeds(value: Any) -> Any:
+    if isinstance(value, int) and value > MAX_SEEDS:
+        raise ValueError(f"a study may have {MAX_SEEDS:,} seeds. For one seed, write [{value}].")
     return list(range(value)) if isinstance(value, int) else value
 
 
@@ -105,6 +109,17 @@ class Study(Record):
             raise ValueError("a study needs either cases and models, or summarises.")
         return self
 
+    def cell_count(self) -> int:
+        """Without making them. Cells that coincide count more than once."""
+        larger = 0 if self.smallest_size_only else len(self.seeds_at_larger_sizes or self.seeds)
+        variants = sum(
+            len(case.omitted) * (len(self.seeds) + (len(case.sizes) - 1) * larger)
+            for case in self.cases
+        )
+        methods = sum(prod(map(len, choice.vary.values())) for choice in self.models)
+        noises = len(self.noise_sites) * len(self.noise_fractions)
+        return variants * methods * noises * len(self.limits)
+
 
 class Jobs(Record):
     """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
@@ -157,9 +172,9 @@ class Architecture(Record):
     study: Name
     model: str = "network"
     settings: Overrides = Field(default_factory=dict)
-    layers: tuple[PositiveInt, PositiveInt] = (2, 14)
+    layers: tuple[PositiveInt, Annotated[int, Field(gt=0, le=200)]] = (2, 14)
     widths: tuple[PositiveInt, PositiveInt] = (32, 512)
-    trials: PositiveInt = 40
+    trials: Annotated[int, Field(gt=0, le=100_000)] = 40
     seed: NonNegativeInt = 0
 
     @model_validator(mode="after")
@@ -191,4 +206,13 @@ class Config(Record):
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f'two studies are named "{name}". Give one another name.')
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_planned(self) -> Self:
+        if (cells := sum(study.cell_count() for study in self.studies)) > MAX_CELLS:
+            raise ValueError(
+                f"the studies have {cells:,} cells, and a run may have {MAX_CELLS:,}. Use fewer "
+                "seeds, cases or models."
+            )
         return self

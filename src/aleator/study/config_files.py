@@ -1,10 +1,13 @@
 """Reading a config, and the study files that it names."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, MappingNode, ScalarNode, YAMLError
 
 from aleator.errors import InputError, suggestion
 from aleator.locations import ROOT, find
@@ -15,6 +18,7 @@ from aleator.study.suites import Suite
 
 # The workflow reads these first, and merges each --configfile into them.
 BASE_FILES = ("config/config.yaml", "config/cluster.yaml")
+_MAX_VALUES = 200_000
 
 
 def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
@@ -24,7 +28,7 @@ def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
         data = _merged(data, read_yaml(path))
     for key, separator, text in (value.partition("=") for value in values):
         try:
-            value = YAML(typ="safe", pure=True).load(text)
+            value = _load(text, "--config")
         except YAMLError:
             separator = ""
         if not separator:
@@ -70,14 +74,32 @@ def _chosen(config: Config) -> tuple[Study, ...]:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        # Unlike PyYAML it refuses a repeated key. Given bytes, it honours a byte order mark.
-        data = YAML(typ="safe", pure=True).load(path.read_bytes())
+        data = _load(path.read_bytes(), str(path))
     except YAMLError as error:
         reason = " ".join(str(error).partition("To suppress")[0].split())
         raise InputError(f"{path} is not valid YAML. Correct it here: {reason}") from None
     if not isinstance(data, dict):
         raise InputError(f'{path} must hold lines of the form "key: value".')
     return data
+
+
+def _load(text: str | bytes, place: str) -> Any:
+    """Unlike PyYAML this refuses a repeated key. Given bytes, it honours a byte order mark."""
+
+    @cache
+    def size(node: Any) -> int:
+        if node is None or isinstance(node, ScalarNode):
+            return 1
+        parts = chain(*node.value) if isinstance(node, MappingNode) else node.value
+        return 1 + sum(map(size, parts))
+
+    with suppress(RecursionError):
+        if size(YAML(typ="safe", pure=True).compose(text)) <= _MAX_VALUES:
+            return YAML(typ="safe", pure=True).load(text)
+    raise InputError(
+        f"With its aliases expanded, {place} has more than {_MAX_VALUES:,} values, or is nested "
+        "without end. Remove the aliases that repeat each other."
+    )
 
 
 def _study(entry: Any) -> Study:
