@@ -16,6 +16,7 @@ results = StudyResults.load(plan, study, scores, noise)
 
 # %%
 whole = own_table.full_size(results.scores)
+show(own_table.doubts(results))
 show(own_table.advice(results), answer.answer(whole, own_table.best_label(results)))
 
 # %%

@@ -302,6 +302,7 @@ class Regressor(RegressorMixin, BaseEstimator):
                 "random_state": seed,
             },
             "targets": [target.name for target in self.targets_],
+            "reading": self.reading_,
             "inputs": self.n_features_in_,
             "names": None if names is None else list(names),
             "columns": [column._asdict() for column in self.columns_] if self.columns_ else None,
@@ -329,6 +330,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         self, name: str, columns: list[Column] | None, targets: list[Target], correlation: Array
     ) -> None:
         self.name_, self.columns_ = name, columns
+        self.reading_: dict[str, Any] = {}  # how `aleator fit` read its file
         self.targets_, self.correlation_ = targets, correlation
         self.fitted_, self.calibration_ = targets[0].fitted, targets[0].calibration
 
@@ -427,7 +429,7 @@ def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Reg
     ]
     columns = description["columns"] and [Column(**each) for each in description["columns"]]
     regressor._keep(name, columns, targets, arrays["correlation"])
-    regressor.n_features_in_ = description["inputs"]
+    regressor.n_features_in_, regressor.reading_ = description["inputs"], description["reading"]
     if description["names"]:
         regressor.feature_names_in_ = np.array(description["names"], dtype=object)
     return regressor

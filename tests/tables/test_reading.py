@@ -184,9 +184,11 @@ def test_bad_input_is_refused_with_its_place_and_cause(tmp_path, content, messag
         read(tmp_path, content)
 
 
-def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path):
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, end):
+    content = "x,strength\n" + "1,2\n" * 400 + "1,2,too many fields\n" * 1_000_000
     with pytest.raises(InputError, match="at most 1,000,000"):
-        read(tmp_path, "x,strength\n" + "1,2\n" * 400 + "1,2,too many fields\n" * 1_000_000)
+        read(tmp_path, content.replace("\n", end))
 
 
 def test_the_account_names_every_column_and_every_row_left_out(tmp_path):

@@ -104,7 +104,8 @@ def suggest(
     names = [each.name for each in regressor.targets_]
     target = find_column(target, names, "Among its targets, the model") if target else names[0]
     question = Question(limits=flags.limits(require, names))
-    write_suggestions(regressor, table, options, question, (count, goal, target), out)
+    with flags.saying_warnings():
+        write_suggestions(regressor, table, options, question, (count, goal, target), out)
     print(f"Wrote {out}")
 
 

@@ -7,10 +7,14 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.estimator import Regressor
+from aleator.names import is_symbol, spelling
+from aleator.preprocessing.columns import Column
+from aleator.tables.dates import has_times
 from aleator.tables.formats import TEXT
+from aleator.tables.kinds import decimal_mark, typed
 from aleator.tables.layout import open_table
-from aleator.tables.options import ReadOptions
-from aleator.tables.reading import column, decimal_mark, typed
+from aleator.tables.options import ReadOptions, Remembered
+from aleator.tables.values import Cells
 
 
 class NewRows:
@@ -21,23 +25,46 @@ class NewRows:
                 "Fit it to a data frame, or use aleator.load(...).predict in Python."
             )
         self.used = [each for each in model.columns_ if each.kind != "unused"]
-        self.layout = open_table(path, options, [each.name for each in self.used])
-        self.layout.drop_totals = False  # every row gets its prediction
-        self._sources = {each.name: column(self.layout, each.name) for each in self.used}
+        earlier = Remembered.parse(model.reading_, "The saved model")
+        codes = (*options.na_values, *earlier.flags.na_values)
+        options = options.model_copy(update={"na_values": codes})
+        self.layout = layout = open_table(path, options, [c.name for c in self.used], earlier)
+        # With Co and CO in training, neither stands in for the other.
+        known = {*earlier.names, *model.feature_names_in_, *(t.name for t in model.targets_)}
+        self._sources = {c.name: layout.column(c.name, known - {c.name}) for c in self.used}
+        for name, source in self._sources.items():
+            if spelling(name) != spelling(source) and is_symbol(name) and is_symbol(source):
+                layout.remarks[source, "name"] = f'"{source}" is taken for the input "{name}".'
+        formats = {self._sources[n]: f for n, f in earlier.formats.items() if n in self._sources}
+        layout.earlier = earlier.model_copy(update={"formats": formats})
+        layout.drop_totals = False  # every row gets its prediction
+        layout.numbers = {self._sources[c.name] for c in self.used if c.kind != "text"}
+        if earlier.flags.na_values:
+            words = ", ".join(map(str, earlier.flags.na_values))
+            layout.remarks["", "codes"] = f"As in training, these mean missing: {words}"
 
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The rows as they are to be written again, and the model's inputs among them."""
         layout, decimal, chunk = self.layout, None, None
-        numbers = [each.name for each in self.used if each.kind == "number"]
         for chunk in layout.chunks():
-            cells = {name: layout.cells(chunk, source) for name, source in self._sources.items()}
+            cells = {c.name: self._cells(chunk, c) for c in self.used}
+            kinds = {c.name: self._kind(cells[c.name], c) for c in self.used}
+            numbers = [name for name in kinds if kinds[name] == "number"]
             decimal = decimal or decimal_mark(layout, (cells[name] for name in numbers))
-            inputs = pd.DataFrame(
-                {c.name: typed(cells[c.name], c.kind, decimal, layout.options) for c in self.used}
-            )
+            inputs = pd.DataFrame({n: typed(layout, cells[n], kinds[n], decimal) for n in cells})
             # Commas separate the output's fields, and our own numbers have points.
             for name in numbers if decimal == "," else ():
                 chunk[self._sources[name]] = inputs[name].astype(TEXT)
             yield chunk, inputs
         if chunk is None:
             raise InputError(f"{layout.path} has a header and no rows.")
+
+    def _cells(self, chunk: pd.DataFrame, column: Column) -> Cells:
+        signs = [each for each in column.categories if not each.isalpha()]
+        source = self._sources[column.name]
+        return self.layout.cells(chunk, source, signs if column.kind == "text" else None)
+
+    def _kind(self, cells: Cells, column: Column) -> str:
+        was_time = self.layout.earlier.formats.get(cells.name) == "time"
+        is_time = was_time and not cells.stored_kind and has_times(cells.text).any()
+        return "time" if is_time else column.kind

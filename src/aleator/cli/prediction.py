@@ -23,7 +23,6 @@ from aleator.preprocessing.columns import Column
 from aleator.tables.formats import TEXT
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
-from aleator.tables.reading import skipped_notes
 from aleator.tables.writing import as_text
 from aleator.targets import Target
 
@@ -150,7 +149,7 @@ def _joined(chunk: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
 def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Question) -> list[str]:
     notes = [
         f"{layout.path.name} ({layout.describe()}): {counts['rows']:,} rows.",
-        *skipped_notes(layout),
+        *layout.notes(),
     ]
     if counts["outside"]:
         notes.append(

@@ -34,7 +34,7 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     table = as_table(reading)
     if settings.bounds:
         given_bounds(settings.bounds, reading.targets.stack().dropna().to_numpy())
-    flags.say(table.extras["notes"])
+    flags.say([*table.extras["notes"], *(f"Warning: {each}" for each in table.extras["doubts"])])
     return settings, reading, table
 
 
@@ -194,5 +194,6 @@ def fit(
         )
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))
+    regressor.reading_ = reading.remembered.model_dump(mode="json", exclude_defaults=True)
     regressor.save(out)
     print(f"Wrote {out}")

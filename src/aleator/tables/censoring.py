@@ -3,9 +3,8 @@
 import pandas as pd
 
 from aleator.tables.formats import TEXT
-from aleator.tables.values import Cells
+from aleator.tables.values import ABOVE, BELOW, Cells
 
-_ABOVE, _BELOW = "(?:>=?|≥|＞)", "(?:<=?|≤|＜)"
 _CODES = {"0": 0, "0.0": 0, "1": 1, "+1": 1, "1.0": 1, "-1": -1, "−1": -1, "-1.0": -1}
 _CODES |= {"false": 0, "no": 0, "n": 0, "true": 1, "yes": 1, "y": 1}
 
@@ -14,10 +13,8 @@ def split_marks(cells: Cells) -> tuple[Cells, pd.Series]:
     """The cells without their marks, and 1 for each >, -1 for each < and 0 for the others."""
     if cells.stored_kind:
         return cells, pd.Series(0, cells.text.index)
-    above, below = (
-        cells.text.str.match(mark).fillna(False).astype(int) for mark in (_ABOVE, _BELOW)
-    )
-    text = cells.text.str.replace(rf"^(?:{_ABOVE}|{_BELOW})\s*", "", regex=True)
+    above, below = (cells.text.str.match(mark).fillna(False).astype(int) for mark in (ABOVE, BELOW))
+    text = cells.text.str.replace(f"^(?:{ABOVE}|{BELOW})", "", regex=True)
     if (vague := (above + below > 0) & ~text.str.contains(r"\d").fillna(False)).any():
         raise cells.error(vague, "gives no limit. Write the limit itself, such as <0.05.")
     return cells._replace(text=text), above - below

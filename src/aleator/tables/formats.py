@@ -7,9 +7,9 @@ comma can apply to them. Parquet gives typed columns.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,10 @@ from typing import Any
 import pandas as pd
 import pyarrow
 import pyarrow.parquet
-from python_calamine import CalamineError, CalamineWorkbook
 
-from aleator.errors import InputError, suggestion
+from aleator.errors import InputError
 from aleator.tables.options import ReadOptions
-
-Row = tuple[int, list[str]]
+from aleator.tables.workbooks import Merged, Row, read_sheet
 
 TEXT = "string[pyarrow]"
 HEAD_ROWS = 300
@@ -44,29 +42,37 @@ class Source:
     length: int
     typed: bool = False
     frames: Iterator[pd.DataFrame] | None = None
+    merged: Sequence[Merged] = ()
+    separator: str | None = None
 
 
-def open_source(path: Path, options: ReadOptions) -> Source:
+def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+    """The `earlier` options are those of a model's training table, and hold where they fit."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if path.suffix.lower() in _WORKBOOKS:
-        return _workbook(path, options)
+        return _workbook(path, options, earlier)
     if path.suffix.lower() in _PARQUET:
         return _parquet(path)
     with path.open("rb") as file:
-        length = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+        blocks = iter(lambda: file.read(2**22), b"")
+        length = sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
     lines = _lines(path, options.encoding)
     head = list(islice(lines, HEAD_ROWS))
     if head and (declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', head[0])):
         head[0], separator = "\n", declared[1]
     else:
-        separator = options.separator or _separator(head)
+        separator = options.separator or _separator(head, earlier.separator)
     description = f"separated by {_SEPARATORS.get(separator, repr(separator))}"
-    return Source(_split(chain(head, lines), separator, path), description, length)
+    rows = _split(chain(head, lines), separator, path)
+    return Source(rows, description, length, separator=separator)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
-    remedy = "Give its --encoding, such as cp1252 or utf-16, or save it as CSV UTF-8."
+    remedy = (
+        "If it is text, give its --encoding, such as cp1252 or utf-16. If it is a workbook or "
+        "Parquet, end its name in .xlsx, .xls, .ods or .parquet. If it is compressed, unpack it."
+    )
     try:
         with path.open(encoding=encoding, newline="") as file:
             for line in file:
@@ -81,7 +87,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
 
 def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
     if separator == " ":
-        lines = (line.strip() for line in lines)
+        lines = map(_spaced, lines)
     # Spaces after a closing quote are common, and the strict reader refuses them.
     tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
     lines = (tidy.sub('"', line) if tidy and '" ' in line else line for line in lines)
@@ -95,13 +101,20 @@ def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
         raise InputError(f"{path}, line {start}: {error}. Check the quotes there.") from None
 
 
-def _separator(head: list[str]) -> str:
+def _spaced(line: str) -> str:
+    return line.replace("\t", " ").strip()
+
+
+def _separator(head: list[str], earlier: str | None) -> str:
     """The first separator that cuts about as many lines into equally many fields as any does."""
+    counts = {line.count(earlier) for line in head if line.strip()} if earlier else {0}
+    if earlier and len(counts) == 1 and 0 not in counts:
+        return earlier
     agreeing = {}
     for separator in _SEPARATORS:
         try:
             rows = csv.reader(
-                map(str.strip, head) if separator == " " else head,
+                map(_spaced, head) if separator == " " else head,
                 delimiter=separator,
                 skipinitialspace=True,
             )
@@ -112,28 +125,18 @@ def _separator(head: list[str]) -> str:
             width = max(widths, key=lambda each: (widths[each], each))
             agreeing[separator] = sum(n for w, n in widths.items() if w > 1) if width > 1 else 0
     most = max(agreeing.values(), default=0)
-    return next((s for s, count in agreeing.items() if most and count >= 0.7 * most), ",")
+    found = next((s for s, count in agreeing.items() if most and count >= 0.7 * most), ",")
+    # Among numbers that are aligned with spaces, a tab is one more space.
+    aligned = sum(bool(re.search(r"\d\.? {2,}[-.]?\d", line)) for line in head) > 0.7 * len(head)
+    return " " if found == "\t" and aligned else found
 
 
-def _workbook(path: Path, options: ReadOptions) -> Source:
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None
-    # A sheet of notes has one column or a few lines, and cannot be the table.
-    tables = [name for name, sheet in sheets.items() if sheet.height > 3 and sheet.width > 1]
-    tables = tables or [name for name, sheet in sheets.items() if sheet.height] or list(sheets)
-    if options.sheet is None and len(tables) > 1:
-        raise InputError(
-            f"{path} has several sheets: {', '.join(tables)}. Choose one with --sheet."
-        )
-    name = tables[0] if options.sheet is None else str(options.sheet)
-    if name not in sheets:
-        raise InputError(f'{path} has no sheet "{name}". {suggestion(name, sheets)}')
-    rows = ([_text(cell) for cell in row] for row in sheets[name].to_python(skip_empty_area=False))
-    return Source(enumerate(rows, 1), f'sheet "{name}"', sheets[name].height, typed=True)
+def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+    sheets = (None if each.sheet is None else str(each.sheet) for each in (options, earlier))
+    name, cells, merged = read_sheet(path, *sheets)
+    rows = enumerate(([_text(cell) for cell in row] for row in cells), 1)
+    description = f'sheet "{name}"' + (", whose merged cells are not seen" * (merged is None))
+    return Source(rows, description, len(cells), typed=True, merged=merged or ())
 
 
 def _parquet(path: Path) -> Source:
@@ -177,4 +180,6 @@ def _text(value: Any) -> str:
         return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, timedelta) and (seconds := round(value.total_seconds())) >= 0:
+        return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return "" if value is None else str(value)

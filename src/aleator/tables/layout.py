@@ -1,8 +1,8 @@
-"""Finding the table in a file: its header, and the rows that are not data."""
+"""Finding the table in a file: its columns by name, and the rows that are not data."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -10,33 +10,72 @@ from pathlib import Path
 import pandas as pd
 
 from aleator.errors import InputError
-from aleator.names import canonical
-from aleator.tables.formats import HEAD_ROWS, TEXT, Row, Source, open_source
-from aleator.tables.options import ReadOptions
-from aleator.tables.values import MISSING, Cells, is_number
+from aleator.names import canonical, find_column, quoted
+from aleator.tables.formats import HEAD_ROWS, TEXT, Source, open_source
+from aleator.tables.header import Header, find_header, name_columns
+from aleator.tables.options import ReadOptions, Remembered
+from aleator.tables.values import MISSING, Cells, is_measurement
+from aleator.tables.workbooks import Row, filled
 
 MAX_COLUMNS = 2000
 _CELLS_AT_ONCE = 1_000_000
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
-_INVISIBLE = "\u200b\ufeff"
 
 
 @dataclass
 class Layout:
-    """An open table. `skipped` fills up, with line numbers by reason, as `chunks` is read."""
+    """An open table. Its account fills up as `chunks` is read: `skipped` has lines by reason.
+
+    With `numbers`, the columns that must hold them, every row is data unless it cannot be.
+    """
 
     path: Path
     options: ReadOptions
+    earlier: Remembered
     source: Source
-    header: Row | None
-    names: list[str]
+    header: Header
     body: Iterator[Row]
     drop_totals: bool
+    numbers: Collection[str] | None = None
     skipped: dict[str, list[int]] = field(default_factory=dict)
+    remarks: dict[tuple[str, str], str] = field(default_factory=dict)
+    formats: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return self.header.names
 
     def describe(self) -> str:
-        header = f"header in row {self.header[0]}" if self.header else "no header"
+        lines = " and ".join(str(line) for line, _ in self.header.rows)
+        header = (
+            f"header in row{'s' * (len(self.header.rows) > 1)} {lines}" if lines else "no header"
+        )
         return self.source.description + ("" if self.source.frames else f", {header}")
+
+    def notes(self) -> list[str]:
+        left_out = [
+            f"Left out: {_rows(lines)}, {'which' if len(lines) == 1 else 'each of which'} {why}."
+            for why, lines in self.skipped.items()
+        ]
+        return [*left_out, *self.remarks.values()]
+
+    def column(self, name: str, others: Collection[str] = ()) -> str:
+        """By name, or by its number from 1 without a header. It is none of the `others`."""
+        name = f"column {name}" if name.isdigit() and not self.header.rows else name
+        names = [each for each in self.names if each == name or each not in others]
+        found = [each for each in self.header.aliases.get(canonical(name), ()) if each in names]
+        if found and canonical(name) not in map(canonical, names):
+            if len(found) > 1:
+                raise InputError(
+                    f'In the two-row header of {self.path}, "{name}" stands for {quoted(found)}. '
+                    "Name one of them."
+                )
+            return found[0]
+        try:
+            return find_column(name, names, str(self.path))
+        except InputError as error:
+            hint = " No header was found: give the column's number, or --header-row."
+            raise InputError(f"{error}{'' if self.header.rows else hint}") from None
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The data as stripped text or in its own types, indexed by line number."""
@@ -45,17 +84,26 @@ class Layout:
         rows = self._data_rows()
         while chunk := list(islice(rows, max(2000, _CELLS_AT_ONCE // len(self.names)))):
             lines, cells = zip(*chunk, strict=True)
+            index = pd.Index(lines)
             columns = (
-                pd.Series(column, lines, dtype=TEXT).str.strip()
+                pd.Series(column, index, dtype=TEXT).str.strip()
                 for column in zip(*cells, strict=True)
             )
             yield pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
-    def cells(self, chunk: pd.DataFrame, name: str) -> Cells:
+    def cells(self, chunk: pd.DataFrame, name: str, labels: Collection[str] | None = None) -> Cells:
+        """`labels` marks a column of text, and has signs that are labels there, such as "-"."""
         text = chunk[name]
         if text.dtype != TEXT:
-            return Cells(text.mask(text.isin(_codes(text, self.options))), name, str(self.path))
-        return Cells(text.mask(text.str.lower().isin(_missing(self.options))), name, str(self.path))
+            return self._cells(text.mask(text.isin(_codes(text, self.options))), name)
+        absent = text.str.lower().isin(_missing(self.options))
+        if labels is not None:
+            absent &= ~text.isin({"Na", *labels} - set(map(str, self.options.na_values)))
+            self._cells(text, name).remark(absent & (text != ""), "as missing")
+        return self._cells(text.mask(absent), name)
+
+    def _cells(self, text: pd.Series, name: str) -> Cells:
+        return Cells(text, name, str(self.path), self.remarks)
 
     def _without_totals(self, frame: pd.DataFrame) -> pd.DataFrame:
         first = frame.iloc[:, 0]
@@ -69,29 +117,58 @@ class Layout:
         return frame.drop(lines)
 
     def _data_rows(self) -> Iterator[Row]:
-        width = len(self.names)
-        header = self.header[1] if self.header else None
+        width, empty = len(self.names), []
+        headers = [cells for _, cells in self.header.rows]
         for line, cells in self.body:
             if not any(map(str.strip, cells)):
+                empty.append(line)
                 continue
-            if reason := _not_data(cells, header, width, self.drop_totals):
+            if reason := self._not_data(cells, headers):
                 self.skipped.setdefault(reason, []).append(line)
-            elif any(map(str.strip, cells[width:])):
+                continue
+            if any(map(str.strip, cells[width:])):
                 raise InputError(
                     f"{self.path}, row {line}: {len(cells)} fields, but the header has {width}. "
                     "Quote any value that holds the separator, or give --header-row or --separator."
                 )
-            elif len(cells) < width and self._needs(len(cells)):
+            # Nobody knows which of the named columns is the absent one.
+            if len(cells) < width and (
+                not headers or any(cell.strip() for row in headers for cell in row[len(cells) :])
+            ):
                 raise InputError(
                     f"{self.path}, row {line}: {len(cells)} fields, but the header has {width}. "
                     "Complete the row, leaving the fields of missing values empty."
                 )
-            else:
-                yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
+            if empty and self.numbers is not None:
+                self.skipped.setdefault("is empty", []).extend(empty)
+                empty.clear()
+            yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
 
-    def _needs(self, given: int) -> bool:
-        """Whether a named column lies beyond this many fields: nobody knows which one is absent."""
-        return self.header is None or any(map(str.strip, self.header[1][given:]))
+    def _not_data(self, cells: list[str], headers: list[list[str]]) -> str | None:
+        if cells in headers:
+            return "repeats the header"
+        first, width = _first(cells), len(self.names)
+        if first[0].isdigit():
+            return None
+        if self.drop_totals and _SUMMARY.fullmatch(first.lower()):
+            return "is a total or mean"
+        alone = sum(bool(cell.strip()) for cell in cells) == 1 and any(map(str.isalpha, first))
+        if first.startswith("# ") or (alone and width > 1 and (len(cells) == 1 or " " in first)):
+            return None if self._could_be_data(cells) else "is a note"
+        return None
+
+    def _could_be_data(self, cells: list[str]) -> bool:
+        if self.numbers is None or len(cells) != len(self.names):
+            return False
+        own = [
+            cell.strip()
+            for name, cell in zip(self.names, cells, strict=True)
+            if name in self.numbers
+        ]
+        own = [cell for cell in own if cell.lower() not in _missing(self.options)]
+        return all(
+            cell[0].isdigit() or is_measurement(pd.Series([cell], dtype=TEXT))[0] for cell in own
+        )
 
 
 def _missing(options: ReadOptions) -> set[str]:
@@ -110,88 +187,54 @@ def _first(cells: list[str]) -> str:
     return next(cell for cell in cells if cell.strip()).strip()
 
 
-def _not_data(cells: list[str], header: list[str] | None, width: int, totals: bool) -> str | None:
-    first = _first(cells)
-    if first[0].isdigit() and cells != header:
-        return None
-    if cells == header:
-        return "repeats the header"
-    if totals and _SUMMARY.fullmatch(first.lower()):
-        return "is a total or mean"
-    alone = sum(bool(cell.strip()) for cell in cells) == 1 and any(map(str.isalpha, first))
-    if first.startswith("# ") or (alone and width > 1 and (len(cells) == 1 or " " in first)):
-        return "is a note"
-    return None
+def _rows(lines: Sequence[int]) -> str:
+    if len(lines) == 1:
+        return f"row {lines[0]}"
+    more = ", ..." if len(lines) > 8 else ""
+    return f"{len(lines):,} rows ({', '.join(map(str, lines[:8]))}{more})"
 
 
-def open_table(path: Path, options: ReadOptions, expected: Sequence[str] = ()) -> Layout:
+def open_table(
+    path: Path, options: ReadOptions, expected: Sequence[str], earlier: Remembered | None = None
+) -> Layout:
     """`expected` has names that the header should hold, which tells it from titles and units."""
-    source = open_source(path, options)
-    head = list(islice((row for row in source.rows if any(map(str.strip, row[1]))), HEAD_ROWS))
+    earlier = earlier or Remembered()
+    source, head, seen = open_source(path, options, earlier.flags), [], []
+    for row in source.rows:
+        head += [row] if any(map(str.strip, row[1])) else []
+        seen += [row] if head else []
+        if len(head) == HEAD_ROWS:
+            break
     if not head:
         raise InputError(f"{path} is empty. It needs a header and a row for each observation.")
     if max(len(cells) for _, cells in head) > MAX_COLUMNS:
-        raise InputError(f"{path} has more than {MAX_COLUMNS:,} columns. Keep those that matter.")
-    index, first = (0, 1) if source.frames else _find_header(head, options, expected, path)
-    header = None if index is None else head[index]
-    usual = Counter(len(cells) for _, cells in head[first:]).most_common(1)
-    titles = [cell.strip().strip(_INVISIBLE) for cell in header[1]] if header else []
-    width = len(titles) or (usual[0][0] if usual else 1)
-    names = [
-        " ".join(title.split()) or f"column {i}"
-        for i, title in enumerate(titles or [""] * width, 1)
-    ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{path} has more than {MAX_COLUMNS:,} columns, up to its furthest cell. Keep those "
+            "that matter."
+        )
+    given, merged = options.header_row, source.merged
+    index, first = (
+        (0, 1)
+        if source.frames
+        else find_header(head, merged, given, _missing(options), expected, path)
+    )
+    if index is None:
+        ((width, _),) = Counter(len(cells) for _, cells in head[first:]).most_common(1)
+        header = Header([], [f"column {i + 1}" for i in range(width)])
+    else:
+        header = name_columns(head, index, first, merged, given)
+    if repeated := [name for name, count in Counter(header.names).items() if count > 1]:
         raise InputError(f'{path} has several columns named "{repeated[0]}". Rename all but one.')
+    end = head[first - 1][0] if first else -1
+    body: Iterator[Row] = chain((row for row in seen if row[0] > end), source.rows)
+    # What is merged across most of the table is a heading or a note.
+    merged = [m for m in merged if m.top > end and m.right - m.left < max(len(header.names) / 2, 1)]
     # Among the data, and not only at its end, "Average" is a label like any other.
     label = any(_SUMMARY.fullmatch(_first(cells).lower()) for _, cells in head[first:-4])
-    layout = Layout(
-        path, options, source, header, names, chain(head[first:], source.rows), not label
-    )
-    if above := [line for i, (line, _) in enumerate(head[:first]) if i != index]:
+    body = filled(body, merged) if merged else body
+    layout = Layout(path, options, earlier, source, header, body, not label)
+    if above := [row[0] for row in head[:first] if row not in header.rows]:
         layout.skipped["is a title or units"] = above
+    if merged:
+        layout.remarks["", "merged"] = "A merged cell's value holds for all that it covers."
     return layout
-
-
-def _find_header(
-    head: list[Row], options: ReadOptions, expected: Sequence[str], path: Path
-) -> tuple[int | None, int]:
-    """Positions in `head` of the header, if there is one, and of the first row of data."""
-    if options.header_row == 0:
-        return None, 0
-    grid = pd.DataFrame([cells for _, cells in head], dtype=TEXT).apply(lambda c: c.str.strip())
-    grid = grid.mask(grid.apply(lambda column: column.str.lower().isin(_missing(options))))
-    flat = is_number(pd.Series(grid.to_numpy().ravel(), dtype=TEXT))
-    number, filled = flat.to_numpy().reshape(grid.shape), grid.notna().to_numpy()
-    body = slice(len(head) // 2, None)
-    numeric = number[body].sum(axis=0) > filled[body].sum(axis=0) / 2
-    words = (filled & ~number)[:, numeric].sum(axis=1)
-    numbers = number[:, numeric].sum(axis=1)
-    wide = filled.sum(axis=1) > filled[body].sum(axis=1).max() / 2
-
-    wanted = {canonical(name) for name in expected if any(map(str.isalpha, name))}
-    named = [
-        i for i, (_, cells) in enumerate(head) if wide[i] and wanted & set(map(canonical, cells))
-    ]
-    if options.header_row:
-        named = [i for i, (line, _) in enumerate(head) if line == options.header_row]
-        if not named:
-            raise InputError(
-                f"{path} has no header in row {options.header_row}. Rows count from 1."
-            )
-    if named:
-        first = named[0] + 1
-        while first < len(head) - 1 and words[first] > 1 and not numbers[first]:
-            first += 1
-        return named[0], first
-    if not numeric.any():
-        return int(wide.argmax()), int(wide.argmax()) + 1
-    first = int((wide & (numbers > numeric.sum() / 2)).argmax())
-    # A row of data can be mostly missing, but it holds no words where numbers belong.
-    while first and not words[first - 1] and numbers[first - 1]:
-        first -= 1
-    headers = [i for i in range(first) if wide[i] and words[i]]
-    if len(headers) > 1:
-        rows = " or ".join(str(head[i][0]) for i in headers[-2:])
-        raise InputError(f"The header of {path} may be row {rows}. Say which with --header-row.")
-    return (headers[0], headers[0] + 1) if headers else (None, first)

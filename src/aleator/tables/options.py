@@ -19,3 +19,17 @@ class ReadOptions(Record):
     na_values: Listed[str | int | float] = ()
     text: Listed[str] = ()
     drop: Listed[str] = ()
+
+
+class Remembered(Record):
+    """How a model's training table was read, for the tables that it predicts.
+
+    `decimal` holds for files with the `separator` that it came with. `formats` has each column's
+    format of dates, or "time". `names` has all the table's columns.
+    """
+
+    flags: ReadOptions = Field(default_factory=ReadOptions)
+    separator: str | None = None
+    decimal: str | None = None
+    formats: dict[str, str] = Field(default_factory=dict)
+    names: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """A file as a typed data frame, with an account of what was read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 
 from aleator.errors import InputError
-from aleator.names import canonical, find_column
-from aleator.tables import dates, values
+from aleator.names import canonical
 from aleator.tables.censoring import censoring_note, read_sides, split_marks
-from aleator.tables.formats import TEXT, as_labels
+from aleator.tables.doubts import doubts
+from aleator.tables.formats import TEXT
+from aleator.tables.kinds import decimal_mark, kind_of, typed
 from aleator.tables.layout import Layout, open_table
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Remembered
 from aleator.tables.values import Cells
 
 MIN_ROWS = 10
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
-_CENSORING = re.compile(r"censor|run.?out|non.?detect")
-_ROW_NUMBER = re.compile(r"column 1|unnamed: 0|#|id|index|no\.?|nr\.?|row")
+_ROW_NUMBER = re.compile(
+    r"column 1|unnamed: 0|#|\W*(?:row|s/n)\W*|"
+    r"\W*(?:(?:row|line|serial|s[lr]?|lfd|sample|specimen|test|record)[\W_]*)?"
+    r"(?:id|idx|index|n[or°]|num|number|#)\W*"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class Reading:
     time: pd.Series | None
     weight: pd.Series | None
     notes: list[str]
+    remembered: Remembered
+
+    def doubts(self) -> list[str]:
+        frame = pd.concat([self.inputs, self.targets], axis=1)
+        frame = frame[[name for name in self.remembered.names if name in frame]]
+        return list(doubts(frame, list(self.inputs), list(self.targets)))
 
     @property
     def target(self) -> pd.Series:
@@ -67,42 +77,57 @@ def read_training_table(
             "instead, such as >1e7 or <0.05."
         )
     layout = open_table(path, options, wanted)
-    targets = list(dict.fromkeys(column(layout, name) for name in wanted))
-    dropped = [column(layout, name) for name in options.drop]
+    targets = list(dict.fromkeys(layout.column(name) for name in wanted))
+    dropped = [layout.column(name) for name in options.drop]
     group, time, weight, censored = (
-        name and column(layout, name) for name in (group, time, weight, censored)
+        name and layout.column(name) for name in (group, time, weight, censored)
     )
     for name in {*dropped, group, time, weight, censored} & set(targets):
         raise InputError(f'"{name}" is the target, so it cannot be dropped, split by or a weight.')
-    needed: dict[str, Sequence[str | None]] = {
-        "target": targets,
-        "group": [group],
-        "time": [time],
-        "weight": [weight],
+    siblings = {
+        name: f'under one heading with "{target}", left out. To keep it, give --header-row '
+        f"{layout.header.rows[-1][0]}"
+        for target in targets
+        for family in layout.header.families
+        for name in family
+        if target in family and name not in (group, time, weight, censored)
     }
-    raw = _complete(layout, {role: [n for n in names if n] for role, names in needed.items()})
+    needed = {"target": targets} | {
+        role: [name]
+        for role, name in {"group": group, "time": time, "weight": weight}.items()
+        if name
+    }
+    raw = _whole(layout)
+    given = {name: layout.cells(raw, name) for names in needed.values() for name in names}
+    given |= {group: _labels(layout, raw, group)} if group else {}
+    raw = raw.loc[
+        _complete(layout, pd.DataFrame({n: c.text.notna() for n, c in given.items()}), needed)
+    ]
 
-    unread = {*dropped, censored} - {time, weight}
+    unread = {*dropped, *siblings, censored} - {time, weight, *targets}
     columns, sides = {name: layout.cells(raw, name) for name in raw if name not in unread}, {}
     for name in targets:
         columns[name], sides[name] = split_marks(columns[name])
     if censored:
         own = read_sides(layout.cells(raw, censored), censored_means)
         sides[targets[0]] = sides[targets[0]].where(sides[targets[0]] != 0, own)
-    as_text = {column(layout, name) for name in options.text} | {group}
-    kinds = {n: "text" if n in as_text else _kind(c) for n, c in columns.items()}
-    for name in (name for name in targets if kinds[name] != "number"):
+    as_text = {layout.column(name) for name in options.text} | {group}
+    kinds = {
+        n: "text" if n in as_text else kind_of(c, options.date_format) for n, c in columns.items()
+    }
+    for name in (name for name in targets if kinds[name] not in ("number", "time")):
         example = columns[name].text.dropna().iloc[0]
         raise InputError(
             f'{path}: the target "{name}" holds text such as "{example}". '
             "Choose a column of numbers."
         )
-    if time and kinds[time] not in ("number", "date"):
+    if time and kinds[time] not in ("number", "date", "time"):
         raise InputError(f'{path}: "{time}" holds neither dates nor numbers, so it gives no order.')
     decimal = decimal_mark(layout, (c for name, c in columns.items() if kinds[name] == "number"))
-    frame = pd.DataFrame(
-        {name: typed(c, kinds[name], decimal, options) for name, c in columns.items()}
-    )
+    columns |= {name: _labels(layout, raw, name) for name in kinds if kinds[name] == "text"}
+    frame = pd.DataFrame({n: typed(layout, c, kinds[n], decimal) for n, c in columns.items()})
+    # A code for missing may be written in more ways than it was given.
+    frame = frame.loc[_complete(layout, frame.notna(), needed)]
     if weight and (kinds[weight] != "number" or not (frame[weight] >= 0).all()):
         raise InputError(f'{path}: the weights in "{weight}" must be numbers of at least zero.')
     if weight and (weightless := frame[weight] == 0).any():
@@ -111,7 +136,7 @@ def read_training_table(
     for name in (name for name in targets if frame[name].nunique() <= 1):
         raise InputError(f'{path}: the target "{name}" is the same in every row. Choose another.')
 
-    left_out = dict.fromkeys(dropped, "dropped as asked")
+    left_out = siblings | dict.fromkeys(dropped, "dropped as asked")
     left_out |= {group: "groups the rows"} if group else {}
     left_out |= {n: "a row number, left out" for n in frame if _counts_rows(frame[n]) and n != time}
     left_out |= {weight: "weights the rows"} if weight else {}
@@ -123,7 +148,7 @@ def read_training_table(
     inputs = frame.drop(columns=[*roles, *empty], errors="ignore")
     notes = [
         f"{path.name} ({layout.describe()}): {len(frame):,} rows used.",
-        *skipped_notes(layout),
+        *layout.notes(),
     ]
     if decimal == ",":
         notes.append("Decimal commas.")
@@ -132,82 +157,37 @@ def read_training_table(
     notes += [
         censoring_note(n, frame[n], marks[n], bool(censored)) for n in targets if marks[n].any()
     ]
-    notes += [
-        f'"{name}" is an input. If it marks run-outs or detection limits, give --censored.'
-        for name in inputs
-        if _CENSORING.search(canonical(name))
-    ]
-    return Reading(
-        inputs, frame[targets], marks, frame.get(group), frame.get(time), frame.get(weight), notes
+    remembered = Remembered(
+        flags=ReadOptions(**options.model_dump(include={"sheet", "separator", "na_values"})),
+        separator=layout.source.separator,
+        decimal=decimal,
+        formats=layout.formats,
+        names=tuple(layout.names),
     )
+    groups, times, weights = (frame.get(name) for name in (group, time, weight))
+    return Reading(inputs, frame[targets], marks, groups, times, weights, notes, remembered)
 
 
-def _complete(layout: Layout, needed: dict[str, list[str]]) -> pd.DataFrame:
-    """The rows that have a value in at least one column of each role."""
-    raw = _whole(layout)
+def _complete(layout: Layout, given: pd.DataFrame, needed: dict[str, list[str]]) -> pd.Index:
+    """The lines that have a value in at least one column of each role."""
     for role, names in needed.items():
-        absent = pd.DataFrame({name: layout.cells(raw, name).text.isna() for name in names})
-        for name in absent.columns[absent.all()]:
+        for name in (name for name in names if not given[name].any()):
             raise InputError(f'{layout.path}: the {role} "{name}" is empty. Choose another column.')
-        if names and (none := absent.all(axis=1)).any():
-            layout.skipped[f"has no {role}"] = list(raw.index[none])
-            raw = raw[~none]
-    if len(raw) < MIN_ROWS:
-        reasons = "".join(f" {note}" for note in skipped_notes(layout))
+        if names and (none := ~given[names].any(axis=1)).any():
+            layout.skipped.setdefault(f"has no {role}", []).extend(given.index[none])
+            given = given[~none]
+    if len(given) < MIN_ROWS:
+        reasons = "".join(f" {note}" for note in layout.notes())
         raise InputError(
-            f"{layout.path} has {len(raw)} usable rows, and a model needs at least "
+            f"{layout.path} has {len(given)} usable rows, and a model needs at least "
             f"{MIN_ROWS}.{reasons}"
         )
-    return raw
+    return given.index
 
 
-def column(layout: Layout, name: str) -> str:
-    """By name, or by its number from 1 in a table without a header."""
-    numbered = layout.header is None and name.isdigit()
-    try:
-        return find_column(f"column {name}" if numbered else name, layout.names, str(layout.path))
-    except InputError as error:
-        hint = " No header was found: give the column's number, or --header-row."
-        raise InputError(f"{error}{'' if layout.header else hint}") from None
-
-
-def typed(cells: Cells, kind: str, decimal: str | None, options: ReadOptions) -> pd.Series:
-    if cells.stored_kind not in (None, kind):
-        cells = cells._replace(text=as_labels(cells.text))
-    if kind == "date":
-        return dates.parse_dates(cells, options.date_format)
-    if kind == "text":
-        return cells.text
-    numbers = values.parse_numbers(cells, decimal)
-    # So that -999 also stands for -999.0.
-    codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=TEXT), ".")
-    return numbers.mask(numbers.isin(codes.dropna()))
-
-
-def decimal_mark(layout: Layout, columns: Iterable[Cells]) -> str | None:
-    """The mark that is given, or that all evidence in the table points to."""
-    if layout.source.typed:
-        return None  # cells that hold numbers as text may differ from those that we wrote
-    if layout.options.decimal:
-        return layout.options.decimal
-    marks = set().union(*(values.decimal_evidence(cells.text.head(2000)) for cells in columns))
-    return marks.pop() if len(marks) == 1 else None
-
-
-def skipped_notes(layout: Layout) -> list[str]:
-    return [
-        f"Left out: {_rows(lines)}, which {why}."
-        if len(lines) == 1
-        else f"Left out: {_rows(lines)}, each of which {why}."
-        for why, lines in layout.skipped.items()
-    ]
-
-
-def _rows(lines: Sequence[int]) -> str:
-    if len(lines) == 1:
-        return f"row {lines[0]}"
-    more = ", ..." if len(lines) > 8 else ""
-    return f"{len(lines):,} rows ({', '.join(map(str, lines[:8]))}{more})"
+def _labels(layout: Layout, raw: pd.DataFrame, name: str) -> Cells:
+    signs = ("-", "--", "–") if raw[name].dtype == TEXT and (raw[name] == "+").any() else ()
+    return layout.cells(raw, name, signs)
 
 
 def _whole(layout: Layout) -> pd.DataFrame:
@@ -222,18 +202,6 @@ def _whole(layout: Layout) -> pd.DataFrame:
     if not chunks:
         raise InputError(f"{layout.path} has a header and no rows.")
     return pd.concat(chunks)
-
-
-def _kind(cells: Cells) -> str:
-    filled = cells.text.dropna()
-    sample = filled.iloc[:: max(1, len(filled) // 2000)]
-    if sample.empty:
-        return "empty"
-    if cells.stored_kind:
-        return cells.stored_kind
-    if not values.is_number(sample).all() and dates.looks_like_dates(sample):
-        return "date"
-    return "number" if values.looks_numeric(sample) else "text"
 
 
 def _counts_rows(series: pd.Series) -> bool:

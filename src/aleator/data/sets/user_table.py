@@ -37,11 +37,13 @@ def groups(reading: Reading) -> Array | None:
 
 def as_table(reading: Reading) -> Table:
     """Of the first target. Missing numbers stay missing: each fit fills them from its own rows."""
+    doubts = reading.doubts()
     reading = reading.rows(reading.target.notna())
     columns = learn_columns(reading.inputs)
     extras = {
         "line": reading.target.index.to_numpy(),
         "notes": np.array([*reading.notes, *(column.describe() for column in columns)]),
+        "doubts": np.array(doubts, dtype=str),
         "columns": np.array(json.dumps([column._asdict() for column in columns])),
     }
     if (sides := reading.sides.iloc[:, 0]).any():

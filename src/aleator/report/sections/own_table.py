@@ -38,6 +38,11 @@ def what_was_read(results: StudyResults) -> Block:
     return Block(f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul>")
 
 
+def doubts(results: StudyResults) -> Iterator[Block]:
+    for doubt in results.table(results.scores["key"].iloc[0]).extras.get("doubts", ()):
+        yield finding("Check the table first.", str(doubt))
+
+
 def held_out(results: StudyResults) -> pd.DataFrame:
     """By row of the table: what the best model predicted when it had not seen that row."""
     scores, parts = full_size(results.scores), []

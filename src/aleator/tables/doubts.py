@@ -1,0 +1,113 @@
+"""Warnings of what was read as it stands, and is probably not what the table's owner means."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from aleator.names import canonical, quoted
+from aleator.tables.header import SPREAD
+
+_CENSORING = re.compile(r"censor|run.?out|non.?detect")
+# An input gives the target away if it leaves less than this share of its variance.
+_LEFT_OVER = 5e-4
+_MAX_ROWS, _MAX_INPUTS, _MAX_TOGETHER = 2000, 200, 5
+_REMEDY = "If that is known only after the test, or is computed from the target, give --drop."
+
+
+def doubts(frame: pd.DataFrame, inputs: list[str], targets: list[str]) -> Iterator[str]:
+    """`frame` has its columns in the order of the file."""
+    for name in (name for name in [*targets, *inputs] if frame[name].dtype == float):
+        yield from _code_for_missing(frame[name])
+    for name in inputs:
+        if _CENSORING.search(canonical(name)):
+            yield f'If the input "{name}" marks run-outs or detection limits, give --censored.'
+        steps = np.diff(np.flatnonzero(frame[name].notna()))
+        if len(steps) > 2 and steps.min() == steps.max() > 1:
+            yield (
+                f'"{name}" has a value in one of each {steps[0]} rows, as merged cells leave it. '
+                "The others count as missing. If they have the same value, fill it in."
+            )
+    sample = frame.sample(_MAX_ROWS, random_state=0) if len(frame) > _MAX_ROWS else frame
+    for target in targets:
+        after = list(frame)[list(frame).index(target) + 1 :][:1]
+        for name in inputs:
+            own = canonical(name)
+            spread = SPREAD.search(own) or re.fullmatch(r"column \d+", own)
+            near = name in after or re.split(r"\W", canonical(target))[0] in re.split(r"[\W_]", own)
+            if spread and near and not target.startswith("column "):
+                yield f'The input "{name}" may be the scatter of "{target}". {_REMEDY}'
+        rows = sample[sample[target].notna()]
+        for names in _give_away(rows[inputs], rows[target]):
+            verb = "all but gives" if len(names) == 1 else "together all but give"
+            yield f'{quoted(names)} {verb} the target "{target}" away. {_REMEDY}'
+
+
+def _code_for_missing(values: pd.Series) -> Iterator[str]:
+    """A round number that repeats, further from all others than those are from each other."""
+    for end in (values.min(), values.max()):
+        nines = bool(re.fullmatch(r"-?9{3,}(\.9+)?", f"{end:.10g}"))
+        if not nines and not (end <= -99 and end % 1 == 0):
+            continue
+        others, count = values[values != end].dropna(), (values == end).sum()
+        is_far = (others - end).abs().min() > others.max() - others.min()
+        if is_far and others.nunique() > 5 and (nines or count > 1):
+            yield (
+                f'"{values.name}" is {end:.10g} in {count:,} of its rows, far from its other '
+                f"values. If that means missing, give --na-values={end:.10g}"
+            )
+
+
+def _give_away(inputs: pd.DataFrame, y: pd.Series) -> list[list[str]]:
+    """Single inputs that the target follows, or else a few whose sum or product it is."""
+    numbers = inputs.select_dtypes(float)
+    numbers = numbers.loc[:, numbers.nunique() > 1]
+    single = [
+        [name]
+        for name in inputs
+        if (name in numbers and _follows(numbers[name], y)) or _classifies(inputs[name], y)
+    ]
+    numbers = numbers.loc[:, numbers.isna().mean() < 0.1].dropna()
+    if single or not 1 < numbers.shape[1] <= min(_MAX_INPUTS, len(numbers) // 2 - 5):
+        return single
+    y = y[numbers.index]
+    forms = [(numbers, y)]
+    if (y > 0).all():
+        forms.append((np.log(numbers.loc[:, (numbers > 0).all()]), np.log(y)))
+    for x, values in forms:
+        if x.shape[1] > 1 and values.nunique() > 5 and _left_over(x, values) < _LEFT_OVER:
+            needed = list(x)
+            for name in x:
+                if _left_over(x[[n for n in needed if n != name]], values) < _LEFT_OVER:
+                    needed.remove(name)
+            if len(needed) <= _MAX_TOGETHER:
+                return [needed]
+    return []
+
+
+def _follows(x: pd.Series, y: pd.Series) -> bool:
+    pair = np.stack([x, y])[:, x.notna()]
+    if pair.shape[1] < 10 or np.ptp(pair, axis=1).min() == 0:
+        return False
+    ranks = rankdata(pair, axis=1)
+    return any(1 - np.corrcoef(each)[0, 1] ** 2 < _LEFT_OVER for each in (pair, ranks))
+
+
+def _classifies(x: pd.Series, y: pd.Series) -> bool:
+    """Whether its few values cut the target into ranges that touch, as pass and fail would."""
+    counts = x.value_counts()
+    if not 2 <= len(counts) <= 10 or counts.iloc[1] < 8:
+        return False
+    classes = y.groupby(x)
+    ranges = classes.agg(["min", "max"]).sort_values("min")
+    gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
+    touch = gaps.min() > 0 and gaps.sum() < (y.max() - y.min()) / 4
+    return bool(touch and classes.transform("mean").var() > y.var() / 4)
+
+
+def _left_over(x: pd.DataFrame, y: pd.Series) -> float:
+    design = np.column_stack([np.ones(len(x)), (x - x.mean()) / (x.std() + 1e-300)])
+    errors = y - design @ np.linalg.lstsq(design, y, rcond=None)[0]
+    return float(errors @ errors / (len(x) - design.shape[1]) / y.var())

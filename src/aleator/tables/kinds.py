@@ -1,0 +1,68 @@
+"""What kind of value a column holds, and its cells as values of that kind."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from aleator.tables import dates, values
+from aleator.tables.formats import TEXT, as_labels
+from aleator.tables.layout import Layout
+from aleator.tables.values import Cells
+
+_SAMPLE = 2000
+
+
+def kind_of(cells: Cells, date_format: str | None) -> str:
+    """One of "empty", "number", "date", "time" and "text"."""
+    filled = cells.text.dropna()
+    if filled.empty or cells.stored_kind:
+        return "empty" if filled.empty else str(cells.stored_kind)
+    sample = filled.iloc[:: max(1, len(filled) // _SAMPLE)]
+    if values.is_number(sample).all():
+        return "number"
+    if len(sample) < len(filled):  # with the rare values, such as those above a detection limit
+        sample = pd.concat([sample, filled.drop_duplicates().head(100)], ignore_index=True)
+    if dates.looks_like_dates(sample, date_format):
+        return "date"
+    if dates.looks_like_times(sample):
+        return "time"
+    return "number" if values.looks_numeric(sample) else "text"
+
+
+def decimal_mark(layout: Layout, columns: Iterable[Cells]) -> str | None:
+    """The mark that is given, that all evidence in the table points to, or that training had."""
+    if layout.options.decimal:
+        return layout.options.decimal
+    same_form = layout.earlier.separator == layout.source.separator
+    if layout.source.typed:
+        # Cells that hold numbers as text may differ from those that we wrote.
+        return layout.earlier.decimal if same_form else None
+    marks = values.decimal_evidence(cells.text.head(_SAMPLE) for cells in columns)
+    if not marks and same_form:
+        return layout.earlier.decimal
+    return marks.pop() if len(marks) == 1 else None
+
+
+def typed(layout: Layout, cells: Cells, kind: str, decimal: str | None) -> pd.Series:
+    options = layout.options
+    if cells.stored_kind not in (None, kind):
+        cells = cells._replace(text=as_labels(cells.text))
+    if kind == "text":
+        return cells.text
+    if kind == "time":
+        layout.formats[cells.name] = "time"
+        return dates.parse_times(cells)
+    if kind == "date":
+        # A format holds for the rest of the file.
+        given = options.date_format or layout.formats.get(cells.name)
+        parsed, form = dates.parse_dates(cells, given, layout.earlier.formats.get(cells.name))
+        layout.formats |= {} if form == dates.ISO else {cells.name: form}
+        return parsed
+    if cells.stored_kind or (decimal and (options.decimal or layout.source.typed)):
+        mark = f"{decimal}." if decimal and layout.source.typed else decimal or "."
+    else:
+        mark = values.own_decimal(cells, decimal)
+    numbers = values.parse_numbers(cells, mark)
+    # So that -999 also stands for -999.0.
+    codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=TEXT), ".")
+    return numbers.mask(numbers.isin(codes.dropna()))

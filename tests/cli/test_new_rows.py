@@ -1,0 +1,68 @@
+"""`predict` reads a table as `fit` did, and gives back every row."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame({"Co": RNG.uniform(1, 2, 40).round(2), "CO": RNG.integers(800, 2400, 40)})
+FRAME["y"] = 10 * FRAME["Co"] + FRAME["CO"] / 100 + RNG.normal(0, 0.3, 40).round(2)
+
+
+@pytest.fixture
+def fit(run):
+    def command(frame, *flags, **form):
+        frame.to_csv("t.csv", index=False, **form)
+        arguments = ("--target", "y", "--model", "bayesian_ridge", "--out", "m.aleator")
+        assert run("fit", "t.csv", *arguments, *flags)[0] == 0
+
+    return command
+
+
+@pytest.fixture
+def predict(run):
+    def command(text):
+        Path("new.csv").write_text(text)
+        code, _ = run("predict", "m.aleator", "new.csv", "--out", "out.csv")
+        return code or pd.read_csv("out.csv", keep_default_na=False)
+
+    return command
+
+
+def test_one_training_column_does_not_stand_in_for_another(fit, predict):
+    fit(FRAME)
+    assert 'no column "CO"' in predict("Co,note\n1.5,a\n")
+    fit(FRAME, "--drop", "CO")
+    assert 'no column "Co"' in predict("CO,note\n900,a\n")
+    assert len(predict("co,note\n1.5,a\n")) == 1
+
+
+def test_codes_for_missing_are_remembered(fit, predict):
+    fit(FRAME.assign(Co=FRAME["Co"].mask(FRAME.index < 4, -999)), "--na-values=-999")
+    coded, blank = predict("Co,CO\n-999.0,900\n,900\n")["mean"]
+    assert coded == pytest.approx(blank)
+
+
+def test_the_decimal_mark_is_remembered_unless_the_file_shows_another(fit, predict):
+    fit(FRAME, sep=";", decimal=",")
+    forms = ("Co;CO\n2;1.620\n", "Co;CO\n2.0;1620\n", "Co,CO\n2.000,1620\n")
+    assert len({predict(text)["mean"][0] for text in forms}) == 1
+
+
+def test_formats_of_dates_and_times_and_signs_as_labels_are_remembered(fit, predict):
+    when = pd.date_range("2024-01-20", periods=40, freq="75h")
+    more = {"day": when.strftime("%d/%m/%Y"), "at": when.strftime("%H.%M.%S")}
+    fit(FRAME.assign(**more, gram=["+", "-"] * 20))
+    typed = predict("Co,CO,day,at,gram\n2,900,01/02/2024,06.30.00,-\n")
+    plain = predict("Co,CO,day,at,gram\n2,900,2024-02-01,6.5,-\n")
+    assert typed["mean"][0] == plain["mean"][0]
+    assert not typed["missing_inputs"][0]
+
+
+def test_every_row_comes_back_in_order(fit, predict):
+    fit(FRAME)
+    rows = ["mix A,,", "# 2,1.5,900", "Total,1.5,", "B,<1.2,900", "mix C,,"]
+    found = predict("\n".join(["design,Co,CO", *rows, "Planned in spring", ""]))
+    assert list(found["design"]) == [row.partition(",")[0] for row in rows]
