@@ -65,6 +65,26 @@ def freeze_models(folder):
     (folder / "answers.json").write_text(json.dumps(expected))
 
 
+def decisions(folder, out):
+    """What the commands answer from the model with two targets, run-outs and a code for missing."""
+    flags = ["--basis", "B", "--require", "strength>=150", "--require", "life>=40", "--out", out]
+    files = [folder / "model.aleator", folder / "tests.csv"]
+    subprocess.run([sys.executable, "-m", "aleator", "predict", *files, *flags], check=True)
+    return pd.read_csv(out)
+
+
+def freeze_decisions(folder):
+    frame, y = specimens()
+    life = (y * np.random.default_rng(0).lognormal(-1.2, 0.2, len(y))).round()
+    frame = frame.fillna(-999).assign(strength=y, life=life.astype(str).where(life < 55, ">55"))
+    folder.mkdir()
+    frame.to_csv(folder / "tests.csv", index=False, date_format="%d/%m/%Y")
+    flags = ["--target", "strength", "--target", "life", "--na-values=-999", "--model", "gp_matern"]
+    command = [sys.executable, "-m", "aleator", "fit", "tests.csv", "--out", "model.aleator"]
+    subprocess.run([*command, *flags], cwd=folder, check=True)
+    decisions(folder, folder / "predictions.csv")
+
+
 def freeze_cells(folder):
     with tempfile.TemporaryDirectory() as scratch:
         work = shutil.copytree(PROGRAM, Path(scratch) / "work")
@@ -78,4 +98,5 @@ if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()
     (target / "models").mkdir(parents=True)
     freeze_models(target / "models")
+    freeze_decisions(target / "decisions")
     freeze_cells(target / "results")

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import pytest
-from freeze import PROGRAM, answers, new_specimens, specimens
+from freeze import PROGRAM, answers, decisions, new_specimens, specimens
 from sklearn.base import clone
 
 import aleator
@@ -57,6 +57,15 @@ def test_a_model_of_full_size_predicts_as_it_did(path):
     model, new = aleator.load(path), pd.DataFrame(expected["inputs"])
     found = [*model.predict(new, return_std=True), *model.predict_interval(new, 0.8)]
     np.testing.assert_allclose(found, expected["mean, std, lower, upper"], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(HERE.glob("format*/decisions")), ids=lambda p: p.parts[-2]
+)
+def test_a_model_of_several_targets_reads_and_decides_as_it_did(folder, tmp_path):
+    expected = pd.read_csv(folder / "predictions.csv")
+    found = decisions(folder, tmp_path / "out.csv")[expected.columns]
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-4, atol=1e-6)
 
 
 def test_a_copy_of_any_notebook_finds_what_it_imports():
