@@ -108,8 +108,16 @@ def test_the_targets_siblings_are_no_inputs(tmp_path, suffix, form):
         np.testing.assert_array_equal(reading.target, NUMBERS[:, 2])
 
 
-def test_the_lower_row_alone_keeps_the_siblings(tmp_path):
-    header, merged = HEADERS["names below"]
+def test_a_heading_over_columns_with_full_names_leaves_none_out(tmp_path):
+    header = [["Mix", "Measured", None, None], ["a", "b", "c", "y"]]
+    reading = read(save(tmp_path / "t.xlsx", [*header, *NUMBERS.tolist()], ["B1:D1"]), "y")
+    assert list(reading.inputs) == ["a", "b", "c"]
+    assert '"c" is an input, under one heading with the target' in reading.notes[-1]
+
+
+@pytest.mark.parametrize("form", HEADERS)
+def test_the_lower_row_alone_keeps_the_siblings(tmp_path, form):
+    header, merged = HEADERS[form]
     path = save(tmp_path / "t.xlsx", [*header, *NUMBERS.tolist()], merged)
     assert list(read(path, "mean", header_row=2).inputs) == ["Load", "Age", "sd"]
 

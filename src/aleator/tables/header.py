@@ -18,6 +18,7 @@ SPREAD = re.compile(
     r"(?<![a-z])(?:sd|s\.d|std|stdev|stddev|sem|se|cv|cov|dev|deviation|err|error|uncertainty)"
     r"(?![a-z])|±"
 )
+_STATISTICS = ("mean", "average", "avg", "median", "min", "max", "value")
 _INVISIBLE = "\u200b\ufeff"
 
 
@@ -25,12 +26,14 @@ _INVISIBLE = "\u200b\ufeff"
 class Header:
     """`rows` is empty if there is none. Each family is the columns under one upper cell.
 
-    `aliases` has, in canonical form, what else a column of a two-row header may be called.
+    A family is `loose` if its members have full names of their own, so that the heading may only
+    group them. `aliases` has, in canonical form, what else a column may be called.
     """
 
     rows: list[Row]
     names: list[str]
     families: list[list[str]] = field(default_factory=list)
+    loose: list[list[str]] = field(default_factory=list)
     aliases: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -109,7 +112,7 @@ def name_columns(
     repeated = {title for title, count in Counter(own).items() if title and count > 1}
     if any(b and not a for a, b in zip(own, below, strict=True)):
         rows, upper, lower, leads = [row, head[index + 1]], own, below, True
-    elif (repeated or not given) and _is_upper_row(above, own, repeated):
+    elif (repeated or not given or not all(own)) and _is_upper_row(above, own, repeated):
         rows, upper, lower, leads = [head[index - 1], row], above, own, False
     else:
         rows, upper, lower, leads = [row], own, blank, True
@@ -125,12 +128,11 @@ def name_columns(
             header.names.append((a or b if leads else b or a) or f"column {c + 1}")
         for alias in {over.get(c, a), b, both} - {""}:
             aliases[canonical(alias)].append(header.names[c])
-    # In text, a blank cell may or may not belong to its neighbour.
-    header.families = [
-        [header.names[c] for c in span]
-        for span in spans
-        if real or leads or any(lower[c] in repeated or _is_spread(lower[c]) for c in span)
-    ]
+    for span in spans if leads or not given else ():
+        if leads or repeated or any(_is_statistic(lower[c]) for c in span):
+            header.families.append([header.names[c] for c in span])
+        else:
+            header.loose.append([header.names[c] for c in span])
     header.aliases = dict(aliases) if len(rows) > 1 else {}
     return header
 
@@ -140,8 +142,8 @@ def _titles(row: Row, width: int) -> list[str]:
     return (titles + [""] * width)[:width]
 
 
-def _is_spread(title: str) -> bool:
-    return bool(SPREAD.search(canonical(title)))
+def _is_statistic(title: str) -> bool:
+    return bool(SPREAD.search(canonical(title))) or canonical(title) in _STATISTICS
 
 
 def _is_upper_row(above: list[str], own: list[str], repeated: set[str]) -> bool:
@@ -150,7 +152,7 @@ def _is_upper_row(above: list[str], own: list[str], repeated: set[str]) -> bool:
     if not places or any(title.endswith(":") for title in above):
         return False
     start = next(c for c, title in enumerate(own) if title)
-    return bool(repeated) or places[-1] > start
+    return bool(repeated) or len(places) > 1 or places[0] > start
 
 
 def _spans(row: Row, merged: Sequence[Merged]) -> list[range]:

@@ -157,6 +157,12 @@ def read_training_table(
     notes += [
         censoring_note(n, frame[n], marks[n], bool(censored)) for n in targets if marks[n].any()
     ]
+    notes += [
+        f'"{name}" is an input, under one heading with the target. If it is a result, give --drop.'
+        for family in layout.header.loose
+        for name in family
+        if name in inputs and set(family) & set(targets)
+    ]
     remembered = Remembered(
         flags=ReadOptions(**options.model_dump(include={"sheet", "separator", "na_values"})),
         separator=layout.source.separator,
