@@ -11,10 +11,9 @@ from aleator.names import is_symbol, spelling
 from aleator.preprocessing.columns import Column
 from aleator.tables.dates import has_times
 from aleator.tables.formats import TEXT
-from aleator.tables.kinds import decimal_mark, typed
+from aleator.tables.kinds import at_once, decimal_mark, typed
 from aleator.tables.layout import open_table
 from aleator.tables.options import ReadOptions, Remembered
-from aleator.tables.values import Cells
 
 
 class NewRows:
@@ -47,11 +46,10 @@ class NewRows:
         """The rows as they are to be written again, and the model's inputs among them."""
         layout, decimal, chunk = self.layout, None, None
         for chunk in layout.chunks():
-            cells = {c.name: self._cells(chunk, c) for c in self.used}
-            kinds = {c.name: self._kind(cells[c.name], c) for c in self.used}
-            numbers = [name for name in kinds if kinds[name] == "number"]
-            decimal = decimal or decimal_mark(layout, (cells[name] for name in numbers))
-            inputs = pd.DataFrame({n: typed(layout, cells[n], kinds[n], decimal) for n in cells})
+            numbers = [c.name for c in self.used if self._kind(chunk, c) == "number"]
+            cells = (layout.cells(chunk, self._sources[name]) for name in numbers)
+            decimal = decimal or decimal_mark(layout, cells)
+            inputs = pd.DataFrame({c.name: self._values(chunk, c, decimal) for c in self.used})
             # Commas separate the output's fields, and our own numbers have points.
             for name in numbers if decimal == "," else ():
                 chunk[self._sources[name]] = inputs[name].astype(TEXT)
@@ -59,12 +57,15 @@ class NewRows:
         if chunk is None:
             raise InputError(f"{layout.path} has a header and no rows.")
 
-    def _cells(self, chunk: pd.DataFrame, column: Column) -> Cells:
+    def _values(self, chunk: pd.DataFrame, column: Column, decimal: str | None) -> pd.Series:
+        source, kind = self._sources[column.name], self._kind(chunk, column)
+        if kind == "number" and (plain := at_once(self.layout, chunk[source], decimal)) is not None:
+            return plain
         signs = [each for each in column.categories if not each.isalpha()]
-        source = self._sources[column.name]
-        return self.layout.cells(chunk, source, signs if column.kind == "text" else None)
+        cells = self.layout.cells(chunk, source, signs if kind == "text" else None)
+        return typed(self.layout, cells, kind, decimal)
 
-    def _kind(self, cells: Cells, column: Column) -> str:
-        was_time = self.layout.earlier.formats.get(cells.name) == "time"
-        is_time = was_time and not cells.stored_kind and has_times(cells.text).any()
-        return "time" if is_time else column.kind
+    def _kind(self, chunk: pd.DataFrame, column: Column) -> str:
+        text = chunk[self._sources[column.name]]
+        was_time = self.layout.earlier.formats.get(str(text.name)) == "time"
+        return "time" if was_time and text.dtype == TEXT and has_times(text).any() else column.kind

@@ -1,13 +1,17 @@
 """Adding predictions to a table, a chunk at a time, so that its length does not matter."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pyarrow import cpu_count
+from threadpoolctl import threadpool_limits
 
 from aleator.arrays import Array
 from aleator.cli import flags
@@ -20,13 +24,14 @@ from aleator.estimator import Regressor, interval
 from aleator.evaluation.conformal import rows_needed
 from aleator.files import atomic
 from aleator.preprocessing.columns import Column
-from aleator.tables.formats import TEXT
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
-from aleator.tables.writing import as_text
+from aleator.tables.writing import csv_lines
 from aleator.targets import Target
 
-_ROWS_AT_ONCE, _MAX_CANDIDATES = 20_000, 200_000
+T = TypeVar("T")
+
+_ROWS_AT_ONCE, _MAX_CANDIDATES, _MAX_THREADS = 10_240, 200_000, 8
 
 
 @dataclass(frozen=True)
@@ -46,22 +51,33 @@ def write_predictions(
 ) -> None:
     rows = NewRows(model, path, options)
     counts: Counter[str] = Counter()
-    with (
-        atomic(out) as temporary,
-        temporary.open("w", encoding="utf-8", newline="") as file,
-        flags.progress() as bar,
-    ):
+
+    def answered(chunk: pd.DataFrame, inputs: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
+        parts = (inputs.iloc[i : i + _ROWS_AT_ONCE] for i in range(0, len(inputs), _ROWS_AT_ONCE))
+        added = pd.concat(_answers(model, rows.used, part, question) for part in parts)
+        return csv_lines(_joined(chunk, added), header=not counts), _counts(added)
+
+    with atomic(out) as temporary, temporary.open("wb") as file, flags.progress() as bar:
         task = bar.add_task("Predicting", total=rows.layout.source.length)
-        for chunk, inputs in rows:
-            parts = (
-                inputs.iloc[i : i + _ROWS_AT_ONCE] for i in range(0, len(inputs), _ROWS_AT_ONCE)
-            )
-            added = pd.concat(_answers(model, rows.used, part, question) for part in parts)
-            _joined(chunk, added).to_csv(file, index=False, header=not counts, lineterminator="\n")
-            counts.update(_counts(added))
-            bar.advance(task, len(chunk))
+        for lines, own in _on_all_cores(answered, iter(rows)):
+            file.write(lines)
+            counts.update(own)
+            bar.advance(task, own["rows"])
         bar.update(task, total=counts["rows"], completed=counts["rows"])
     flags.say(_notes(model, rows.layout, counts, question))
+
+
+def _on_all_cores(work: Callable[..., T], chunks: Iterator[tuple[Any, ...]]) -> Iterator[T]:
+    """In order, with few chunks in memory. The first goes alone, as it makes the model ready."""
+    for first in islice(chunks, 1):
+        yield work(*first)
+    threads, waiting = min(cpu_count(), _MAX_THREADS), deque[Future[T]]()
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        for chunk in chunks:
+            waiting.append(pool.submit(work, *chunk))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
 
 
 def write_suggestions(
@@ -82,7 +98,7 @@ def write_suggestions(
     added = _answers(model, rows.used, inputs.iloc[picks], question)
     added.insert(0, "row_in_file", added.index)
     with atomic(out) as temporary:
-        _joined(table.iloc[picks], added).to_csv(temporary, index=False, lineterminator="\n")
+        temporary.write_bytes(csv_lines(_joined(table.iloc[picks], added), header=True))
     notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(table)}), question)
     flags.say([*notes, f'Picked {count:,} to {goal} "{target}".'])
     if question.limits and (best := added["probability_of_meeting"].max()) < 0.5:
@@ -142,8 +158,8 @@ def _counts(added: pd.DataFrame) -> dict[str, int]:
 
 
 def _joined(chunk: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    names = pd.Series([f"{name} (input)" if name in added else name for name in chunk], dtype=TEXT)
-    return pd.concat([chunk.apply(as_text).set_axis(as_text(names), axis=1), added], axis=1)
+    names = [f"{name} (input)" if name in added else name for name in chunk]
+    return pd.concat([chunk.set_axis(names, axis=1), added], axis=1)
 
 
 def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Question) -> list[str]:

@@ -6,8 +6,9 @@ comma can apply to them. Parquet gives typed columns.
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import chain, islice
@@ -16,6 +17,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow
+import pyarrow.csv
 import pyarrow.parquet
 
 from aleator.errors import InputError
@@ -64,7 +66,7 @@ def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Sourc
     else:
         separator = options.separator or _separator(head, earlier.separator)
     description = f"separated by {_SEPARATORS.get(separator, repr(separator))}"
-    rows = _split(chain(head, lines), separator, path)
+    rows = TextRows(chain(head, lines), separator, path)
     return Source(rows, description, length, separator=separator)
 
 
@@ -85,20 +87,57 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         raise InputError(f'There is no encoding "{encoding}". Try cp1252 or utf-16.') from None
 
 
-def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
-    if separator == " ":
-        lines = map(_spaced, lines)
-    # Spaces after a closing quote are common, and the strict reader refuses them.
-    tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
-    lines = (tidy.sub('"', line) if tidy and '" ' in line else line for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start}: {error}. Check the quotes there.") from None
+class TextRows(Iterator[Row]):
+    """Rows one by one, or a block of lines at once if nothing in it is out of the ordinary."""
+
+    def __init__(self, lines: Iterator[str], separator: str, path: Path) -> None:
+        self._lines, self._separator, self._path = lines, separator, path
+        self._returned: deque[str] = deque()
+        self._line = 0
+        own = map(_spaced, self._counted()) if separator == " " else self._counted()
+        # Spaces after a closing quote are common, and the strict reader refuses them.
+        tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
+        own = (tidy.sub('"', line) if tidy and '" ' in line else line for line in own)
+        self._reader = csv.reader(own, delimiter=separator, skipinitialspace=True, strict=True)
+
+    def __next__(self) -> Row:
+        start = self._line + 1
+        try:
+            return start, next(self._reader)
+        except csv.Error as error:
+            raise InputError(
+                f"{self._path}, line {start}: {error}. Check the quotes there."
+            ) from None
+
+    def block(
+        self, count: int, names: list[str], is_data: Callable[[pd.DataFrame], bool]
+    ) -> pd.DataFrame | None:
+        """The next lines, if each is a whole row of data without quotes. If not, they stay."""
+        if self._returned or self._separator not in ",;|\t":
+            return None
+        lines = list(islice(self._lines, count))
+        if '"' not in (text := "".join(lines)):
+            with suppress(pyarrow.ArrowInvalid):
+                table = pyarrow.csv.read_csv(
+                    pyarrow.py_buffer(text.encode()),
+                    pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+                    pyarrow.csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+                    pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+                )
+                frame = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+                frame = frame.apply(lambda column: column.str.strip())
+                if len(frame) == len(lines) and is_data(frame):
+                    first, self._line = self._line + 1, self._line + len(lines)
+                    return frame.set_axis(pd.RangeIndex(first, self._line + 1))
+        self._returned.extend(lines)
+        return None
+
+    def _counted(self) -> Iterator[str]:
+        while (
+            line := self._returned.popleft() if self._returned else next(self._lines, None)
+        ) is not None:
+            self._line += 1
+            yield line
 
 
 def _spaced(line: str) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from aleator.tables import dates, values
 from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout
+from aleator.tables.options import ReadOptions
 from aleator.tables.values import Cells
 
 _SAMPLE = 2000
@@ -62,7 +63,20 @@ def typed(layout: Layout, cells: Cells, kind: str, decimal: str | None) -> pd.Se
         mark = f"{decimal}." if decimal and layout.source.typed else decimal or "."
     else:
         mark = values.own_decimal(cells, decimal)
-    numbers = values.parse_numbers(cells, mark)
-    # So that -999 also stands for -999.0.
+    return _without_codes(values.parse_numbers(cells, mark), options)
+
+
+def at_once(layout: Layout, text: pd.Series, decimal: str | None) -> pd.Series | None:
+    """A column as numbers, if it leaves nothing to choose or to say."""
+    if text.dtype != TEXT or (decimal != "." and text.str.contains(".", regex=False).any()):
+        return None
+    numbers = values.plain_numbers(text)
+    return None if numbers is None else _without_codes(numbers, layout.options)
+
+
+def _without_codes(numbers: pd.Series, options: ReadOptions) -> pd.Series:
+    """So that -999 also stands for -999.0."""
+    if not options.na_values:
+        return numbers
     codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=TEXT), ".")
     return numbers.mask(numbers.isin(codes.dropna()))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.names import canonical, find_column, quoted
-from aleator.tables.formats import HEAD_ROWS, TEXT, Source, open_source
+from aleator.tables.formats import HEAD_ROWS, TEXT, Source, TextRows, open_source
 from aleator.tables.header import Header, find_header, name_columns
 from aleator.tables.options import ReadOptions, Remembered
 from aleator.tables.values import MISSING, Cells, is_measurement
@@ -81,8 +81,9 @@ class Layout:
         """The data as stripped text or in its own types, indexed by line number."""
         for frame in self.source.frames or ():
             yield self._without_totals(frame.set_axis(self.names, axis=1))
-        rows = self._data_rows()
-        while chunk := list(islice(rows, max(2000, _CELLS_AT_ONCE // len(self.names)))):
+        rows, text = self._data_rows(), self.source.rows
+        count = max(2000, _CELLS_AT_ONCE // len(self.names))
+        while chunk := list(islice(rows, count)):
             lines, cells = zip(*chunk, strict=True)
             index = pd.Index(lines)
             columns = (
@@ -90,6 +91,10 @@ class Layout:
                 for column in zip(*cells, strict=True)
             )
             yield pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+            while isinstance(text, TextRows) and len(self.names) > 1:
+                if (block := text.block(count, self.names, self._is_all_data)) is None:
+                    break
+                yield block
 
     def cells(self, chunk: pd.DataFrame, name: str, labels: Collection[str] | None = None) -> Cells:
         """`labels` marks a column of text, and has signs that are labels there, such as "-"."""
@@ -143,6 +148,15 @@ class Layout:
                 self.skipped.setdefault("is empty", []).extend(empty)
                 empty.clear()
             yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
+
+    def _is_all_data(self, frame: pd.DataFrame) -> bool:
+        """Only rows that begin as a note, a total or the header does need a closer look."""
+        first, second = frame.iloc[:, 0], frame.iloc[:, 1]
+        headers = [[cell.strip() for cell in cells] for _, cells in self.header.rows]
+        odd = (second == "") | first.isin(["", *(cells[0] for cells in headers)])
+        odd |= first.str.lower().str.match(f"(?:# |{_SUMMARY.pattern})")
+        rows = frame[odd].to_numpy().tolist()
+        return all(any(cells) and not self._not_data(cells, headers) for cells in rows)
 
     def _not_data(self, cells: list[str], headers: list[list[str]]) -> str | None:
         if cells in headers:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import compute
 
 from aleator.errors import InputError
 
@@ -98,6 +100,17 @@ def to_numbers(text: pd.Series, decimal: str) -> pd.Series:
     text = text.where(text.str.fullmatch(_pattern(decimal)))
     text = text.str.replace("[, '’_]" if decimal == "." else "[. '’_]", "", regex=True)
     return _floats(text.str.replace(",", ".")) / np.where(percent, 100, 1)
+
+
+def plain_numbers(text: pd.Series) -> pd.Series | None:
+    """Floats, if each cell is empty or is written as a program writes a finite number."""
+    cells = pyarrow.array(text)
+    try:
+        cells = compute.if_else(compute.equal(cells, ""), None, cells)
+        numbers = cells.cast(pyarrow.float64()).to_numpy(zero_copy_only=False)
+    except pyarrow.ArrowInvalid:
+        return None
+    return None if np.isinf(numbers).any() else pd.Series(numbers, text.index)
 
 
 def _floats(text: pd.Series) -> pd.Series:

@@ -1,10 +1,17 @@
 """Writing tables that a spreadsheet opens without running anything in them."""
 
-import pandas as pd
+from typing import Any
 
-from aleator.tables.values import is_number
+import numpy as np
+import pandas as pd
+import pyarrow
+from pyarrow import compute
+
+from aleator.tables.formats import TEXT
+from aleator.tables.values import is_number, plain_numbers
 
 _FORMULA = r"[=+\-@\t\r]"
+_STRING = pyarrow.large_string()
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -16,3 +23,26 @@ def as_text(cells: pd.Series) -> pd.Series:
     if risky.any():
         risky &= ~is_number(cells)
     return cells.mask(risky, "'" + cells)
+
+
+def csv_lines(frame: pd.DataFrame, header: bool) -> bytes:
+    """In UTF-8, with text as `as_text` gives it. pyarrow's own writer would quote every cell."""
+    comma, end, nothing = (pyarrow.scalar(text, _STRING) for text in (",", "\n", ""))
+    columns = [_fields(cells) for _, cells in frame.items()]
+    lines = compute.binary_join_element_wise(*columns, comma, null_handling="replace")
+    lines = compute.binary_join_element_wise(lines, nothing, end)
+    names = ",".join(_fields(pd.Series(frame.columns, dtype=TEXT)).to_pylist())
+    return (f"{names}\n" * header + "".join(lines.to_pylist())).encode()
+
+
+def _fields(cells: pd.Series) -> Any:
+    if cells.dtype == float:
+        text = pyarrow.array(cells).cast(_STRING)
+        return compute.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
+    if cells.dtype == bool:
+        return pyarrow.array(np.where(cells, "True", "False"), _STRING)
+    if cells.dtype != TEXT or plain_numbers(cells) is None:
+        cells = as_text(cells).astype(str).where(cells.notna()).astype(TEXT)
+        quoted = '"' + cells.str.replace('"', '""') + '"'
+        cells = cells.mask(cells.str.contains('[",\r\n]').fillna(False), quoted)
+    return pyarrow.array(cells).cast(_STRING)
