@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 
 _SIDES = ("both", "upper", "lower")
 _MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
-_CHUNK_ROWS, _UNNAMED = 20_000, "target"
+_CHUNK_ROWS, _UNNAMED = 2048, "target"
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -174,15 +175,15 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
         x = self._predictable(X)
+        if not return_std:
+            return self._for_each(lambda target: _in_chunks(target.fitted.mean, x))
 
-        def moments(target: Target) -> Array:
-            # Two numbers a row are kept, and not the whole mixture.
-            starts = range(0, len(x), _CHUNK_ROWS)
-            parts = (target.fitted.predict(x[i : i + _CHUNK_ROWS]) for i in starts)
-            return np.hstack([(part.mean, part.std) for part in parts])
+        def moments(target: Target, rows: Array) -> tuple[Array, Array]:
+            p = target.fitted.predict(rows)
+            return p.mean, p.std
 
-        mean, std = self._for_each(moments)
-        return (mean, std) if return_std else mean
+        mean, std = self._for_each(lambda target: _in_chunks(partial(moments, target), x))
+        return mean, std
 
     def predict_interval(
         self, X: ArrayLike, level: float = 0.9, side: str = "both"
@@ -193,9 +194,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         are too few for the level.
         """
         x = self._predictable(X)
-        lower, upper = self._for_each(
-            lambda target: interval(target.fitted.predict(x), target.calibration, level, side)
-        )
+
+        def ends(target: Target, rows: Array) -> tuple[Array, Array]:
+            return interval(target.fitted.predict(rows), target.calibration, level, side)
+
+        lower, upper = self._for_each(lambda target: _in_chunks(partial(ends, target), x))
         return lower, upper
 
     def tolerance_bound(
@@ -350,6 +353,8 @@ class Regressor(RegressorMixin, BaseEstimator):
             warnings.warn(self._about(target, caution), stacklevel=3)
 
     def _matrix(self, X: ArrayLike) -> Array:
+        if self.__sklearn_is_fitted__() and (plain := self._as_it_is(X)) is not None:
+            return plain
         check_is_fitted(self)
         if self.columns_ is None:
             return validate_data(self, X, reset=False, **_MATRIX)
@@ -360,6 +365,17 @@ class Regressor(RegressorMixin, BaseEstimator):
         if frame.empty:
             raise InputError("There are no rows to predict.")
         return encode(self.columns_, frame)
+
+    def _as_it_is(self, X: Any) -> Array | None:
+        """Numbers in the training's form. For one row, scikit-learn's checks outlast the model."""
+        names = list(X.columns) if isinstance(X, pd.DataFrame) else []
+        if names != list(getattr(self, "feature_names_in_", ())):
+            return None
+        if names and self.columns_ and len(X):
+            return encode(self.columns_, X)
+        is_plain = type(X) is np.ndarray and X.dtype == float and self.columns_ is None
+        fits = is_plain and X.shape[1:] == (self.n_features_in_,) and len(X)
+        return X if fits and not np.isinf(X).any() else None
 
     def _predictable(self, X: ArrayLike) -> Array:
         x = self._matrix(X)
@@ -388,6 +404,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(generator.randint(2**31))
+
+
+def _in_chunks(answer: Callable[[Array], Any], x: Array) -> Array:
+    """So that a few numbers for each row are kept, and not its whole mixture."""
+    return np.hstack([answer(x[i : i + _CHUNK_ROWS]) for i in range(0, len(x), _CHUNK_ROWS)])
 
 
 def interval(

@@ -65,10 +65,10 @@ class Linked(NamedTuple):
         """The Gaussian mixture whose components have these means and variances."""
         loc, scale, weight, model_variance = np.moveaxis(self.latent, -1, 0)
         mean, variance, mass = np.zeros((3, *loc.shape))
-        used = np.argwhere(weight > 0)
-        for start in range(0, len(used), 4096):
-            at = tuple(used[start : start + 4096].T)
-            link = Link(*self.link[at[0]].T[..., None])
+        used = np.flatnonzero(weight > 0)
+        for start in range(0, len(used), 8192):
+            at = np.unravel_index(used[start : start + 8192], loc.shape)
+            link = Link(*self.link.T[:, at[0]])
             mean[at], variance[at], mass[at] = _moments(loc[at], scale[at], link)
         weight = weight * mass / (weight * mass).sum(axis=(1, 2), keepdims=True)
         # A pile is one more component of every member, with next to no width.
@@ -107,7 +107,7 @@ class Linked(NamedTuple):
 
     def quantile(self, probability: Array) -> Array:
         link, values, masses = self._link(), self.atoms[..., 0], self.atoms[..., 1]
-        top, p = self._cdf(values), probability[:, None]
+        top, p = self._cdf(values) if values.size else values, probability[:, None]
         rest = np.maximum(self._rest(), 1e-300)
         within = np.clip((probability - (masses * (top < p)).sum(axis=1)) / rest, 0, 1)
         before, inside = self._inside()
@@ -209,8 +209,44 @@ def as_gaussians(
 
 def _moments(loc: Array, scale: Array, link: Link) -> tuple[Array, Array, Array]:
     """Of each component within the bounds: its mean, its variance and its probability."""
-    loc, scale = loc[:, None], scale[:, None]
     low, high = ((link.forward(end) - loc) / scale for end in (link.low, link.high))
+    mass, (mean, variance) = special.ndtr(high) - special.ndtr(low), np.empty((2, len(loc)))
+    straight = link.anchors == 0
+    # Where the closed form of a cut-off sinh keeps its digits.
+    bent = (link.anchors == 1) & (scale > 1e-3) & (scale < 1.2) & (np.abs(loc) < 100)
+    methods = [(straight, _of_normal), (bent, _of_sinh), (~straight & ~bent, _by_quadrature)]
+    for at, method in methods:
+        if at.any():
+            own = Link(*(field[at] for field in link))
+            mean[at], variance[at] = method(loc[at], scale[at], low[at], high[at], mass[at], own)
+    return mean, variance, mass
+
+
+def _of_normal(
+    loc: Array, scale: Array, low: Array, high: Array, mass: Array, link: Link
+) -> tuple[Array, Array]:
+    ends = np.clip([low, high], -30, 30)
+    density = np.exp(-0.5 * ends**2) / (np.sqrt(2 * np.pi) * mass)
+    shift, squeeze = np.subtract(*density), np.subtract(*(ends * density))
+    return loc + scale * shift, scale**2 * np.maximum(1 + squeeze - shift**2, 0)
+
+
+def _of_sinh(
+    loc: Array, scale: Array, low: Array, high: Array, mass: Array, link: Link
+) -> tuple[Array, Array]:
+    k = np.array([[1], [-1], [2], [-2]])
+    inside = special.ndtr(high - k * scale) - special.ndtr(low - k * scale)
+    up, down, up_twice, down_twice = np.exp(k * loc + (k * scale) ** 2 / 2) * inside / mass
+    mean, anchor = (up - down) / 2, np.where(np.isfinite(link.below), link.below, link.above)
+    variance = np.maximum((up_twice + down_twice - 2) / 4 - mean**2, 0)
+    return anchor + link.width * mean, link.width**2 * variance
+
+
+def _by_quadrature(
+    loc: Array, scale: Array, low: Array, high: Array, mass: Array, link: Link
+) -> tuple[Array, Array]:
+    loc, scale, low, high = (a[:, None] for a in (loc, scale, low, high))
+    link = Link(*(field[:, None] for field in link))
     # Behind a logarithm, the second moment comes from 2σ standard deviations further out.
     reach = _REACH + np.where(link.anchors == 1, 2 * scale, 0)
     start, stop = np.clip(low, -reach, reach), np.clip(high, -reach, reach)
@@ -220,4 +256,4 @@ def _moments(loc: Array, scale: Array, link: Link) -> tuple[Array, Array, Array]
     y = link.inverse(loc + scale * u)
     mean = (weight * y).sum(axis=1)
     variance = (weight * (y - mean[:, None]) ** 2).sum(axis=1)
-    return mean, variance, (special.ndtr(high) - special.ndtr(low))[:, 0]
+    return mean, variance

@@ -84,6 +84,8 @@ class Predictive:
     @classmethod
     def concatenate(cls, parts: Sequence["Predictive"]) -> Self:
         """The rows of all parts, in order."""
+        if len(parts) == 1 and isinstance(parts[0], cls):
+            return parts[0]
         if any(part.linked for part in parts):
             parts = [part if part.linked else part._behind_no_link() for part in parts]
         named = [part.arrays() for part in parts]
@@ -199,7 +201,12 @@ class Predictive:
 
     def quantiles(self, probabilities: ArrayLike) -> Array:
         """Shape (rows, levels)."""
-        return np.column_stack([self.quantile(level) for level in np.ravel(probabilities)])
+        levels = np.ravel(probabilities)
+        if len(self) * len(levels) > 256:
+            return np.column_stack([self.quantile(level) for level in levels])
+        # For so few, each call costs more than its sums.
+        repeated = self[np.arange(len(self)).repeat(len(levels))]
+        return repeated.quantile(np.tile(levels, len(self))).reshape(len(self), len(levels))
 
     def sample(self, count: int, random_state: Any = None) -> Array:
         """Shape (rows, count). Rows are drawn independently of each other."""
@@ -219,7 +226,8 @@ class Predictive:
         """The central interval that holds the target with probability `level`."""
         if not 0 < level < 1:
             raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        lower, upper = self.quantiles([(1 - level) / 2, (1 + level) / 2]).T.copy()
+        return lower, upper
 
     def _behind_no_link(self) -> Self:
         return self.from_linked(Linked.of(self.arrays(), Link.of(), np.empty((len(self), 0, 2))))
@@ -248,16 +256,15 @@ class Predictive:
         at: Array,
     ) -> Array:
         size = self.loc.shape[1] * self.loc.shape[2]
-        step = max(1, 2**14 // size)
+        step = max(1, 2**15 // size)
         result = np.empty(len(self))
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
-            if self.linked:
-                result[rows] = if_linked(self.linked.take(rows), at[rows])
+            if linked := self.linked:
+                result[rows] = if_linked(linked.take(rows), at[rows])
                 continue
-            parts = (
-                a[rows].reshape(-1, size) for a in (self.weight, self.loc, self.scale, self.df)
-            )
+            used = self.weight[rows].any(axis=0)
+            parts = (a[rows][:, used] for a in (self.weight, self.loc, self.scale, self.df))
             result[rows] = function(components.Mixture(*parts), at[rows])
         return result
 

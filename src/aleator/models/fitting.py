@@ -13,6 +13,7 @@ from aleator.errors import DivergedError
 from aleator.models.folds import recording_step
 from aleator.models.gaps import merge_draws
 from aleator.models.interface import Fit, Model, Predictor
+from aleator.models.predictors import means
 from aleator.models.registry import refuse_untaken
 from aleator.models.standardising import Preprocessing, TrainingSet
 from aleator.models.target_scale import TargetScale
@@ -79,6 +80,17 @@ class FittedModel:
         return (
             predictive[np.argsort(np.concatenate([whole, others]))] if len(others) else predictive
         )
+
+    def mean(self, x: Array) -> Array:
+        """Behind a link or bounds, and with gaps, it takes the whole distribution."""
+        if self.scale or np.isnan(x).any():
+            return self.predict(x).mean
+        chunks = (
+            self.preprocessing.apply(x[rows]) for rows in _chunks(np.arange(len(x)), _CHUNK_ROWS)
+        )
+        mean = np.concatenate([means(self._predictor, chunk) for chunk in chunks])
+        mean = self.preprocessing.target.centre + self.preprocessing.target.scale * mean
+        return mean if np.isfinite(mean).all() else self.predict(x).mean
 
     def held_out(self, rows: Observations) -> tuple[Array, Predictive] | None:
         """Positions among the training rows, and the model's own held-out predictions for them."""

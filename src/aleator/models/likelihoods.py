@@ -6,8 +6,10 @@ A censored row scores the probability of lying beyond its value. `censored` is 0
 
 from math import log, pi
 
-import torch
-from torch import Tensor
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
 
 # The tanh-sinh rule. It holds a Student-t's log tail to 1e-4 up to 150 degrees of freedom.
 _STEP, _STEPS = 0.11, 28

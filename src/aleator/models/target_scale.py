@@ -125,10 +125,7 @@ class TargetScale:
         if self.link.anchors == 2:
             return loc, np.array(3 * _WIDEST * max(1, spread))
         scale = np.minimum(latent.scale, _WIDEST * max(1, spread))
-        centre, usual = (
-            np.quantile(a, 0.5, (1, 2), weights=latent.weight, method="inverted_cdf", keepdims=True)
-            for a in (loc, scale)
-        )
+        centre, usual = (_median(a, latent.weight) for a in (loc, scale))
         bottom, top = np.minimum(first, centre - 2 * usual), np.maximum(last, centre + 2 * usual)
         loc = np.clip(loc, bottom, top)
         room = top - loc if np.isfinite(self.link.below) else loc - bottom
@@ -187,3 +184,12 @@ def _spread_out(rows: Observations, step: float, bounds: tuple[float, float], se
     place = stream(seed, "rounding").random(len(rows))[copies]
     start, stop = (np.clip(rows.y + side * step / 2, *bounds) for side in (-1, 1))
     return start + (stop - start) * (0.02 + 0.96 * place)
+
+
+def _median(values: Array, weight: Array) -> Array:
+    """Over each row's components. With weights, NumPy's own takes one row at a time."""
+    flat, rows = values.reshape(len(values), -1), np.arange(len(values))
+    order = flat.argsort(axis=1)
+    below = weight.reshape(flat.shape)[rows[:, None], order].cumsum(axis=1)
+    middle = (below / below[:, -1:] < 0.5).sum(axis=1)
+    return flat[rows, order[rows, middle]][:, None, None]

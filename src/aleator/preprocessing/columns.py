@@ -93,6 +93,10 @@ def learn_columns(frame: pd.DataFrame) -> list[Column]:
 
 def encode(columns: Sequence[Column], frame: pd.DataFrame) -> Array:
     """The frame's columns are in the order of `columns`."""
+    if all(c.kind == "number" for c in columns) and all(t in (float, int) for t in frame.dtypes):
+        numbers = np.array(frame, dtype=float, order="C")
+        if not np.isinf(numbers).any():
+            return numbers
     return np.hstack([column.encode(frame.iloc[:, i]) for i, column in enumerate(columns)])
 
 

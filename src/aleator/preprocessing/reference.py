@@ -135,7 +135,10 @@ def _squared_distances(a: Array, b: Array) -> Array:
 
 
 def _nearest(a: Array, b: Array, skipped: int) -> Array:
-    return np.sqrt(np.partition(_squared_distances(a, b), skipped, axis=1)[:, skipped])
+    if skipped:
+        return np.sqrt(np.partition(_squared_distances(a, b), skipped, axis=1)[:, skipped])
+    rest = np.column_stack([a, np.ones(len(a))]) @ np.vstack([-2 * b.T, (b**2).sum(axis=1)])
+    return np.sqrt(np.maximum(rest.min(axis=1) + (a**2).sum(axis=1), 0))
 
 
 def _limit(held_out: Array) -> float:

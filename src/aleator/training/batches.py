@@ -1,16 +1,22 @@
 """The rows and the random numbers that each member of a stack sees in one step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from aleator.arrays import Array, Arrays
 from aleator.observations import Observations
-from aleator.seeds import derive_seed, stream
+from aleator.seeds import stream
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
+from aleator.training.draws import Draws, Pooled, Pools
+from aleator.training.draws import Randomness as Randomness
 
 
 @dataclass(frozen=True)
@@ -32,34 +38,6 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Randomness:
-    """Draws in which each member's numbers come from its own generator.
-
-    A member draws for its own rows and not for padding, so its neighbours change nothing.
-    With one row, the draw broadcasts over rows: a single function sampled from the posterior.
-    """
-
-    generators: Sequence[torch.Generator]
-    rows: Sequence[int]
-    device: torch.device
-    dtype: torch.dtype = torch.float32
-
-    def uniform(self, width: int, rows: int | None = None) -> Tensor:
-        """Shape (members, rows, width), for the batch's rows unless a number is given."""
-        return self._draw(width, rows, Tensor.uniform_)
-
-    def normal(self, width: int, rows: int | None = None) -> Tensor:
-        return self._draw(width, rows, Tensor.normal_)
-
-    def _draw(self, width: int, fixed: int | None, fill: Callable[..., Tensor]) -> Tensor:
-        rows = self.rows if fixed is None else [fixed] * len(self.rows)
-        values = torch.zeros(len(rows), max(rows), width, device=self.generators[0].device)
-        for member, (generator, count) in enumerate(zip(self.generators, rows, strict=True)):
-            fill(values[member, :count], generator=generator)
-        return values.to(self.device, self.dtype)
-
-
-@dataclass(frozen=True)
 class Batch:
     """Shapes: x (members, rows, inputs); y, weight, censored (members, rows); n (members, 1).
 
@@ -73,8 +51,8 @@ class Batch:
     weight: Tensor
     n: Tensor
     noise_prior: Tensor
-    random: Randomness
-    training: "Batch | None" = None
+    random: Draws
+    training: Batch | None = None
     censored: Tensor | None = None
 
     def average(self, values: Tensor) -> Tensor:
@@ -89,17 +67,14 @@ class Feed:
         self.device = device
         self._members = list(members)
         self._shuffles = [stream(member.seed, "batches") for member in members]
-        self._generators = [
-            torch.Generator(device).manual_seed(derive_seed(member.seed, "masks"))
-            for member in members
-        ]
+        self._pools = Pools([member.seed for member in members], device)
         self._load()
 
     def keep(self, positions: Sequence[int]) -> None:
         """Go on with these members only."""
         self._members = [self._members[i] for i in positions]
         self._shuffles = [self._shuffles[i] for i in positions]
-        self._generators = [self._generators[i] for i in positions]
+        self._pools.keep(positions)
         self._load()
 
     def epoch(self, steps: int) -> Iterator[Batch]:
@@ -119,9 +94,8 @@ class Feed:
         indexes = torch.as_tensor(np.maximum(dealt, 0), device=self.device)
         owner = torch.arange(len(order), device=self.device)[:, None]
         whole = self.training
-        for index, weight, count in zip(indexes, weights, counts.tolist(), strict=True):
-            index, weight = index[:, : max(count)], weight[:, : max(count)]
-            random = Randomness(self._generators, count, self.device)
+        for index, weight, count in zip(indexes, weights, counts.max(axis=1).tolist(), strict=True):
+            index, weight, random = index[:, :count], weight[:, :count], Pooled(self._pools, count)
             x, y = whole.x[owner, index], whole.y[owner, index]
             censored = None if whole.censored is None else whole.censored[owner, index]
             yield replace(whole, x=x, y=y, weight=weight, random=random, censored=censored)
@@ -144,7 +118,7 @@ class Feed:
             weight=self._tensor(_padded([rows.counts / (rows.size or 1) for rows in sets])),
             n=self._tensor(np.array([[member.training.size] for member in self._members])),
             noise_prior=self._tensor(np.array([[member.noise_prior] for member in self._members])),
-            random=Randomness(self._generators, [len(rows) for rows in sets], self.device),
+            random=Pooled(self._pools, max(map(len, sets))),
             censored=censored,
         )
 

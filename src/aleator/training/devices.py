@@ -1,13 +1,16 @@
 """Choosing the device that networks train on, and setting it up."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import torch
-
 from aleator.errors import InputError, suggestion
+from aleator.training.backend import (
+    torch,
+)
 
 _CHOICES = ("auto", "cpu", "cuda")
 _FLOATS_PER_THREAD = 400_000

@@ -4,19 +4,25 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from aleator.arrays import Arrays
+from aleator.training.backend import (
+    Tensor,
+    elu,
+    library,
+    relu,
+    silu,
+    tanh,
+    torch,
+)
 
 Parameters = dict[str, Tensor]
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "elu": functional.elu,
-    "relu": functional.relu,
-    "silu": functional.silu,
-    "tanh": torch.tanh,
+    "elu": elu,
+    "relu": relu,
+    "silu": silu,
+    "tanh": tanh,
 }
 
 
@@ -42,7 +48,12 @@ def initial_layers(
 
 def linear(parameters: Parameters, name: str, x: Tensor) -> Tensor:
     """Shapes: x (members, rows, inputs) to (members, rows, outputs)."""
-    return torch.baddbmm(parameters[f"{name}.bias"], x, parameters[f"{name}.weight"])
+    weight, bias = parameters[f"{name}.weight"], parameters[f"{name}.bias"]
+    if library(x) is not np:
+        return torch.baddbmm(bias, x, weight)
+    result = x @ weight
+    result += bias
+    return result
 
 
 def hidden_layers(

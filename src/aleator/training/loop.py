@@ -1,13 +1,17 @@
 """The training loop: a decaying rate, and fixed epochs or early stopping for each member."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil, cos, inf, isfinite, pi
 
 import numpy as np
-import torch
 
 from aleator.arrays import Array, Arrays
+from aleator.training.backend import (
+    torch,
+)
 from aleator.training.batches import Member
 from aleator.training.devices import tuned_for
 from aleator.training.stack import Adam, Loss, Stack
@@ -149,17 +153,23 @@ class _Run:
             with torch.no_grad():
                 batch = self.stack.feed.validation
                 held_out = self.validation_loss(self.stack.parameters, batch).tolist()
+        last = patience is None and epoch == self.epochs
+        improved = [
+            position
+            for position, progress in enumerate(self.active)
+            if isfinite(losses[position]) and (last or held_out[position] < progress.best_loss)
+        ]
+        states = self.stack.values[improved].cpu().numpy() if improved else ()
+        for position, values in zip(improved, states, strict=True):
+            if np.isfinite(values).all():
+                progress = self.active[position]
+                progress.values = values.copy()
+                progress.best_loss, progress.best_epoch = held_out[position], epoch
         staying = []
         for position, progress in enumerate(self.active):
             progress.curve.append((epoch, losses[position], held_out[position]))
             if not isfinite(losses[position]):
                 continue
-            improved = held_out[position] < progress.best_loss
-            if improved or (patience is None and epoch == self.epochs):
-                values = self.stack.values[position].cpu().numpy().copy()
-                if np.isfinite(values).all():
-                    progress.values = values
-                    progress.best_loss, progress.best_epoch = held_out[position], epoch
             if patience is None or epoch - progress.best_epoch < patience:
                 staying.append(position)
         if staying and len(staying) < len(self.active):

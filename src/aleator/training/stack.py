@@ -1,14 +1,17 @@
 """The parameters of many networks in one matrix, with a row for each member."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.optim.adam import adam
 
 from aleator.arrays import Array, Arrays
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
 from aleator.training.batches import Batch, Feed, Member
 from aleator.training.layers import Parameters
 
@@ -88,5 +91,7 @@ class Adam:
         self._mean, self._square = self._mean[positions], self._square[positions]
 
     def step(self, values: Tensor, gradient: Tensor, rate: float) -> None:
+        from torch.optim.adam import adam
+
         state = [values], [gradient], [self._mean], [self._square], [], [self._steps]  # type: ignore[var-annotated]
         adam(*state, lr=rate, **_ADAM)

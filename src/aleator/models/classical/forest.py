@@ -1,6 +1,6 @@
 """Forests as plain arrays, with a variance that is fitted on out-of-bag errors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from aleator.observations import Observations
 from aleator.seeds import stream
 
 _MIN_VARIANCE = 1e-8
+# Walks through trees that stay in the processor's cache, and the levels between looks for leaves.
+_WALKS, _FIRST_LEVELS, _LEVELS = 2**14, 8, 3
 
 
 def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
@@ -94,26 +96,52 @@ def export_trees(forest: Any) -> Arrays:
     }
 
 
+def leaf_finder(state: Arrays) -> Callable[[Array], Array]:
+    """The function from inputs to each row's leaf in each tree, shape (rows, trees)."""
+    is_leaf, roots = state["children"][:, 0] < 0, state["roots"].astype(np.intp)
+    # A leaf leads to itself, so that rows need not be sorted out at every level.
+    children = np.where(is_leaf[:, None], np.arange(len(is_leaf))[:, None], state["children"])
+    feature = np.where(is_leaf, 0, state["feature"]).astype(np.intp)
+    # scikit-learn compares inputs in single precision. Rounding down keeps every decision.
+    threshold = state["threshold"].astype(np.float32)
+    threshold = np.where(
+        threshold > state["threshold"], np.nextafter(threshold, -np.inf), threshold
+    )
+
+    def walk(x: Array, own: Array) -> Array:
+        at, start = own.repeat(len(x)), np.tile(np.arange(len(x)) * x.shape[1], len(own))
+        leaves, walking, levels = np.empty_like(at), np.arange(len(at)), _FIRST_LEVELS
+        while len(at):
+            for _ in range(levels):
+                place = feature.take(at)
+                place += start
+                right = x.take(place) > threshold.take(at)
+                at += at
+                at += right
+                at = children.take(at)
+            leaves[walking], levels = at, _LEVELS
+            going = (~is_leaf.take(at)).nonzero()[0]
+            at, start, walking = at.take(going), start.take(going), walking.take(going)
+        return leaves.reshape(len(own), len(x))
+
+    def find(x: Array) -> Array:
+        single, step = np.ascontiguousarray(x, np.float32), _WALKS // (len(x) + 1) + 1
+        return np.vstack([walk(single, roots[i : i + step]) for i in range(0, len(roots), step)]).T
+
+    return find
+
+
 def tree_predictions(state: Arrays, x: Array) -> Array:
     """Shape (trees, rows), and a last axis if leaves hold several values."""
-    single = x.astype(np.float32)  # the precision in which scikit-learn chose the thresholds
-    children, feature, threshold = state["children"], state["feature"], state["threshold"]
-    node = np.repeat(state["roots"], len(x))
-    moving = np.flatnonzero(children[node, 0] >= 0)
-    while len(moving):
-        at = node[moving]
-        right = single[moving % len(x), feature[at]] > threshold[at]
-        node[moving] = at = children[at, right.view(np.int8)]
-        moving = moving[children[at, 0] >= 0]
-    return state["value"][node].reshape(len(state["roots"]), len(x), *state["value"].shape[1:])
+    return state["value"][leaf_finder(state)(x).T]
 
 
 def forest_predictor(state: Arrays) -> Predictor:
     """All variance counts as aleatoric: deep trees disagree over noise as much as over the mean."""
+    leaves, (constant, slope) = leaf_finder(state), state["variance"]
 
     def predict(x: Array) -> Predictive:
-        trees = tree_predictions(state, x)
-        constant, slope = state["variance"]
-        return Predictive.gaussian(trees.mean(axis=0), constant + slope * trees.var(axis=0))
+        trees = state["value"].take(leaves(x))
+        return Predictive.gaussian(trees.mean(axis=1), constant + slope * trees.var(axis=1))
 
     return predict

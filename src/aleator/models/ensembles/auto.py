@@ -19,6 +19,7 @@ from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.ensembles.pooling import fit_pool, mix
 from aleator.models.folds import recording_step
 from aleator.models.interface import Fit, Model, Predictor, Task
+from aleator.models.predictors import WithMeans, means
 from aleator.models.settings import AutoSettings
 from aleator.observations import Observations
 from aleator.preprocessing.labels import LabelEffects
@@ -89,21 +90,28 @@ class Auto(Model[AutoSettings]):
         weights, warp = unnest("weight", state), Warp(**unnest("warp", state))
         names, labels = sorted(weights), unnest("labels", state)
         fitted = [(self._part(name), unnest(name, state)) for name in names]
-        predictors = [(part.predictor(own), part.is_warped(own)) for part, own in fitted]
+        predictors = [part.predictor(own) for part, own in fitted]
+        warps = [part.is_warped(own) for part, own in fitted]
 
-        def predict(x: Array) -> Predictive:
+        def inputs(x: Array) -> list[Array]:
             x = LabelEffects(**labels).apply(x) if labels else x
             warped = warp.apply(x)
-            parts = [each(warped if is_warped else x) for each, is_warped in predictors]
+            return [warped if is_warped else x for is_warped in warps]
+
+        def predict(x: Array) -> Predictive:
+            parts = [each(own) for each, own in zip(predictors, inputs(x), strict=True)]
             return _blended(state, names, parts)
 
-        return predict
+        def blended_means(x: Array) -> Array:
+            parts = [means(each, own) for each, own in zip(predictors, inputs(x), strict=True)]
+            mean = _shares(state, names) @ parts
+            return state["target/centre"] + state["target/scale"] * mean
+
+        return WithMeans(predict, blended_means)
 
     def explain(self, state: Arrays) -> str:
-        shares = unnest("weight", state)
-        if "kept" in state:
-            shares = dict(zip(shares, _stored_blend(state, list(shares)).shares, strict=True))
-        weights = sorted(shares.items(), key=lambda item: -item[1])
+        names = list(unnest("weight", state))
+        weights = sorted(zip(names, _shares(state, names), strict=True), key=lambda item: -item[1])
         parts = ", ".join(f"{self._part(name).title} {float(w):.0%}" for name, w in weights)
         sentences = [f"A blend of {parts}, with its spread scaled by {float(state['spread']):.2f}."]
         if warped := np.count_nonzero(state["warp/width"]):
@@ -217,6 +225,14 @@ def _blended(state: Arrays, names: list[str], parts: list[Predictive]) -> Predic
         blend = mix(parts, np.array([state[f"weight/{name}"] for name in names]))
         blend = blend.widened(float(state["spread"]), floor)
     return blend.affine(float(state["target/scale"]), state["target/centre"])
+
+
+def _shares(state: Arrays, names: list[str]) -> Array:
+    """Of each part in the mean."""
+    if "kept" in state:
+        return _stored_blend(state, names).shares
+    weights = np.array([state[f"weight/{name}"] for name in names])
+    return weights / weights.sum()
 
 
 def _stored_blend(state: Arrays, names: list[str]) -> Blend:

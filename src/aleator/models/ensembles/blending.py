@@ -10,16 +10,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
-from torch import Tensor
 
 from aleator.arrays import Array
 from aleator.distributions.predictive import Predictive
 from aleator.models.ensembles.pooling import mix
 from aleator.models.likelihoods import gaussian_nll, mixture_crps, student_nll
 from aleator.observations import Observations
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
 
 # Each part starts with this many rows to its credit, which keeps few rows from deciding all.
 _LEAD_ROWS, _WEIGHT_ROWS, _SPREAD_ROWS = 1.0, 1.5, 4.0

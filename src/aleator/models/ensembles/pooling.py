@@ -48,17 +48,12 @@ def fit_pool(parts: Sequence[Predictive], observed: Observations, floor: float =
 
 def mix(parts: Sequence[Predictive], weights: Array) -> Predictive:
     """The parts' members side by side, so that disagreement between parts is epistemic."""
-    components = max(part.loc.shape[2] for part in parts)
-
-    def padded(part: Predictive, name: str, weight: float) -> Array:
-        extra = ((0, 0), (0, 0), (0, components - part.loc.shape[2]))
-        if name == "weight":
-            return np.pad(weight * part.weight, extra)
-        return np.pad(getattr(part, name), extra, mode="edge")
-
-    return Predictive.mixture(
-        **{
-            name: np.hstack([padded(p, name, w) for p, w in zip(parts, weights, strict=True)])
-            for name in parts[0].arrays()
-        }
-    )
+    ends = np.cumsum([part.loc.shape[1] for part in parts])
+    fields = np.empty((5, len(parts[0]), ends[-1], max(part.loc.shape[2] for part in parts)))
+    for part, weight, end in zip(parts, weights, ends, strict=True):
+        _, members, count = part.loc.shape
+        own = fields[:, :, end - members : end]
+        own[..., :count] = part.loc, part.scale, weight * part.weight, part.df, part.model_variance
+        own[..., count:] = own[..., count - 1 : count]
+        own[2, ..., count:] = 0
+    return Predictive.mixture(*fields)

@@ -1,14 +1,22 @@
 """A Gaussian process with an RBF kernel: section 3.1 of the Winsorization paper."""
 
-from gpytorch.kernels import RBFKernel
+from typing import Any
 
+import numpy as np
+
+from aleator.arrays import Array
 from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import ExactGpSettings
 
 
 class ExactGp(GaussianProcess[ExactGpSettings]):
-    def kernel(self) -> RBFKernel:
+    def kernel(self) -> Any:
+        from gpytorch.kernels import RBFKernel
+
         return RBFKernel()
+
+    def correlation(self, distances: Array) -> Array:
+        return np.exp(-0.5 * distances**2)
 
     def lengthscales(self, inputs: int) -> int:
         return inputs if inputs <= self.settings.max_lengthscales else 1

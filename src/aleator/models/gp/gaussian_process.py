@@ -4,22 +4,22 @@ from abc import abstractmethod
 from math import log, sqrt
 from typing import Any, TypeVar
 
-import gpytorch
 import numpy as np
-import torch
-from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
-from torch import Tensor
 
 from aleator.arrays import Array, Arrays
-from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
-from aleator.models.gp.propagation import propagate, stand_ins
+from aleator.models.gp.posterior import conditioned, distances_to
+from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
 from aleator.observations import Observations
 from aleator.seeds import stream
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
 from aleator.training.devices import tuned_for
 
 G = TypeVar("G", bound=GaussianProcessSettings)
@@ -28,7 +28,6 @@ G = TypeVar("G", bound=GaussianProcessSettings)
 _SIGNAL = (log(1e-3), log(1e3))
 _NOISE = (log(1e-6), log(10))
 _LENGTH = (log(3e-3), log(1e3))
-_BLOCK_ROWS = 512
 
 
 class GaussianProcess(SequentialModel[G]):
@@ -40,6 +39,10 @@ class GaussianProcess(SequentialModel[G]):
     @abstractmethod
     def kernel(self) -> Any:
         """A stationary GPyTorch kernel. Inputs reach it divided by their lengthscales."""
+
+    @abstractmethod
+    def correlation(self, distances: Array) -> Array:
+        """The same kernel in NumPy, so that predicting needs no GPyTorch."""
 
     @abstractmethod
     def lengthscales(self, inputs: int) -> int:
@@ -90,34 +93,17 @@ class GaussianProcess(SequentialModel[G]):
     def predictor(self, state: Arrays) -> Predictor:
         signal, noise = np.exp(state["logs"][:2])
         lengths = np.exp(state["logs"][2:])
-        kernel, known = self._unit_kernel(), torch.tensor(state["x"] / lengths)
-
-        @torch.no_grad()
-        def covariance(x: Array) -> Array:
-            """Shape (training rows, rows), in the column order that LAPACK can overwrite."""
-            result = np.empty((len(x), len(known)))
-            for start in range(0, len(x), _BLOCK_ROWS):
-                block = torch.tensor(x[start : start + _BLOCK_ROWS] / lengths)
-                result[start : start + _BLOCK_ROWS] = signal * kernel.forward(block, known).numpy()
-            return result.T
-
-        matrix = covariance(state["x"])
-        y, weights = stand_ins(matrix, noise, state)
-        matrix[np.diag_indices_from(matrix)] += noise / weights
-        factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
-        whitened_y = solve_triangular(factor, y, lower=True, check_finite=False)
-
-        def predict(x: Array) -> Predictive:
-            whitened = solve_triangular(
-                factor, covariance(x), lower=True, overwrite_b=True, check_finite=False
-            )
-            model_variance = np.maximum(signal - np.einsum("ij,ij->j", whitened, whitened), 0)
-            return Predictive.gaussian(whitened_y @ whitened, noise, model_variance)
-
-        return predict
+        centre = state["x"].mean(axis=0)
+        distances = distances_to((state["x"] - centre) / lengths)
+        return conditioned(
+            state,
+            lambda x: (x - centre) / lengths,
+            lambda points: signal * self.correlation(distances(points)),
+            lambda _: (signal, noise),
+        )
 
     def _unit_kernel(self) -> Any:
-        kernel: gpytorch.kernels.Kernel = self.kernel().double()
+        kernel = self.kernel().double()
         kernel.lengthscale = torch.ones(1, dtype=torch.float64)
         return kernel.requires_grad_(False)
 

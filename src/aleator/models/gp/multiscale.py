@@ -5,17 +5,18 @@ sharp between them. Each kernel has its own length for every input, and sees eac
 blend of its value and its rank. Adam climbs the marginal likelihood of a batch of rows.
 """
 
+from collections.abc import Callable
 from itertools import product
 from math import cos, pi, sqrt
 
 import numpy as np
-from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.linalg import lapack
 from scipy.special import expit
 
 from aleator.arrays import Array, Arrays
-from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
-from aleator.models.gp.propagation import propagate, stand_ins
+from aleator.models.gp.posterior import conditioned, distances_to
+from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import MultiscaleGpSettings
 from aleator.observations import Observations
@@ -29,19 +30,22 @@ _PRIOR = {"reach": 2.0, "rank": 2.0, "variance": 3.0, "linear": 3.0, "noise": 5.
 _RATE = {"reach": 0.2, "rank": 0.25, "variance": 0.08, "linear": 0.3, "noise": 0.6, "slopes": 0.05}
 # Kernels that start alike in every input end alike, and miss structure that is additive.
 _JITTER = 0.6
-_MIN_NOISE, _KNOTS, _BLOCK_ROWS, _STRIP_ROWS = 1e-7, 41, 256, 96
+_MIN_NOISE, _KNOTS, _STRIP_ROWS = 1e-7, 41, 96
 # The spread of a uniform variable.
 _RANK_STD = 12**-0.5
 
 
-def ranks(x: Array, knots: Array) -> Array:
-    """Each input's place among its training quantiles, centred and scaled. Ties share a place."""
-    levels, result = np.linspace(-0.5, 0.5, len(knots)) / _RANK_STD, np.empty(x.shape)
-    for index, column in enumerate(knots.T):
+def ranker(knots: Array) -> Callable[[Array], Array]:
+    """Gives each input's place among its training quantiles, centred and scaled. Ties share one."""
+    levels, tables = np.linspace(-0.5, 0.5, len(knots)) / _RANK_STD, []
+    for column in knots.T:
         values, tie = np.unique(column, return_inverse=True)
-        places = np.bincount(tie, levels) / np.bincount(tie)
-        result[:, index] = np.interp(x[:, index], values, places)
-    return result
+        tables.append((values, np.bincount(tie, levels) / np.bincount(tie)))
+    return lambda x: np.column_stack([np.interp(x[:, i], *own) for i, own in enumerate(tables)])
+
+
+def ranks(x: Array, knots: Array) -> Array:
+    return ranker(knots)(x)
 
 
 def embed(theta: Arrays, x: Array, rank: Array) -> Array:
@@ -64,10 +68,13 @@ def noise(theta: Arrays, rank: Array) -> Array:
 
 
 def _matern(a: Array, b: Array, log_variance: float) -> tuple[Array, Array]:
-    """σ² (1 + r) exp(-r), and σ² exp(-r), which is minus twice its derivative in r²."""
     left = np.column_stack([-2 * a, (a**2).sum(axis=1), np.ones(len(a))])
     r = left @ np.column_stack([b, np.ones(len(b)), (b**2).sum(axis=1)]).T
-    np.sqrt(np.maximum(r, 0, out=r), out=r)
+    return _matern_at(np.sqrt(np.maximum(r, 0, out=r), out=r), log_variance)
+
+
+def _matern_at(r: Array, log_variance: float) -> tuple[Array, Array]:
+    """σ² (1 + r) exp(-r) in place of r, and σ² exp(-r): minus twice its derivative in r²."""
     decay = np.subtract(log_variance, r)
     np.exp(decay, out=decay)
     r += 1
@@ -143,36 +150,27 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
         return Fit(state, sum(array.size for array in theta.values()), curve)
 
     def predictor(self, state: Arrays) -> Predictor:
-        known_rank = ranks(state["x"], state["knots"])
-        known = embed(state, state["x"], known_rank)
-        slope, limits = np.exp(state["linear"]) / state["x"].shape[1], outskirts(state["knots"])
+        ranked, limits = ranker(state["knots"]), outskirts(state["knots"])
+        slope, variance = np.exp(state["linear"]) / state["x"].shape[1], np.exp(state["variance"])
 
-        def covariance(x: Array, rank: Array) -> Array:
-            """Shape (training rows, rows), in the column order that LAPACK can overwrite."""
-            result, points = (slope * x) @ state["x"].T, embed(state, x, rank)
-            for start in range(0, len(x), _BLOCK_ROWS):
-                block = slice(start, start + _BLOCK_ROWS)
-                for u, others, variance in zip(points, known, state["variance"], strict=True):
-                    result[block] += _matern(u[block], others, variance)[0]
-            return result.T
+        def points(x: Array) -> Array:
+            """Shape (rows, 2 + kernels, inputs): the inputs, their ranks and each embedding."""
+            x, rank = limits.apply(x), ranked(x)
+            return np.stack([x, rank, *embed(state, x, rank)], axis=1)
 
-        matrix = covariance(state["x"], known_rank)
-        jitter = 1e-10 * matrix.diagonal()
-        y, weights = stand_ins(matrix, noise(state, known_rank), state)
-        matrix[np.diag_indices_from(matrix)] += noise(state, known_rank) / weights + jitter
-        factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
-        whitened_y = solve_triangular(factor, y, lower=True, check_finite=False)
+        known = points(state["x"]).swapaxes(0, 1)
+        distances, sloped = [distances_to(each) for each in known[2:]], slope * known[0].T
 
-        def predict(x: Array) -> Predictive:
-            x, rank = limits.apply(x), ranks(x, state["knots"])
-            whitened = solve_triangular(
-                factor, covariance(x, rank), lower=True, overwrite_b=True, check_finite=False
-            )
-            prior = np.exp(state["variance"]).sum() + slope * (x**2).sum(axis=1)
-            model_variance = np.maximum(prior - np.einsum("ij,ij->j", whitened, whitened), 0)
-            return Predictive.gaussian(whitened_y @ whitened, noise(state, rank), model_variance)
+        def kernel(rows: Array) -> Array:
+            result = rows[:, 0] @ sloped
+            for index, (to_known, log) in enumerate(zip(distances, state["variance"], strict=True)):
+                result += _matern_at(to_known(rows[:, 2 + index]), log)[0]
+            return result
 
-        return predict
+        def variances(rows: Array) -> tuple[Array, Array]:
+            return variance.sum() + slope * (rows[:, 0] ** 2).sum(axis=1), noise(state, rows[:, 1])
+
+        return conditioned(state, points, kernel, variances, jitter=1e-10)
 
     def _climb(
         self, rows: Observations, rank: Array, rng: np.random.Generator

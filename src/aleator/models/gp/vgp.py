@@ -17,7 +17,8 @@ from aleator.models.last_layer.variational import (
 from aleator.models.likelihoods import expected_log_likelihood
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import VgpSettings
-from aleator.training.batches import Batch, Randomness
+from aleator.training.batches import Batch
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, linear
 
 JITTER = 1e-3
@@ -66,7 +67,7 @@ class Vgp(Network[VgpSettings]):
         unbounded = linear(parameters, "latent", self.body(parameters, x))
         return _REACH * torch.tanh(unbounded / _REACH)
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         points = parameters["inducing"]
         identity = torch.eye(points.shape[1], dtype=x.dtype, device=x.device)
         root = torch.linalg.cholesky_ex(rbf(points, points) + JITTER * identity).L

@@ -1,13 +1,17 @@
 """The heteroscedastic variational Bayesian last layer: σ²(x) = exp g(x), HVBLL Eq. 6."""
 
 import numpy as np
-from torch import Tensor
-from torch.nn.functional import softplus
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import HvbllSettings
+from aleator.training.backend import (
+    Tensor,
+    constant,
+    library,
+    softplus,
+)
 from aleator.training.layers import Parameters, hidden_layers, initial_layer, initial_layers, linear
 
 # σ(x) stays above this many times its typical level, divided by N: few rows cannot show that
@@ -43,6 +47,6 @@ class Hvbll(LastLayerNetwork[HvbllSettings]):
         hidden = hidden_layers(parameters, "noise", x, len(self.settings.noise_hidden), "relu")
         h = linear(parameters, "noise.out", hidden)
         if self.settings.noise_link == "softplus":
-            floor = parameters["noise.floor"].detach()
-            h = (softplus(1 + h, beta=_SHARPNESS).square() + floor.square()).log()
+            floor = constant(parameters["noise.floor"])
+            h = library(h).log(softplus(1 + h, _SHARPNESS) ** 2 + floor**2)
         return parameters["noise.level"] + h

@@ -15,7 +15,8 @@ from aleator.models.interface import Task
 from aleator.models.last_layer.variational import FeatureNetwork, exact_posterior
 from aleator.models.networks.network import Output, bounded
 from aleator.models.settings import LdbllSettings
-from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.batches import Batch, Member
+from aleator.training.draws import Draws
 from aleator.training.layers import ACTIVATIONS, Parameters, linear
 
 # Without it the divergence is unbounded where all features are flat.
@@ -88,7 +89,7 @@ class Ldbll(FeatureNetwork[LdbllSettings]):
         posterior = self._named_posterior(parameters, batch.training)
         return super().validation_loss(parameters | posterior, batch)
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         posterior = parameters["last.mean"], parameters["last.precision_factor"]
         mean, model_variance = moments(self.features(parameters, x), *posterior)
         return Output(mean, bounded(parameters["log_variance"]).exp(), model_variance)

@@ -1,15 +1,18 @@
 """HVBLL with Student-t noise, whose degrees of freedom are learned."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.likelihoods import student_nll
 from aleator.models.networks.network import Output
-from aleator.training.batches import Randomness
+from aleator.training.backend import (
+    Tensor,
+    library,
+    torch,
+)
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters
 
 # Heavier than Cauchy's tails, whose degrees of freedom are one, but with a finite CRPS.
@@ -19,7 +22,8 @@ _PRIOR_REACH = 2.5
 
 
 def degrees_of_freedom(parameters: Parameters) -> Tensor:
-    return MIN_DF + parameters["log_df"].clamp(max=5).exp()
+    log_df = parameters["log_df"]
+    return MIN_DF + library(log_df).exp(log_df.clip(None, 5))
 
 
 class StudentHvbll(Hvbll):
@@ -32,7 +36,7 @@ class StudentHvbll(Hvbll):
     def noise_prior(self, task: Task) -> float:
         return super().noise_prior(task.changed(y=np.clip(task.y, -_PRIOR_REACH, _PRIOR_REACH)))
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         return super().forward(parameters, x, random)._replace(df=degrees_of_freedom(parameters))
 
     def expected_fit(

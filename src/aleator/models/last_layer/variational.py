@@ -8,15 +8,19 @@ from math import log
 from typing import TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.likelihoods import expected_log_likelihood, expected_log_tail
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import FeatureSettings, LastLayerSettings
-from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.backend import (
+    Tensor,
+    library,
+    torch,
+)
+from aleator.training.batches import Batch, Member
+from aleator.training.draws import Draws
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
 
 F = TypeVar("F", bound=FeatureSettings)
@@ -45,12 +49,14 @@ def weight_kl(mean: Tensor, factor: Tensor, prior_variance: float) -> Tensor:
 
 def covariance_factor(lower: Tensor, log_diagonal: Tensor) -> Tensor:
     """L with a positive diagonal. Entries below it are relative to it, which conditions Adam."""
-    identity = torch.eye(lower.shape[-1], dtype=lower.dtype, device=lower.device)
-    return (lower.tril(-1) + identity) * log_diagonal.exp()
+    xp = library(lower)
+    identity = xp.eye(lower.shape[-1], dtype=lower.dtype, device=lower.device)
+    return (xp.tril(lower, -1) + identity) * xp.exp(log_diagonal)
 
 
 def with_intercept(features: Tensor) -> Tensor:
-    return torch.nn.functional.pad(features, (0, 1), value=1.0)
+    xp = library(features)
+    return xp.concatenate([features, xp.ones_like(features[..., :1])], axis=-1)
 
 
 def exact_posterior(
@@ -65,7 +71,9 @@ def exact_posterior(
     weighted = (features * noise_precision).mT
     identity = torch.eye(features.shape[-1], dtype=features.dtype, device=features.device)
     factor = torch.linalg.cholesky_ex(weighted @ features + identity / prior_variance).L
-    return torch.cholesky_solve(weighted @ y, factor), factor
+    # cholesky_solve would wait for a GPU, to check for errors.
+    half = torch.linalg.solve_triangular(factor, weighted @ y, upper=False)
+    return torch.linalg.solve_triangular(factor.mT, half, upper=True), factor
 
 
 class FeatureNetwork(Network[F]):
@@ -84,7 +92,7 @@ class FeatureNetwork(Network[F]):
 
     def with_inputs(self, units: Tensor, x: Tensor) -> Tensor:
         count = self.linear_inputs(x.shape[-1])
-        return torch.cat([units, x / count**0.5], dim=-1) if count else units
+        return library(x).concatenate([units, x / count**0.5], axis=-1) if count else units
 
     def features(self, parameters: Parameters, x: Tensor) -> Tensor:
         last = linear(parameters, "features", self.body(parameters, x))
@@ -93,6 +101,8 @@ class FeatureNetwork(Network[F]):
 
 class LastLayerNetwork(FeatureNetwork[L]):
     """The variational last layer and the loss of Eq. 10. Subclasses give the noise."""
+
+    runs_on_numpy = True
 
     @abstractmethod
     def initial_noise(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays: ...
@@ -116,10 +126,12 @@ class LastLayerNetwork(FeatureNetwork[L]):
             **self.initial_noise(rng, task, noise_prior),
         }
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         """The predictive distribution of Eq. 7."""
         mean, model_variance, _ = self._moments(parameters, x)
-        return Output(mean, bounded(self.log_variance(parameters, x)).exp(), model_variance)
+        return Output(
+            mean, library(x).exp(bounded(self.log_variance(parameters, x))), model_variance
+        )
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         """Eq. 10. The noise prior counts as `noise_prior_rows` rows, but never more than N."""
@@ -148,7 +160,6 @@ class LastLayerNetwork(FeatureNetwork[L]):
     def row_precision(self, parameters: Parameters, x: Tensor, y: Tensor) -> Tensor:
         return (-bounded(self.log_variance(parameters, x))).exp()
 
-    @torch.no_grad()
     def conclude(self, arrays: Arrays, member: Member) -> Arrays:
         """Put q(w) at the optimum of the bound for the trained features and noise.
 
@@ -176,7 +187,6 @@ class LastLayerNetwork(FeatureNetwork[L]):
         exact = {"mean": mean, "lower": factor / diagonal, "log_diagonal": diagonal.log()}
         return arrays | {f"last.{name}": t[0].float().cpu().numpy() for name, t in exact.items()}
 
-    @torch.enable_grad()
     def _stand_ins(
         self, parameters: Parameters, batch: Batch, sides: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -197,5 +207,5 @@ class LastLayerNetwork(FeatureNetwork[L]):
         """μᵀφ and φᵀSφ, each (members, rows, 1), and the factor of S."""
         features = self.features(parameters, x)
         factor = covariance_factor(parameters["last.lower"], parameters["last.log_diagonal"])
-        model_variance = (features @ factor).square().sum(dim=-1, keepdim=True)
+        model_variance = ((features @ factor) ** 2).sum(-1)[..., None]
         return features @ parameters["last.mean"], model_variance, factor

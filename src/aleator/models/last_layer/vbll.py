@@ -1,12 +1,14 @@
 """The variational Bayesian last layer with one noise level (Harrison et al. 2024), HVBLL Eq. 3."""
 
 import numpy as np
-from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import VbllSettings
+from aleator.training.backend import (
+    Tensor,
+)
 from aleator.training.layers import Parameters
 
 

@@ -13,7 +13,8 @@ from aleator.models.interface import Task
 from aleator.models.networks.gaussian_head import GaussianNetwork, gaussian_output
 from aleator.models.networks.network import Output, prior_share
 from aleator.models.settings import ConcreteDropoutSettings
-from aleator.training.batches import Batch, Randomness
+from aleator.training.batches import Batch
+from aleator.training.draws import Draws
 from aleator.training.layers import ACTIVATIONS, Parameters, linear
 
 _TEMPERATURE = 0.1
@@ -31,7 +32,7 @@ class ConcreteDropout(GaussianNetwork[ConcreteDropoutSettings]):
         logits = np.full((1, len(self.settings.hidden)), np.log(rate / (1 - rate)))
         return super().initial(rng, task, noise_prior) | {"rate_logits": logits}
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         for index, logit in enumerate(parameters["rate_logits"].split(1, dim=-1)):
             x = ACTIVATIONS[self.settings.activation](linear(parameters, f"body.{index}", x))
             if random is not None:
@@ -47,7 +48,7 @@ class ConcreteDropout(GaussianNetwork[ConcreteDropoutSettings]):
         following = [*(f"body.{i}" for i in range(1, len(self.settings.hidden))), "head"]
         weights = [parameters[f"{name}.weight"] for name in following]
         squares = torch.stack([weight.square().sum(dim=(1, 2)) for weight in weights], dim=1)
-        units = torch.tensor(self.settings.hidden, device=logits.device)
+        units = torch.cat([logits.new_full((1,), width) for width in self.settings.hidden])
         entropy = torch.nn.functional.softplus(logits) - logits * logits.sigmoid()
         precision = self.settings.weight_precision * prior_share(batch)
         kl = 0.5 * precision * logits.exp() * squares - units * entropy

@@ -16,7 +16,8 @@ from aleator.models.interface import Task
 from aleator.models.networks.gaussian_head import initial_head
 from aleator.models.networks.network import Network, Output, bounded, prior_share
 from aleator.models.settings import DviSettings
-from aleator.training.batches import Batch, Randomness
+from aleator.training.batches import Batch
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, linear
 
 _START_VARIANCE = 1e-3
@@ -83,13 +84,14 @@ class Dvi(Network[DviSettings]):
                 *linear_moments(parameters, f"body.{index}", mean, variance)
             )
         assert variance is not None
-        covariance = variance @ parameters["head.weight"].prod(dim=-1, keepdim=True)
+        # The gradient of `prod` would wait for a GPU, to look for zeros.
+        covariance = variance @ torch.mul(*parameters["head.weight"].chunk(2, dim=-1))
         means, variances = linear_moments(parameters, "head", mean, variance)
         return Moments(
             means[..., 0], means[..., 1], variances[..., 0], variances[..., 1], covariance[..., 0]
         )
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         moments = self.moments(parameters, x)
         noise = bounded(moments.log_variance + moments.log_variance_variance / 2).exp()
         return Output(moments.mean[..., None], noise[..., None], moments.mean_variance[..., None])

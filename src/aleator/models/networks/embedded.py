@@ -4,8 +4,6 @@ It is trained mostly by CRPS, which does not give up on the rows that it finds h
 """
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
@@ -13,7 +11,16 @@ from aleator.models.likelihoods import mixture_crps
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import NetworkSettings
 from aleator.preprocessing.outliers import resolution
-from aleator.training.batches import Batch, Randomness
+from aleator.training.backend import (
+    Tensor,
+    add_product,
+    constant,
+    library,
+    log_softmax,
+    thirds,
+)
+from aleator.training.batches import Batch
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, initial_layers, linear
 
 _WAVES, _CHANNELS, _COMPONENTS = 8, 3, 2
@@ -23,6 +30,8 @@ _NLL_SHARE, _SOFT_LIMIT = 0.1, 4.0
 
 
 class Embedded(Network[NetworkSettings]):
+    runs_on_numpy = True
+
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         inputs = task.x.shape[1]
         arrays = {"gain": np.ones((1, inputs))}
@@ -44,19 +53,20 @@ class Embedded(Network[NetworkSettings]):
     def precision(self, name: str, inputs: int) -> float:
         return self.settings.weight_precision if name.endswith((".weight", "gain")) else 0.0
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
-        x = x / (1 + (x / _SOFT_LIMIT).square()).sqrt()
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
+        xp = library(x)
+        x = x / xp.sqrt(1 + (x / _SOFT_LIMIT) ** 2)
         features = x * parameters["gain"]
         if "frequency" in parameters:
-            waves = torch.addcmul(
-                parameters["phase"], parameters["frequency"], x.mT[:, :, None]
-            ).cos()
-            channels = (parameters["channels.weight"] @ waves).flatten(1, 2)
-            features = torch.cat([features, channels.mT], dim=-1)
-        head = linear(parameters, "head", self.body(parameters, features))
-        mean, log_variance, logits = head.chunk(3, -1)
-        variance = bounded(log_variance).exp() + parameters["variance_floor"].detach()
-        return Output(mean, variance, log_weight=logits.log_softmax(dim=-1))
+            angles = add_product(parameters["phase"], parameters["frequency"], x.mT[:, :, None])
+            channels = parameters["channels.weight"] @ xp.cos(angles)
+            channels = channels.reshape(len(channels), _CHANNELS * x.shape[2], x.shape[1])
+            features = xp.concatenate([features, channels.mT], axis=-1)
+        mean, log_variance, logits = thirds(
+            linear(parameters, "head", self.body(parameters, features))
+        )
+        variance = xp.exp(bounded(log_variance)) + constant(parameters["variance_floor"])
+        return Output(mean, variance, log_weight=log_softmax(logits))
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
         output = self.forward(parameters, batch.x, None)

@@ -13,7 +13,8 @@ from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import Network, Output, bounded, prior_share
 from aleator.models.settings import FlipoutSettings
-from aleator.training.batches import Batch, Randomness
+from aleator.training.batches import Batch
+from aleator.training.draws import Draws
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
 
 _PARTIAL_LAYERS = 5
@@ -21,7 +22,7 @@ _PARTIAL_LAYERS = 5
 _START_SPREAD = 0.03
 
 
-def perturbation(x: Tensor, std: Tensor, random: Randomness) -> Tensor:
+def perturbation(x: Tensor, std: Tensor, random: Draws) -> Tensor:
     """x ΔW for one draw of ΔW, with its signs flipped for each row on their own: Eq. 14."""
     inputs, outputs = std.shape[1:]
     before, after = (
@@ -50,7 +51,7 @@ class Flipout(Network[FlipoutSettings]):
             arrays[f"{name}.log_std"] = np.full(shape, log(_START_SPREAD / shape[0] ** 0.5))
         return arrays | {"log_variance": np.full((1, 1), np.log(noise_prior))}
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         for name in self.layers():
             before = linear(parameters, name, x)
             if random is not None and f"{name}.log_std" in parameters:

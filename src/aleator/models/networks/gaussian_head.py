@@ -6,7 +6,7 @@ from torch import Tensor
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import N, Network, Output, bounded
-from aleator.training.batches import Randomness
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, linear
 
 # The variance stays above this many times the estimated noise, divided by N. Otherwise it
@@ -33,5 +33,5 @@ class GaussianNetwork(Network[N]):
         }
         return body | initial_head(rng, self.settings.hidden[-1], noise_prior) | floor
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         return gaussian_output(parameters, self.body(parameters, x))

@@ -10,7 +10,7 @@ from aleator.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import McDropoutSettings
-from aleator.training.batches import Randomness
+from aleator.training.draws import Draws
 from aleator.training.layers import ACTIVATIONS, Parameters, initial_layer, linear
 
 
@@ -22,7 +22,7 @@ class McDropout(Network[McDropoutSettings]):
             "log_variance": np.full((1, 1), np.log(noise_prior)),
         }
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         rate = self.settings.dropout
         for index, width in enumerate(self.settings.hidden):
             x = ACTIVATIONS[self.settings.activation](linear(parameters, f"body.{index}", x))

@@ -1,7 +1,6 @@
 """A mixture density network (Bishop 1994). All variance is aleatoric."""
 
 import numpy as np
-from torch import Tensor
 
 from aleator.arrays import Arrays
 from aleator.models.interface import Task
@@ -10,7 +9,15 @@ from aleator.models.networks.mean_only import with_held_out_variance
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import MdnSettings
 from aleator.preprocessing.outliers import resolution
-from aleator.training.batches import Batch, Member, Randomness
+from aleator.training.backend import (
+    Tensor,
+    constant,
+    library,
+    log_softmax,
+    thirds,
+)
+from aleator.training.batches import Batch, Member
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, linear
 
 # A component that shrinks onto repeated targets, such as integer scores, would earn an unbounded
@@ -20,6 +27,8 @@ _MIN_VARIANCE_SHARE = 1e-3
 
 
 class Mdn(Network[MdnSettings]):
+    runs_on_numpy = True
+
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         count = self.settings.components
         head = initial_layer(rng, "head", self.settings.hidden[-1], 3 * count, gain=0.1)
@@ -29,12 +38,10 @@ class Mdn(Network[MdnSettings]):
         floor = np.full((1, 1), max(_MIN_VARIANCE_SHARE * noise_prior, resolution(task.y) ** 2))
         return self.initial_body(rng, task) | head | {"variance_floor": floor}
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
-        mean, log_variance, logits = linear(parameters, "head", self.body(parameters, x)).chunk(
-            3, -1
-        )
-        variance = bounded(log_variance).exp() + parameters["variance_floor"].detach()
-        output = Output(mean, variance, log_weight=logits.log_softmax(dim=-1))
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
+        mean, log_variance, logits = thirds(linear(parameters, "head", self.body(parameters, x)))
+        variance = library(x).exp(bounded(log_variance)) + constant(parameters["variance_floor"])
+        output = Output(mean, variance, log_weight=log_softmax(logits))
         if "held_out_variance" in parameters:
             return Output(output.overall_mean()[..., None], parameters["held_out_variance"])
         return output

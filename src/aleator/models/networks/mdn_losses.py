@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from math import log
 
-import torch
-from torch import Tensor
-
 from aleator.models.networks.network import Output
+from aleator.training.backend import (
+    Tensor,
+    torch,
+)
 from aleator.training.batches import Batch
 
 

@@ -1,7 +1,6 @@
 """Error bars for networks that were trained for their mean alone."""
 
 import numpy as np
-import torch
 
 from aleator.arrays import Arrays
 from aleator.models.networks.network import N, Network
@@ -10,7 +9,6 @@ from aleator.training.batches import Member
 _MIN_VARIANCE = 1e-8
 
 
-@torch.no_grad()
 def with_held_out_variance(network: Network[N], arrays: Arrays, member: Member) -> Arrays:
     """Add "held_out_variance": the mean squared error on the member's validation rows."""
     parameters = network.tensors({name: array[None] for name, array in arrays.items()})

@@ -1,23 +1,30 @@
 """What all networks share: from tasks to stacked members, and from their arrays to a Predictive."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.likelihoods import mixture_nll
+from aleator.models.predictors import quickest
 from aleator.models.settings import NetworkSettings
 from aleator.preprocessing.life_regression import completed
 from aleator.preprocessing.noise import algorithm_1
 from aleator.seeds import stream
-from aleator.training.batches import Batch, Feed, Member, Randomness
+from aleator.training.backend import (
+    Tensor,
+    library,
+    torch,
+)
+from aleator.training.batches import Batch, Feed, Member
 from aleator.training.devices import device_name, resolve_device
+from aleator.training.draws import Draws, Randomness
 from aleator.training.layers import Parameters, hidden_layers, initial_layers
 from aleator.training.loop import Schedule, Trained, train
 
@@ -30,6 +37,8 @@ _MIN_NOISE_PRIOR = 1e-6
 # Below this many rows the weight prior weakens in proportion. At full strength its mode, a
 # constant network, would outweigh all that the rows can say.
 _FULL_PRIOR_ROWS = 100
+# The activations of this many rows stay in the processor's cache.
+_BLOCK_ROWS = 256
 
 
 class Output(NamedTuple):
@@ -50,7 +59,7 @@ class Output(NamedTuple):
         """Shape (members, rows)."""
         if self.log_weight is None:
             return self.mean[..., 0]
-        return (self.log_weight.exp() * self.mean).sum(dim=-1)
+        return (library(self.mean).exp(self.log_weight) * self.mean).sum(-1)
 
     def nll(self, batch: Batch) -> Tensor:
         """Shape (members, rows)."""
@@ -65,18 +74,23 @@ def prior_share(batch: Batch) -> Tensor:
 
 
 def bounded(log_variance: Tensor) -> Tensor:
-    return log_variance.clamp(*_LOG_VARIANCE_RANGE)
+    return log_variance.clip(*_LOG_VARIANCE_RANGE)
 
 
 class Network(Model[N]):
-    """A method that trains stacked: its start, its forward pass and, if not NLL, its loss."""
+    """A method that trains stacked: its start, its forward pass and, if not NLL, its loss.
+
+    With `runs_on_numpy`, the forward pass takes arrays too: see `training.backend`.
+    """
+
+    runs_on_numpy = False
 
     @abstractmethod
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         """One member's parameters before training."""
 
     @abstractmethod
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         """The prediction for x (members, rows, inputs); without `random`, from the mean weights."""
 
     def loss(self, parameters: Parameters, batch: Batch) -> Tensor:
@@ -139,6 +153,26 @@ class Network(Model[N]):
         return [self._gather(group, [next(trained) for _ in group]) for group in groups]
 
     def predictor(self, state: Arrays) -> Predictor:
+        on_cpu = self.device == "cpu" or resolve_device(self.device).type == "cpu"
+        if self.runs_on_numpy and on_cpu:
+            return quickest(*(self._on_numpy(state, kind) for kind in (np.float64, np.float32)))
+        return self._on_torch(state)
+
+    def _on_numpy(self, state: Arrays, kind: type) -> Predictor:
+        parameters: Any = {n: a.astype(np.float32).astype(kind) for n, a in state.items()}
+
+        def predict(x: Array) -> Predictive:
+            inputs: Any = x.astype(kind)[None]
+            starts = range(0, max(len(x), 1), _BLOCK_ROWS)
+            with np.errstate(all="ignore"):
+                blocks = [
+                    self.forward(parameters, inputs[:, i : i + _BLOCK_ROWS], None) for i in starts
+                ]
+            return _predictive(blocks, axis=1)
+
+        return predict
+
+    def _on_torch(self, state: Arrays) -> Predictor:
         device = resolve_device(self.device)
         # In single precision a row's last digits would depend on how many rows come with it.
         parameters = {name: tensor.double() for name, tensor in self.tensors(state).items()}
@@ -151,7 +185,9 @@ class Network(Model[N]):
             generators = [torch.Generator("cpu").manual_seed(i) for i in range(members)]
             random = Randomness(generators, [1] * members, device, torch.float64)
             passes = [random] * self.draws() if self.draws() else [None]
-            return _predictive([self.forward(parameters, inputs, each) for each in passes])
+            outputs = (self.forward(parameters, inputs, each) for each in passes)
+            arrays = [[None if t is None else t.cpu().numpy() for t in each] for each in outputs]
+            return _predictive(arrays, axis=0)
 
         return predict
 
@@ -182,13 +218,14 @@ class Network(Model[N]):
         return Fit(state, count, results[0].curve)
 
 
-def _predictive(outputs: Sequence[Output]) -> Predictive:
-    def joined(tensors: Sequence[Tensor | None]) -> Array:
-        parts = [
-            torch.zeros_like(output.mean) if tensor is None else tensor.expand_as(output.mean)
-            for tensor, output in zip(tensors, outputs, strict=True)
-        ]
-        return torch.cat(parts).transpose(0, 1).cpu().numpy().astype(float)
+def _predictive(outputs: Sequence[Sequence[Any]], axis: int) -> Predictive:
+    """From the fields of outputs for further members (axis 0) or further rows (axis 1)."""
+
+    def joined(arrays: Sequence[Array | None]) -> Array:
+        if arrays[0] is None:
+            return np.zeros(())
+        parts = [np.broadcast_to(a, each[0].shape) for a, each in zip(arrays, outputs, strict=True)]  # type: ignore[arg-type]
+        return np.concatenate(parts, axis).swapaxes(0, 1).astype(float, order="C")
 
     mean, noise_variance, model_variance, log_weight, df = map(joined, zip(*outputs, strict=True))
     scale = np.sqrt(noise_variance + model_variance)

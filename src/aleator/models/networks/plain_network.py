@@ -9,7 +9,8 @@ from aleator.models.interface import Task
 from aleator.models.networks.mean_only import with_held_out_variance
 from aleator.models.networks.network import Network, Output
 from aleator.models.settings import PlainNetworkSettings
-from aleator.training.batches import Member, Randomness
+from aleator.training.batches import Member
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, linear
 
 
@@ -21,7 +22,7 @@ class PlainNetwork(Network[PlainNetworkSettings]):
     def member_tasks(self, task: Task) -> list[Task]:
         return [task.with_validation(self.settings.validation_fraction)]
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         mean = linear(parameters, "head", self.body(parameters, x))
         # In training the variance is one, which makes the NLL half the squared error.
         return Output(mean, parameters.get("held_out_variance", torch.ones_like(mean)))

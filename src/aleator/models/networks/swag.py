@@ -12,8 +12,9 @@ from aleator.arrays import Arrays, nest
 from aleator.models.networks.gaussian_head import GaussianNetwork
 from aleator.models.networks.network import Output
 from aleator.models.settings import SwagSettings
-from aleator.training.batches import Member, Randomness
+from aleator.training.batches import Member
 from aleator.training.devices import resolve_device, tuned_for
+from aleator.training.draws import Draws
 from aleator.training.layers import Parameters
 from aleator.training.loop import Trained, stacks
 from aleator.training.stack import Stack
@@ -22,7 +23,7 @@ _MOMENTUM = 0.9
 _STEPS_PER_ITERATE = 10
 
 
-def draw_weights(parameters: Parameters, random: Randomness) -> Parameters:
+def draw_weights(parameters: Parameters, random: Draws) -> Parameters:
     """θ ~ N(mean, (diag(std²) + DᵀD / (K - 1)) / 2), for K deviations D: their Eq. 1."""
     # Sorted, since a saved model's arrays come back in another order.
     names = sorted(name for name in parameters if "/" not in name)
@@ -61,7 +62,7 @@ class Swag(GaussianNetwork[SwagSettings]):
                 stack.values.sub_(velocity, alpha=self.settings.sgd_learning_rate)
             yield stack.values.clone()
 
-    def forward(self, parameters: Parameters, x: Tensor, random: Randomness | None) -> Output:
+    def forward(self, parameters: Parameters, x: Tensor, random: Draws | None) -> Output:
         if random is not None and "std/head.bias" in parameters:
             parameters = draw_weights(parameters, random)
         return super().forward(parameters, x, None)

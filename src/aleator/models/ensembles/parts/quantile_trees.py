@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from aleator.arrays import Arrays
+from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
-from aleator.models.classical.forest import export_trees, grow, tree_predictions
+from aleator.models.classical.forest import export_trees, grow, leaf_finder
 from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of, in_row_order
 from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.interface import Fit, Predictor, Task
@@ -27,18 +27,24 @@ class QuantileTrees(Part):
         return [self._cross_fit(rows.warped) for rows in tasks]
 
     def predictor(self, state: Arrays) -> Predictor:
-        borders = np.rint(len(state["roots"]) * np.cumsum(_SHARES)[:-1]).astype(int)
+        borders = np.rint(len(state["roots"]) * np.cumsum([0, *_SHARES])).astype(int)
+        groups = np.repeat(np.diag(1 / np.diff(borders)), np.diff(borders), axis=0)
+        # Nodes are numbered by their means, so that sorting numbers sorts a row's leaves.
+        order, leaves = state["value"][:, 0].argsort(kind="stable"), leaf_finder(state)
+        place, (mean, variance) = (
+            order.argsort().astype(np.int32),
+            state["value"][order].T.astype(float),
+        )
+        square, weights = mean**2 + variance, groups.astype(bool).mean(axis=0)
 
-        def predict(x: np.ndarray) -> Predictive:
-            leaves = tree_predictions(state, x).astype(float)
-            ordered = np.take_along_axis(leaves, leaves[..., :1].argsort(axis=0, kind="stable"), 0)
-            groups = np.split(ordered, borders)
-            loc = np.column_stack([group[..., 0].mean(axis=0) for group in groups])
-            within = np.column_stack(
-                [g[..., 0].var(axis=0) + g[..., 1].mean(axis=0) for g in groups]
-            )
+        def predict(x: Array) -> Predictive:
+            ordered = np.sort(np.ascontiguousarray(place.take(leaves(x).T).T)).astype(np.intp)
+            own = mean.take(ordered)
+            loc = own @ groups
+            within = np.maximum(square.take(ordered) @ groups - loc**2, 0)
+            between = np.maximum(np.vecdot(own, own) / len(groups) - (loc @ weights) ** 2, 0)
             # A little of the row's own spread and of the table's keeps a component from a spike.
-            blur = 0.1 * leaves[..., 0].var(axis=0)[:, None] + state["blur"]
+            blur = 0.1 * between[:, None] + state["blur"]
             return Predictive.mixture(loc[:, None], np.sqrt(within + blur)[:, None], _SHARES)
 
         return predict
