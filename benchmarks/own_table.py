@@ -1,6 +1,8 @@
 """Time and peak memory of the commands on a user's table.
 
-Targets on 2 cores: compare on 500 rows in 3 minutes; fit and predict at these sizes in 2 GB.
+Targets on 2 cores: compare on 500 rows in 3 minutes, with a first ranking in a quarter of its time;
+fit in 2 GB; predict in 1 GB, and in 6 times what pyarrow needs to read and write the file.
+Usage: python benchmarks/own_table.py [compare | predict]
 """
 
 import os
@@ -26,18 +28,30 @@ def write(path: Path, rows: int, inputs: int) -> None:
 def measure(folder: str, command: str) -> None:
     started = time.perf_counter()
     arguments = [sys.executable, "-m", "aleator", *command.split()]
-    process = subprocess.Popen(arguments, cwd=folder, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(arguments, cwd=folder, stderr=subprocess.PIPE, text=True)
+    for line in process.stderr or ():
+        if line.startswith("Ranking"):
+            print(f"After {time.perf_counter() - started:.0f} s: {line}", end="")
     _, code, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     print(f"{command}: exit {code}, {seconds:.0f} s, {usage.ru_maxrss // 1024} MB", flush=True)
 
 
+def copy(path: Path) -> float:
+    started = time.perf_counter()
+    pyarrow.csv.write_csv(pyarrow.csv.read_csv(path), path.with_stem("copy"))
+    return time.perf_counter() - started
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        # In other processes, since a child's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            for rows, inputs in ((500, 8), (100_000, 50), (1_000_000, 50)):
-                pool.submit(write, Path(scratch, f"{rows}.csv"), rows, inputs).result()
-        measure(scratch, "fit 100000.csv --target y --model hvbll --out model")
-        measure(scratch, "predict model 1000000.csv --out predictions.csv")
-        measure(scratch, "compare 500.csv --target y --out report --cores 2")
+    # Files are made in another process, since a child's peak memory starts from its parent's.
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as pool:
+        if "compare" not in sys.argv:
+            for rows in (100_000, 1_000_000):
+                pool.submit(write, Path(scratch, f"{rows}.csv"), rows, 50).result()
+            measure(scratch, "fit 100000.csv --target y --model hvbll --out model")
+            measure(scratch, "predict model 1000000.csv --out predictions.csv")
+            print(f"pyarrow: {pool.submit(copy, Path(scratch, '1000000.csv')).result():.1f} s")
+        if "predict" not in sys.argv:
+            pool.submit(write, Path(scratch, "500.csv"), 500, 8).result()
+            measure(scratch, "compare 500.csv --target y --out report --cores 2")

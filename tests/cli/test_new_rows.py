@@ -66,3 +66,20 @@ def test_every_row_comes_back_in_order(fit, predict):
     rows = ["mix A,,", "# 2,1.5,900", "Total,1.5,", "B,<1.2,900", "mix C,,"]
     found = predict("\n".join(["design,Co,CO", *rows, "Planned in spring", ""]))
     assert list(found["design"]) == [row.partition(",")[0] for row in rows]
+
+
+def test_blocks_of_plain_lines_and_odd_lines_among_them_read_as_single_rows_do(
+    fit, predict, monkeypatch
+):
+    fit(FRAME)
+    rows = [f"d{i},{1 + i / 1e4},{900 + i % 7}" for i in range(15_000)]
+    odd = ['"a, b",1.5,900', "design,Co,CO", ",,", "a note", "# 2, 1.5 ,NA", "=1+1,<1.2,"]
+    for place, row in zip(range(4500, 15_000, 1900), odd, strict=True):
+        rows[place] = row
+    text = "\r\n".join(["design,Co,CO", *rows])
+    whole = predict(text)
+    monkeypatch.setattr("aleator.tables.layout._CELLS_AT_ONCE", 1)
+    pd.testing.assert_frame_equal(predict(text), whole)
+    assert len(whole) == 15_000 - 3
+    assert {"a, b", "# 2", "'=1+1"} < set(whole["design"])
+    assert "row 15002," in predict(f"{text}\r\nlast,oops,1\r\n")

@@ -44,7 +44,11 @@ def test_a_saved_model_answers_as_it_did_and_again_after_saving(path, tmp_path):
     assert_as_frozen(aleator.load(tmp_path / "again"), path, 1e-5)
 
 
-@pytest.mark.parametrize("path", SAVED, ids=label)
+# Format 1 trained these with other random numbers.
+REDRAWN = {f"format1-{name}" for name in ("mc_dropout", "concrete_dropout", "flipout", "ldbll")}
+
+
+@pytest.mark.parametrize("path", [p for p in SAVED if label(p) not in REDRAWN], ids=label)
 def test_its_settings_and_seed_give_the_same_fit_again(path):
     model = clone(aleator.load(path)).fit(*specimens(wild=path.stem == "auto_wild"))
     # A new fit widens its error bars for a gap, which the first release did not.

@@ -5,12 +5,15 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from aleator.cli import flags
+from joblib import cpu_count
+
+from aleator.cli import flags, head_start
 from aleator.cli.workflow import snakemake_command
 from aleator.data.recipe import Noise, Recipe
 from aleator.data.sets.user_table import as_table
@@ -25,7 +28,7 @@ from aleator.tables.reading import Reading
 
 _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
-_FOLDS = 5
+_FOLDS, _FIRST_RANKING = 5, 4
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 
@@ -67,10 +70,48 @@ def comparison_config(
     return {"studies": [study], "datasets": {name: dataset}, "results": "work"}
 
 
+def _train_ahead(
+    config: dict[str, Any], work: Path, count: int, every_model: bool
+) -> dict[str, Any]:
+    """All models at the table's size, and then those that could win at the smaller ones."""
+
+    def with_labels(labels: Iterable[str] | None) -> dict[str, Any]:
+        own = {} if labels is None else {"labels_at_smaller_sizes": sorted(labels)}
+        return config | {"studies": [study | own for study in config["studies"]]}
+
+    def planned(own: dict[str, Any]) -> Plan:
+        return Plan(parse_config(own | {"results": work}))
+
+    with head_start.workers(count) as pool, flags.progress() as bar:
+        plan, scores = planned(with_labels(())), {}
+        task = bar.add_task("Comparing models", total=len(plan.batches))
+        for ended, _ in enumerate(head_start.train(plan, pool, count), 1):
+            bar.advance(task)
+            if ended in (_FIRST_RANKING, len(plan.batches)):
+                scores = head_start.finished_scores(plan)
+                flags.say(head_start.in_words(*each) for each in scores.items())
+        if not bar.finished:
+            return config
+        best = {label for own in scores.values() for label in head_start.contenders(own)}
+        chosen = with_labels(None if every_model or not best else best | {"constant"})
+        plan = planned(chosen)
+        task = bar.add_task("Learning curves", total=len(plan.batches))
+        with suppress(BrokenExecutor):
+            for _ in head_start.train(plan, pool, count):
+                bar.advance(task)
+    return chosen
+
+
 def run_comparison(
     settings: TableSettings, reading: Reading, models: Sequence[str] | None, out: Path, cores: str
 ) -> None:
     config, work = comparison_config(settings, reading, models), out / "work"
+    if not (cores == "all" or (cores.isdecimal() and int(cores))):
+        raise InputError(f'--cores is a number from 1, or all, and not "{cores}".')
+    # Your own model may end its process, or need the workflow's path to be imported.
+    if all(name in MODELS for name in models or ()):
+        count = min(cpu_count() if cores == "all" else int(cores), len(_MODELS))
+        config = _train_ahead(config, work, count, every_model=bool(models))
     write_text(work / "config.json", json.dumps(config, indent=1))
     for name in ("report.html", "scores.csv"):
         (work / name).unlink(missing_ok=True)
@@ -87,7 +128,7 @@ def run_comparison(
         flags.progress() as bar,
         subprocess.Popen(command, cwd=out, env=environment, stdout=file, stderr=file) as process,
     ):
-        task = bar.add_task("Comparing models", total=len(steps))
+        task = bar.add_task("Finishing the report", total=len(steps))
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SECONDS_BETWEEN_LOOKS)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from pyarrow import cpu_count
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from aleator.arrays import Array

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from math import inf
 from typing import Any
 
 from aleator.data.recipe import Noise, Recipe
@@ -146,9 +147,16 @@ def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
         if labels.count(label) > 1:
             raise InputError(f'Two models have the label "{label}". Give each its own label.')
     variants = {(v.dataset.name, v.address): v for v in _variants(study, datasets)}
+    everywhere = labels if study.labels_at_smaller_sizes is None else study.labels_at_smaller_sizes
+    for label in set(everywhere) - set(labels):
+        raise InputError(f'labels_at_smaller_sizes has "{label}". {suggestion(label, labels)}')
+    sizes = sorted((v.recipe.n_samples or inf, v.dataset.name) for v in variants.values())
+    largest = {name: size for size, name in sizes}
     return [
         Cell(variant, method, _clipping(study, variant, limit))
         for variant, limit, method in product(variants.values(), sorted(set(study.limits)), methods)
+        if method.label in everywhere
+        or (variant.recipe.n_samples or inf) == largest[variant.dataset.name]
     ]
 
 

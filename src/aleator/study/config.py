@@ -92,6 +92,7 @@ class Study(Record):
     networks: Overrides = Field(default_factory=dict)
     seeds: Seeds = tuple(range(10))
     seeds_at_larger_sizes: Seeds | None = None
+    labels_at_smaller_sizes: tuple[str, ...] | None = None
     validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
     test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     folds: Annotated[int, Field(ge=2)] | None = None

@@ -43,7 +43,7 @@ def learning_curves(scores: pd.DataFrame) -> Iterator[Block]:
     for ax, (name, rows) in zip(axes, groups, strict=True):
         means = rows.pivot_table("nll", "n_samples", "label", sort=False).sort_index()
         sizes = means.index.to_numpy(dtype=float)
-        for label in means:
+        for label in means.columns[means.count() > 1]:
             ax.plot(sizes, means[label], markersize=4, linewidth=1, **theme.style(label))
         theme.log_axis(ax, "x", sizes)
         ax.set(title=name, xlabel="Rows", ylabel="Test NLL (nats)")

@@ -1,0 +1,87 @@
+"""Training a comparison's cells before its workflow starts, so that a ranking comes early.
+
+A few processes that stay spare each job its imports. Whatever fails here is left to the workflow,
+which tries it again and reports it.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor, as_completed
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import pandas as pd
+from joblib.externals.loky import ProcessPoolExecutor
+
+from aleator.evaluation.comparison import ranking
+from aleator.study.batches import Batch
+from aleator.study.plan import Plan
+from aleator.study.preparing import prepare, write_variants
+from aleator.study.running import run_batch
+from aleator.study.scoring import score_study
+
+_QUICK_FIRST = ("constant", "bayesian_ridge", "extra_trees", "gp_matern")
+_CONTENDERS = 2
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Executor]:
+    """Each has one thread, as a job of the workflow does."""
+    pool = ProcessPoolExecutor(count, env=dict.fromkeys(_THREADS, "1"))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def train(plan: Plan, pool: Executor, count: int) -> Iterator[Batch]:
+    """Each batch as it ends. The longest starts at once, if there is a core to spare for it."""
+    plan.save()
+    for dataset in plan.datasets.values():
+        if not dataset.path.exists():
+            prepare(dataset)
+    for variants in plan.variants.values():
+        if not (path := plan.variants_path(variants[0].dataset)).exists():
+            write_variants(variants, path)
+
+    def turn(batch: Batch) -> float:
+        model = batch.cells[0].method.model
+        if model == "auto":
+            return -1 if count > 1 else len(_QUICK_FIRST)
+        return _QUICK_FIRST.index(model) if model in _QUICK_FIRST else len(_QUICK_FIRST) + 1
+
+    ordered = sorted(plan.batches.values(), key=turn)
+    started = {pool.submit(_train, plan.path, batch.id): batch for batch in ordered}
+    return (started[each] for each in as_completed(started) if not each.exception())
+
+
+def _train(path: Path, batch: str) -> None:
+    plan = Plan.load(path)
+    log = plan.results / "logs/train" / f"{batch}.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("w", encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
+        run_batch(plan, plan.batches[batch])
+
+
+def finished_scores(plan: Plan) -> dict[str, pd.DataFrame]:
+    """By study's title, the scores of the models that have all their cells."""
+    found = {}
+    for study in plan.scored:
+        scores = score_study(plan, study)
+        done = (scores["status"] == "done").groupby(scores["label"]).transform("all")
+        if scores.loc[done, "label"].nunique() > 1:
+            found[study.title] = scores[done & (scores["test_set"] == "untouched")]
+    return found
+
+
+def contenders(scores: pd.DataFrame) -> set[str]:
+    """The labels that the report could advise, and the next best."""
+    best = {*ranking(scores, "nll").index[:_CONTENDERS]}
+    return best if scores["crps"].isna().all() else best | {ranking(scores, "crps").index[0]}
+
+
+def in_words(title: str, scores: pd.DataFrame) -> str:
+    means = ranking(scores, "nll")["mean"]
+    return f"Ranking so far for {title}, by NLL: " + ", ".join(
+        f"{n} {v:.3f}" for n, v in means.items()
+    )
