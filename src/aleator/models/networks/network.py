@@ -160,9 +160,10 @@ class Network(Model[N]):
 
     def _on_numpy(self, state: Arrays, kind: type) -> Predictor:
         parameters: Any = {n: a.astype(np.float32).astype(kind) for n, a in state.items()}
+        members = len(next(iter(state.values())))
 
         def predict(x: Array) -> Predictive:
-            inputs: Any = x.astype(kind)[None]
+            inputs: Any = np.broadcast_to(x.astype(kind), (members, *x.shape))
             starts = range(0, max(len(x), 1), _BLOCK_ROWS)
             with np.errstate(all="ignore"):
                 blocks = [
