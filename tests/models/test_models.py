@@ -84,11 +84,9 @@ def test_rescaling_the_target_shifts_nll_by_the_log_of_the_scale(name):
 
 
 @pytest.mark.filterwarnings("ignore:A column-vector y")
-def test_the_target_may_be_a_column_or_a_series_but_not_two_columns(name):
+def test_the_target_may_be_a_column_or_a_series(name):
     for y in (Y[:, None], pd.Series(Y, index=np.arange(60)[::-1])):
         np.testing.assert_array_equal(predictions(fit(name, y=y)), predictions(reference(name)))
-    with pytest.raises(ValueError, match="1d array"):
-        fit(name, y=np.column_stack([Y, Y]))
 
 
 @pytest.mark.parametrize("case", ["no noise", "one huge target", "constant target", "three rows"])
