@@ -67,7 +67,8 @@ def comparison_config(
     dataset = settings.model_dump(mode="json", exclude_defaults=True)
     if several:
         dataset["target"] = list(reading.targets)
-    return {"studies": [study], "datasets": {name: dataset}, "results": "work"}
+    jobs = {"group_by": ["model", "n_samples"]}
+    return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs, "results": "work"}
 
 
 def _train_ahead(
@@ -83,7 +84,9 @@ def _train_ahead(
         return Plan(parse_config(own | {"results": work}))
 
     with head_start.workers(count) as pool, flags.progress() as bar:
-        plan, scores = planned(with_labels(())), {}
+        # The default model is always drawn, and its smaller fits fill the cores that end first.
+        always = {"auto", "constant"} & {*config["studies"][0]["models"]}
+        plan, scores = planned(with_labels(always)), {}
         task = bar.add_task("Comparing models", total=len(plan.batches))
         for ended, _ in enumerate(head_start.train(plan, pool, count), 1):
             bar.advance(task)
@@ -93,7 +96,7 @@ def _train_ahead(
         if not bar.finished:
             return config
         best = {label for own in scores.values() for label in head_start.contenders(own)}
-        chosen = with_labels(None if every_model or not best else best | {"constant"})
+        chosen = with_labels(None if every_model or not best else best | always)
         plan = planned(chosen)
         task = bar.add_task("Learning curves", total=len(plan.batches))
         with suppress(BrokenExecutor):

@@ -7,7 +7,9 @@ which tries it again and reports it.
 from collections.abc import Iterator
 from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from math import inf
 from pathlib import Path
+from warnings import catch_warnings, filterwarnings
 
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
@@ -29,7 +31,10 @@ def workers(count: int) -> Iterator[Executor]:
     """Each has one thread, as a job of the workflow does."""
     pool = ProcessPoolExecutor(count, env=dict.fromkeys(_THREADS, "1"))
     try:
-        yield pool
+        with catch_warnings():
+            # A worker that has grown, as by importing torch, is replaced. Nothing is lost.
+            filterwarnings("ignore", "A worker stopped")
+            yield pool
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -44,11 +49,13 @@ def train(plan: Plan, pool: Executor, count: int) -> Iterator[Batch]:
         if not (path := plan.variants_path(variants[0].dataset)).exists():
             write_variants(variants, path)
 
-    def turn(batch: Batch) -> float:
-        model = batch.cells[0].method.model
-        if model == "auto":
-            return -1 if count > 1 else len(_QUICK_FIRST)
-        return _QUICK_FIRST.index(model) if model in _QUICK_FIRST else len(_QUICK_FIRST) + 1
+    def turn(batch: Batch) -> tuple[float, int]:
+        cell, place = batch.cells[0], len(_QUICK_FIRST) + 1
+        if cell.method.model == "auto":
+            place = -1 if count > 1 else len(_QUICK_FIRST)
+        elif cell.method.model in _QUICK_FIRST:
+            place = _QUICK_FIRST.index(cell.method.model)
+        return -(cell.variant.recipe.n_samples or inf), place
 
     ordered = sorted(plan.batches.values(), key=turn)
     started = {pool.submit(_train, plan.path, batch.id): batch for batch in ordered}
@@ -64,10 +71,11 @@ def _train(path: Path, batch: str) -> None:
 
 
 def finished_scores(plan: Plan) -> dict[str, pd.DataFrame]:
-    """By study's title, the scores of the models that have all their cells."""
+    """By study's title, the scores at the table's size of the models that have all those cells."""
     found = {}
     for study in plan.scored:
         scores = score_study(plan, study)
+        scores = scores[scores["n_samples"] == scores["n_samples"].max()]
         done = (scores["status"] == "done").groupby(scores["label"]).transform("all")
         if scores.loc[done, "label"].nunique() > 1:
             found[study.title] = scores[done & (scores["test_set"] == "untouched")]
