@@ -260,11 +260,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         return choose(record, x, count, goal, feasible, were_feasible)
 
     def novelty(self, X: ArrayLike) -> Array:
-        """For each row, whether its inputs are jointly unlike those of the training rows."""
+        """For each row, whether its inputs are jointly unlike any one target's training rows."""
         x = self._matrix(X)
         if self.fitted_.inputs is None:
             raise InputError("This model was saved without what novelty needs. Fit it again.")
-        return self.fitted_.is_novel(x)
+        return np.any([target.fitted.is_novel(x) for target in self.targets_], axis=0)
 
     def explain(self) -> str:
         """What the fit chose, in words. Empty for a model that makes no choices."""

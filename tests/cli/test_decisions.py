@@ -1,11 +1,13 @@
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import aleator
+from aleator.cli.prediction import Question, write_predictions
 from aleator.errors import InputError
 from aleator.study.config_files import parse_config
 from aleator.tables.options import ReadOptions
@@ -116,3 +118,18 @@ def test_compare_scores_run_outs_and_each_of_two_targets(project, monkeypatch):
     page = (project.folder / "out/report.html").read_text()
     assert "the prediction lies above every measured value" in page
     assert page.count("The response to each input.") == 2
+
+
+def test_each_target_is_marked_by_the_rows_that_it_was_measured_in(run, capsys):
+    x = np.linspace(0, 1, 64)
+    noise = np.random.default_rng(0).normal(size=(2, 64)) / 9
+    table = pd.DataFrame({"x": x, "y": x + noise[0], "z": np.where(x < 0.3, x + noise[1], np.nan)})
+    table.to_csv("gaps.csv", index=False)
+    pd.DataFrame({"x": [0.15, 0.9]}).to_csv("new.csv", index=False)
+    flags = ("--target", "y", "--target", "z", "--model", "bayesian_ridge", "--conformal")
+    assert run("fit", "gaps.csv", *flags, "--out", "m")[0] == 0
+    write_predictions(aleator.load("m"), Path("new.csv"), ReadOptions(), Question(), Path("p.csv"))
+    out, said = pd.read_csv("p.csv"), capsys.readouterr().err
+    assert out["outside_training_range"].tolist() == out["novelty"].tolist() == [False, True]
+    assert 'infinite for "z"' in said
+    assert 'infinite for "y"' not in said

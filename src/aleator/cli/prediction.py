@@ -23,7 +23,7 @@ from aleator.errors import InputError
 from aleator.estimator import Regressor, interval
 from aleator.evaluation.conformal import rows_needed
 from aleator.files import atomic
-from aleator.preprocessing.columns import Column
+from aleator.preprocessing.columns import Column, encode
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines
@@ -124,7 +124,11 @@ def _answers(
         answers |= {f"{target.name}_{name}" if several else name: a for name, a in own.items()}
     if question.limits:
         answers["probability_of_meeting"] = joint.probability(question.limits)
-    answers["outside_training_range"] = np.any([c.is_outside(inputs[c.name]) for c in used], axis=0)
+    outside = [column.is_outside(inputs[column.name]) for column in used]
+    if several:  # A target with gaps was measured over a range of its own.
+        x = encode(model.columns_ or (), frame)
+        outside += [target.record.is_outside(x) for target in model.targets_]
+    answers["outside_training_range"] = np.any(outside, axis=0)
     answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
     is_older = model.fitted_.inputs is None
     answers["novelty"] = np.full(len(frame), np.nan) if is_older else model.novelty(frame)
@@ -186,10 +190,10 @@ def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Que
         )
     if model.fitted_.inputs is None:
         notes.append("The column novelty is empty, as this model is older than it. Fit it again.")
-    if 0 < len(model.calibration_) < rows_needed(question.level):
-        notes.append(
-            f"The bounds are infinite: a conformal level of {question.level} needs "
-            f"{rows_needed(question.level)} calibration rows, and the model has "
-            f"{len(model.calibration_)}. Lower --level, or fit to more rows."
-        )
-    return notes
+    return notes + [
+        f'The bounds are infinite for "{target.name}": a conformal level of {question.level} needs '
+        f"{rows_needed(question.level)} calibration rows, and the model has "
+        f"{len(target.calibration)}. Lower --level, or fit to more rows."
+        for target in model.targets_
+        if 0 < len(target.calibration) < rows_needed(question.level)
+    ]

@@ -130,13 +130,8 @@ class Tolerance:
             yield "Errors have a longer tail on the bound's side than it assumes. It may be unsafe."
         if self.record.is_beyond_measured(bounds).any():
             yield "Some bounds lie beyond every measured value, so they are extrapolations."
-        if self._is_outside(x).any():
+        if self.record.is_outside(x).any():
             yield "Some rows are outside the training range, where the confidence does not hold."
-
-    def _is_outside(self, x: Array) -> Array:
-        low, high = np.fmin.reduce(self.rows.x), np.fmax.reduce(self.rows.x)
-        slack = 3 * (high - low) / len(self.rows)
-        return ((x < low - slack) | (x > high + slack)).any(axis=1)
 
     def _factor(self, leverage: Array, freedom: Array) -> Array:
         """In standard deviations of the noise, below the predicted centre."""

@@ -102,3 +102,9 @@ class Record:
     def is_beyond_measured(self, values: Array) -> Array:
         """Past every measured value, on a side where rows were censored."""
         return (values < self.measured[0]) | (values > self.measured[1])
+
+    def is_outside(self, x: Array) -> Array:
+        """Further beyond the range of the rows' inputs than a few of their spacings."""
+        low, high = np.fmin.reduce(self.rows.x), np.fmax.reduce(self.rows.x)
+        slack = 3 * (high - low) / len(self.rows)
+        return ((x < low - slack) | (x > high + slack)).any(axis=1)
