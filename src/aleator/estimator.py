@@ -386,7 +386,28 @@ class Regressor(RegressorMixin, BaseEstimator):
                 "error bars for them. Fit it again.",
                 stacklevel=3,
             )
+        for name in self._with_unknown_labels(x):
+            warnings.warn(
+                f'"{name}" has labels that the model has never seen. Do not trust its answers or '
+                "their error bars for those rows.",
+                stacklevel=3,
+            )
         return x
+
+    def _with_unknown_labels(self, x: Array) -> list[str]:
+        """Unless rare labels in training have shown what to expect of one."""
+        texts = [column.name for column in self.columns_ or () if column.kind == "text"]
+        inputs = positions(self.columns_ or ()) if texts else {}
+
+        def has_unknown(rows: Array, name: str) -> bool:
+            return bool((rows[:, inputs[name]].sum(axis=1) == 0).any())
+
+        seen = [target.kept.rows.x for target in self.targets_ if target.kept]
+        return [
+            name
+            for name in texts
+            if has_unknown(x, name) and not all(has_unknown(rows, name) for rows in seen)
+        ]
 
     def _bounds(self) -> dict[str, Any]:
         if isinstance(self.bounds, str):

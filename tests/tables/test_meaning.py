@@ -172,3 +172,13 @@ def test_a_tab_among_aligned_numbers_is_a_space(tmp_path):
     (tmp_path / "t.data").write_text("".join(lines))
     reading = read_training_table(tmp_path / "t.data", "1", ReadOptions())
     np.testing.assert_array_equal(reading.target, STRENGTH)
+
+
+@pytest.mark.parametrize("answer", ["predict", "predict_interval", "tolerance_bound"])
+def test_a_label_that_was_never_seen_gets_a_warning(answer, recwarn):
+    frame = pd.DataFrame({"resin": np.resize(["p", "q"], ROWS), "load": LOAD})
+    ask = getattr(Regressor("bayesian_ridge").fit(frame, STRENGTH), answer)
+    ask(frame)
+    assert not [each for each in recwarn if "never seen" in str(each.message)]
+    with pytest.warns(UserWarning, match='"resin" has labels that the model has never seen'):
+        ask(frame.replace("p", "pp"))
