@@ -182,3 +182,7 @@ def test_a_label_that_was_never_seen_gets_a_warning(answer, recwarn):
     assert not [each for each in recwarn if "never seen" in str(each.message)]
     with pytest.warns(UserWarning, match='"resin" has labels that the model has never seen'):
         ask(frame.replace("p", "pp"))
+
+
+def test_percentages_are_said_to_be_shares(read):
+    assert 'such as "55.0%" are read as shares of 1' in account(read(["55.0%", "61.5%", "7%"]))

@@ -174,10 +174,11 @@ def _written_numbers(cells: Cells, marks: str) -> pd.Series:
         raise cells.error(
             bad,
             "is not a number. Correct it, name it with --na-values if it means missing, write "
-            "<LOD if it means below detection, or give the column to --text or --drop.",
+            "<LOD if it means below detection, or fit with the column in --text or --drop.",
         )
     for how, where in ways.items():
         cells.remark(where, how)
+    cells.remark(text.str.endswith("%"), "as shares of 1, so that 12% is 0.12")
     return numbers.mask(ways[_HALF] & (numbers > 0), numbers / 2) if ways else numbers
 
 
