@@ -157,3 +157,11 @@ def test_censored_rows_are_scored_by_their_tail_and_keep_coverage_at_its_level()
     shares = covered(p, seen, np.array([0.5, 0.9]), sides).mean(axis=0)
     np.testing.assert_allclose(shares, [0.5, 0.9], atol=0.01)
     assert pd.isna([score(p[:9], seen[:9], censored=sides[:9])[s] for s in ("crps", "r2")]).all()
+
+
+@pytest.mark.parametrize(("side", "bounds"), [(-1, (1, None)), (1, (None, 9))])
+def test_a_bound_that_censored_rows_lie_beyond_is_refused(side, bounds):
+    x = np.linspace(0, 10, 40)
+    censored = side * (x < 1 if side < 0 else x > 9)
+    with pytest.raises(InputError, match="no bound of the target"):
+        Regressor("gp_matern", bounds=bounds).fit(x[:, None], x.clip(1, 9), censored=censored)

@@ -9,6 +9,7 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.link import Link
 from aleator.distributions.linked import Linked, as_gaussians
 from aleator.distributions.predictive import Predictive
+from aleator.errors import InputError
 from aleator.models.piles import fit_piles, pile_probabilities
 from aleator.models.settings import Settings
 from aleator.observations import Observations
@@ -71,6 +72,12 @@ class TargetScale:
         """Where tests were stopped says nothing of the target's bounds, and makes no pile."""
         given = None if settings.target_bounds == "infer" else settings.target_bounds
         low, high = given_bounds(given or (None, None), rows.y)
+        for side, end, where in ((-1, low, "below"), (1, high, "above")):
+            if count := np.count_nonzero((rows.sides == side) & (rows.y == end)):
+                raise InputError(
+                    f"Censored rows that lie {where} the bound {end:g}: {count:,}. The limit of a "
+                    "measurement is no bound of the target. Widen the bounds, or give none."
+                )
         rows = replace(rows, x=Warp.learn(rows.x).apply(rows.x))
         if settings.target_link == "infer":
             link = choose_censored_link(rows, low, high)
