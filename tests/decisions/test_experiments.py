@@ -69,3 +69,11 @@ def test_expected_improvement_matches_quadrature(gain):
 def test_a_wrong_request_is_named(hill, wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
         hill.suggest(GRID, **wrong)
+
+
+def test_a_candidate_with_a_gap_comes_last():
+    x = np.linspace(0, 1, 30)[:, None]
+    y = x[:, 0] + np.random.default_rng(0).normal(size=30) / 20
+    model = Regressor("bayesian_ridge").fit(x, y)
+    for goal in ("maximize", "learn"):
+        assert model.suggest([[np.nan], [0.2], [0.6]], 3, goal)[-1] == 0

@@ -41,6 +41,8 @@ def choose(
     )
     typical = np.sqrt(2 * points.var(axis=0).sum()) or 1.0
     ignorance = np.maximum(ignorance, _LEAST_IGNORANCE * noise)
+    # A gap widens the prediction, which would pass for promise, but such a test cannot be run.
+    incomplete = (np.isnan(x) & ~fitted.preprocessing.imputation.flagged).any(axis=1)
     picks: list[int] = []
     nearest = np.full(len(x), np.inf)
     for _ in range(count):
@@ -51,7 +53,7 @@ def choose(
             # Augmented expected improvement (Huang et al. 2006): noise hides what a test teaches.
             value += _log_improvement(sign * mean - best, np.sqrt(ignorance))
             value += np.log1p(-np.sqrt(noise / (noise + ignorance)))
-        order = np.lexsort((-value, nearest == 0, nearest < _NEAR_COPY))
+        order = np.lexsort((-value, nearest == 0, nearest < _NEAR_COPY, incomplete))
         picks.append(int(order[~np.isin(order, picks)][0]))
         distance = np.linalg.norm(points - points[picks[-1]], axis=1) / typical
         nearest = np.minimum(nearest, distance)
