@@ -37,6 +37,8 @@ class _Scorer:
         self, estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         p, target = predict_distribution(estimator, X), np.asarray(y, dtype=float).ravel()
+        if not isinstance(p, Predictive):
+            raise InputError("A scorer takes one target. Score a model for each target in turn.")
         if self.name == "coverage":
             values = covered(p, target, np.array([self.level]))[:, 0]
         elif self.name == "crps":

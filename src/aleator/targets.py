@@ -90,6 +90,9 @@ def labels(groups: ArrayLike | None) -> Array | None:
     if groups is None:
         return None
     values = np.asarray(groups)
+    if values.size != len(values):
+        raise InputError("groups takes one label for each row. Join its columns into one.")
+    values = values.ravel()
     codes, distinct = pd.factorize(values, sort=True)
     if values.dtype.kind == "f" and (values % 1 > 0).any() and len(distinct) > 0.8 * len(values):
         warnings.warn(

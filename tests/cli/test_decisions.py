@@ -133,3 +133,28 @@ def test_each_target_is_marked_by_the_rows_that_it_was_measured_in(run, capsys):
     assert out["outside_training_range"].tolist() == out["novelty"].tolist() == [False, True]
     assert 'infinite for "z"' in said
     assert 'infinite for "y"' not in said
+
+
+def test_one_condition_takes_the_column_that_the_message_asks_for(run):
+    table = pd.DataFrame(
+        {"batch": np.arange(30) % 5, "y": np.random.default_rng(0).normal(size=30)}
+    )
+    flags = ("fit", "one.csv", "--target", "y", "--group", "batch", "--out", "m")
+    table.to_csv("one.csv", index=False)
+    assert "add a column with the same number" in run(*flags)[0]
+    table.assign(condition=1).to_csv("one.csv", index=False)
+    assert run(*flags, "--model", "bayesian_ridge")[0] == 0
+    assert run("predict", "m", "one.csv", "--basis", "B", "--out", "p.csv")[0] == 0
+    assert (pd.read_csv("p.csv")["b_basis"] < table["y"].quantile(0.1)).all()
+    table.to_csv("one.csv", index=False)
+    assert 'no column "condition". Add it.' in run("predict", "m", "one.csv", "--out", "p.csv")[0]
+
+
+def test_groups_may_be_one_column_and_a_scorer_takes_one_target(two_targets):
+    x, y = two_targets[["thickness"]], two_targets[["strength", "strain"]]
+    model = aleator.Regressor("bayesian_ridge").fit(x, y, two_targets[["resin"]])
+    assert len(set(model.targets_[0].record.rows.groups)) == 3
+    with pytest.raises(InputError, match="one label for each row"):
+        model.fit(x, y, two_targets[["resin", "specimen"]])
+    with pytest.raises(InputError, match="takes one target"):
+        aleator.scorer("crps")(model, x, y)

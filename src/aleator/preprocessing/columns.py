@@ -87,7 +87,10 @@ def learn_columns(frame: pd.DataFrame) -> list[Column]:
     columns = [_learn(str(name), values) for name, values in frame.items()]
     if all(column.kind == "unused" for column in columns):
         reasons = "; ".join(column.describe() for column in columns) or "there is only the target"
-        raise InputError(f"No column can serve as an input: {reasons}.")
+        raise InputError(
+            f"No column can serve as an input: {reasons}. If all rows are of one condition, add a "
+            "column with the same number in each."
+        )
     return columns
 
 

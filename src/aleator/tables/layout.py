@@ -74,6 +74,8 @@ class Layout:
         try:
             return find_column(name, names, str(self.path))
         except InputError as error:
+            if not names:
+                raise InputError(f'{self.path} has no column "{name}". Add it.') from None
             hint = " No header was found: give the column's number, or --header-row."
             raise InputError(f"{error}{'' if self.header.rows else hint}") from None
 
