@@ -1,6 +1,7 @@
-# make        set up, and run the quick benchmark
-# make test   set up, and run the tests
-# make lint   check style and types
+# make            set up, and run the quick benchmark
+# make test       set up, and run the tests
+# make test-all   also those that take a minute or more each
+# make lint       check style and types
 PYTHON ?= python3
 VENV ?= .venv
 CORES ?= all
@@ -15,15 +16,16 @@ TORCH := $(shell sed -n 's/^torch==//p' envs/constraints.txt)
 CUDA ?= $(or $(patsubst $(VENV)/.torch-%,%,$(wildcard $(VENV)/.torch-*)),$(shell nvidia-smi >/dev/null 2>&1 && echo 1 || echo 0))
 BUILD = $(if $(filter 0,$(CUDA)),cpu,cu$(subst .,,$(CUDA)))
 
-.PHONY: benchmark setup test lint
+.PHONY: benchmark setup test test-all lint
 
 benchmark: setup
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 setup: $(VENV)/.installed
 
-test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
+test: CHOICE = -m "not slow"
+test test-all: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder $(CHOICE)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

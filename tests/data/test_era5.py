@@ -186,6 +186,7 @@ def test_the_arco_route_reads_a_global_store_up_to_its_valid_time(tmp_path):
         fetched(tmp_path, source="arco", store=str(tmp_path / "nothing"))
 
 
+@pytest.mark.slow
 def test_the_workflow_keeps_finished_pieces_and_goes_from_download_to_report(project, monkeypatch):
     models = {"models": ["hvbll", "vbll"], "networks": {"epochs": 30}}
     weather = {"extends": "era5", "cases": [{"dataset": "era5", "sizes": 200}], "seeds": 2} | models
@@ -217,6 +218,7 @@ def test_the_workflow_keeps_finished_pieces_and_goes_from_download_to_report(pro
     assert not any(KEY in text for text in [first.output, *(log.read_text() for log in logs)])
 
 
+@pytest.mark.slow
 def test_own_files_are_keyed_by_their_content(project):
     def save(offset):
         field = made_up(["2020-01-01"], np.arange(90, -91.0, -5), np.arange(0.0, 360, 5))

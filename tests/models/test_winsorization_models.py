@@ -189,6 +189,7 @@ def test_the_architecture_search_prefers_wider_layers_and_never_reads_test_rows(
     assert min(found["hidden"]) > 2
 
 
+@pytest.mark.slow
 def test_the_architecture_rule_writes_its_result(project):
     space = {
         "study": "small",

@@ -80,6 +80,7 @@ def test_own_models_join_a_study_and_editing_their_files_trains_only_them(projec
     assert [cell.split()[0] for cell in project.train()] == ["Ours", "Plain"]
 
 
+@pytest.mark.slow
 def test_a_table_in_the_config_is_keyed_by_its_content(project):
     datasets = {"tests": {"path": "my {tests}.csv", "target": "strength", "time": "tested"}}
     cases = [{"dataset": "tests"}, {"dataset": "airfoil", "sizes": 50}]

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from interruptions import held_at_seed_2, wait_for
 from project import small_study
 
@@ -27,6 +29,7 @@ def test_a_job_that_is_killed_loses_only_the_cell_that_it_was_training(project):
     assert kept.items() <= project.stored().items()
 
 
+@pytest.mark.slow
 def test_after_snakemake_is_killed_its_job_finishes_and_nothing_is_retrained(project):
     with held_at_seed_2(project, project.command()) as (snakemake, _):
         snakemake.kill()
@@ -133,6 +136,7 @@ def test_a_report_can_be_built_from_what_has_finished_whatever_kernels_there_are
     assert trained.stored() == before
 
 
+@pytest.mark.slow
 def test_clean_lists_unused_cells_and_removes_them_only_on_request(trained):
     trained.configure(small_study(models="constant", seeds=3))
     clean = ["clean", "--configfile", "run.yaml"]

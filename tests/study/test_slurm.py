@@ -64,6 +64,7 @@ def training_log(project, job):
     ).read_text()
 
 
+@pytest.mark.slow
 def test_a_study_that_needs_three_times_the_limit_ends_without_a_retry(project):
     cluster = {"partition": "short", "max_minutes": 1}
     project.configure(
@@ -78,6 +79,7 @@ def test_a_study_that_needs_three_times_the_limit_ends_without_a_retry(project):
     assert "Nothing to be done" in project.call(command("cells")).output
 
 
+@pytest.mark.slow
 def test_a_preempted_job_is_redone_without_a_retry(project):
     with held_at_seed_2(project, command("cells", "--retries", "0")) as (snakemake, _):
         urgent = ["sbatch", "-p", "urgent", "-c", "4", "-o", "/dev/null", "--wrap", "true"]
@@ -147,6 +149,7 @@ def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(proj
     pd.testing.assert_frame_equal(project.scores()[columns], local.score()[columns], rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_gpu_that_torch_cannot_use_fails_with_the_reason_and_one_switch_does_without(
     project, monkeypatch
 ):
@@ -163,6 +166,7 @@ def test_a_gpu_that_torch_cannot_use_fails_with_the_reason_and_one_switch_does_w
     assert "TresPerJob" not in jobs()[-1]
 
 
+@pytest.mark.slow
 def test_a_cancelled_job_keeps_its_finished_cells(project):
     with held_at_seed_2(project, command("cells", "--retries", "0")) as (snakemake, _):
         subprocess.run(["scancel", jobs()[-1]["JobId"]], check=True)
@@ -173,6 +177,7 @@ def test_a_cancelled_job_keeps_its_finished_cells(project):
     assert kept.items() <= project.stored().items()
 
 
+@pytest.mark.slow
 def test_after_snakemake_is_killed_the_documented_commands_finish_the_run(project):
     with held_at_seed_2(project, command("cells")) as (snakemake, _):
         snakemake.kill()
@@ -185,6 +190,7 @@ def test_after_snakemake_is_killed_the_documented_commands_finish_the_run(projec
     assert kept.items() <= project.stored().items()
 
 
+@pytest.mark.slow
 def test_edits_while_jobs_wait_never_store_a_result_under_the_wrong_key(project):
     project.configure(small_study())
     subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
