@@ -1,5 +1,7 @@
 """`predict` reads a table as `fit` did, and gives back every row."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -83,3 +85,22 @@ def test_blocks_of_plain_lines_and_odd_lines_among_them_read_as_single_rows_do(
     assert len(whole) == 15_000 - 3
     assert {"a, b", "# 2", "'=1+1"} < set(whole["design"])
     assert "row 15002," in predict(f"{text}\r\nlast,oops,1\r\n")
+
+
+def test_predict_needs_none_of_the_packages_that_train_or_plan(run):
+    assert run("fit", "t.csv", "--target", "strength", "--effort", "quick", "--out", "m")[0] == 0
+    absent = ["torch", "gpytorch", "snakemake", "ruamel", "yaml", "matplotlib", "xarray", "jinja2"]
+    code = f"""
+import sys
+class Absent:
+    def find_spec(name, *_):
+        if name in {absent}:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent)
+from aleator.cli.main import main
+main()
+"""
+    arguments = ["predict", "m", "t.csv", "--basis", "B", "--out", "p.csv"]
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len(pd.read_csv("p.csv")) == 60

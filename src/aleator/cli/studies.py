@@ -1,13 +1,14 @@
 """Commands that look after a run of the workflow."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aleator.errors import InputError
-from aleator.study.config_files import load_config
-from aleator.study.plan import Plan
+
+if TYPE_CHECKING:
+    from aleator.study.plan import Plan
 
 ConfigFiles = Annotated[
     list[Path] | None,
@@ -21,8 +22,13 @@ ConfigValues = Annotated[
 ]
 
 
-def _plan(context: typer.Context, configfile: list[Path] | None, config: list[str] | None) -> Plan:
+def _plan(
+    context: typer.Context, configfile: list[Path] | None, config: list[str] | None
+) -> "Plan":
     """As in Snakemake, one --config may be followed by several values."""
+    from aleator.study.config_files import load_config
+    from aleator.study.plan import Plan
+
     return Plan(load_config(configfile or [], [*(config or []), *context.args]))
 
 
