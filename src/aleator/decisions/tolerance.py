@@ -222,7 +222,8 @@ def batch_scatter(record: Record) -> Iterator[str]:
         total = float(np.median(held.upper - held.lower) / (2 * ndtri(0.95)))
     yield (
         f"The scatter between its {batches.number:,} groups is about {total * share**0.5:.3g}, and "
-        f"that within them {total * (1 - share) ** 0.5:.3g}, as standard deviations at a typical row."
+        f"that within them {total * (1 - share) ** 0.5:.3g}, as standard deviations at a "
+        "typical row."
     )
 
 
