@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.base import clone
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
@@ -61,6 +60,8 @@ def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
 
 def out_of_fold(forest: Any, task: Task, folds: Sequence[Array]) -> Array:
     """Shape (2, rows): each row's mean and variance over a forest that never saw its fold."""
+    from sklearn.base import clone  # slow to import, and most jobs never need it
+
     moments = np.empty((2, len(task.y)))
     for fold in folds:
         rest = np.setdiff1d(np.arange(len(task.y)), fold)
