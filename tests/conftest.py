@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import sys
@@ -10,10 +11,21 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
-from project import Project, small_study  # noqa: E402
+from project import ROOT, Project, small_study  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Compile and hash the library once, and not again in every copy of the project."""
+    if not hasattr(config, "workerinput") and not sys.dont_write_bytecode:
+        from aleator.study.keys import our_module
+
+        compileall.compile_dir(ROOT / "src", quiet=1)
+        for path in (ROOT / "src").glob("aleator/**/*.py"):
+            parts = path.relative_to(ROOT / "src").with_suffix("").parts
+            our_module(".".join(parts).removesuffix(".__init__"))
 
 
 def pytest_runtest_setup(item):

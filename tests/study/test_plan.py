@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from aleator.errors import InputError
+from aleator.study import keys
 from aleator.study.config_files import load_config, parse_config, read_yaml
 from aleator.study.keys import analyse
 from aleator.study.plan import Plan
@@ -108,6 +109,26 @@ def test_the_hash_of_code_is_the_same_on_every_python_version():
 )
 def test_the_hash_of_code_follows_what_it_does(old, new, same):
     assert (analyse(SOURCE.replace(old, new))[0] == analyse(SOURCE)[0]) == same
+
+
+def test_a_remembered_hash_serves_only_the_code_and_the_hasher_that_gave_it(tmp_path, monkeypatch):
+    analysed = []
+    monkeypatch.setattr(keys, "PACKAGE", tmp_path)
+    monkeypatch.setattr(keys, "analyse", lambda source: analysed.append(source) or analyse(source))
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+
+    def in_a_new_job(source):
+        (tmp_path / "part.py").write_bytes(source)
+        keys._remembered.cache_clear()
+        assert keys.our_module("aleator.part") == (analyse(source)[0], ["os"])
+        return len(analysed)
+
+    assert [in_a_new_job(b"import os; x = %d" % x) for x in (1, 1, 2, 2)] == [1, 1, 2, 2]
+    monkeypatch.setattr(keys, "_ANALYSER", "another")
+    assert in_a_new_job(b"import os; x = 2") == 3
+    (file,) = tmp_path.glob("__pycache__/*.json")
+    file.write_text("{")
+    assert in_a_new_job(b"import os; x = 2") == 4
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

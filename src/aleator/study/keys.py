@@ -4,16 +4,18 @@ import ast
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import packages_distributions, version
-from importlib.util import resolve_name
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from typing import Any
 
 from aleator import _HOMES
 from aleator.errors import InputError
+from aleator.files import sha256, write_text
 from aleator.locations import PACKAGE
 from aleator.moved import CONTENTS, current_name
 
@@ -36,6 +38,7 @@ NOT_IN_KEYS = frozenset(
     }
 )
 _IMPORT_STRING = re.compile(rb'"(aleator(?:\.\w+)+)(?::\w+)?"')
+_ANALYSER = sha256(Path(__file__))
 
 
 def digest(*parts: Any) -> str:
@@ -120,13 +123,30 @@ def _file(folder: Path, parts: Sequence[str]) -> Path | None:
 
 
 def _node(name: str, path: Path) -> tuple[str, list[str]]:
-    code, imports = analyse(path.read_bytes())
+    code, imports = _remembered(path, path.read_bytes())
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
     absolute = []
     for each in imports:
         with suppress(ImportError):  # a relative import that has no package
             absolute.append(resolve_name(each, package))
     return code, absolute
+
+
+@cache
+def _remembered(path: Path, source: bytes) -> tuple[str, Sequence[str]]:
+    """`analyse`, kept beside the module's bytecode: it takes seconds, and every job plans again."""
+    if not path.is_relative_to(PACKAGE):
+        return analyse(source)
+    stamp = hashlib.sha256(_ANALYSER.encode() + source).hexdigest()
+    file = Path(cache_from_source(str(path))).with_suffix(".json")
+    with suppress(OSError, ValueError, KeyError):
+        code, imports = json.loads(file.read_bytes())[stamp]
+        return code, imports
+    found = analyse(source)
+    if not sys.dont_write_bytecode:
+        with suppress(OSError):
+            write_text(file, json.dumps({stamp: found}))
+    return found
 
 
 @cache
