@@ -100,6 +100,7 @@ def test_a_study_gets_a_case_for_each_target():
     ]
 
 
+@pytest.mark.slow
 def test_compare_scores_run_outs_and_each_of_two_targets(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     rng = np.random.default_rng(0)

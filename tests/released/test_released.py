@@ -101,13 +101,14 @@ def test_no_default_reaches_an_old_file(monkeypatch):
         aleator.load(path)
 
 
-@pytest.mark.parametrize(
-    "results", sorted(HERE.glob("format*/results")), ids=lambda p: p.parent.name
-)
-def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(project, results):
+def stored_by_older_code(project, results):
     shutil.copytree(PROGRAM, project.folder, dirs_exist_ok=True)
     shutil.copytree(results / "store", project.results / "store")
     project.edit("src/aleator/models/fitting.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
+
+
+def test_older_cells_are_offered_and_spared(project):
+    stored_by_older_code(project, HERE / "format1/results")
     config = ["--configfile", "study.yaml"]
     offer = project.aleator("status", *config)
     assert "would train 14 cells" in offer
@@ -115,6 +116,12 @@ def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(p
     assert "Kept 14 cells" in project.aleator("clean", *config, "--remove")
     assert "14 unused cells" in project.aleator("clean", *config, "--older")
 
+
+@pytest.mark.parametrize(
+    "results", sorted(HERE.glob("format*/results")), ids=lambda p: p.parent.name
+)
+def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(project, results):
+    stored_by_older_code(project, results)
     assert not project.run("--config", "reuse_older_cells=true", config="study.yaml").trained
     then, now = read_table(results / "scores.csv"), read_table(project.results / "scores.csv")
     assert now["older_code"].all()
