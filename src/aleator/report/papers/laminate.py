@@ -53,6 +53,7 @@ def margin_map(results: StudyResults) -> Block:
         contours = ax.tricontourf(position, radius, values, levels, cmap=colours)
         drawing.colorbar(contours, format="%.2f")
         ax.set(title=title, xlabel=table.inputs[0])
+        ax.locator_params("x", nbins=4)
         ax.grid(False)
         if title in margins and values.min() < 0 < values.max():
             ax.tricontour(position, radius, values, [0], colors=theme.INK)
