@@ -125,7 +125,7 @@ def test_the_study_ends_in_a_report_with_published_scores_beside_ours(project):
     project.configure(study, jobs={"group_by": []})
     project.run()
     for words in (
-        "bayesian_ridge has the lowest CRPS on 2 tables",
+        "bayesian_ridge has the lowest mean CRPS over 2 tables",
         "oracle (published)",
         "fitting time",
     ):

@@ -46,14 +46,14 @@ def ranking(scores: pd.DataFrame) -> Iterator[Block]:
         f" (95 % interval {second['lower']:.3f} to {second['upper']:.3f})" if len(crps) > 1 else ""
     )
     yield finding(
-        f"{best} has the lowest CRPS on {counted(len(crps), 'table')}{doubt}.",
+        f"{best} has the lowest mean CRPS over {counted(len(crps), 'table')}{doubt}.",
         f"That of {second.name} is {second['ratio']:.3f} times as high{interval}.",
     )
     seconds = np.exp(np.log(by_table(scores, "seconds")).mean())
     more = {"90 % coverage": by_table(scores, "coverage_90").mean(), "Seconds": seconds}
     yield table(
         _named(found).assign(**more).reset_index(names="Model"),
-        f"CRPS over that of {best}. Lower is better. Seconds are the geometric mean for one fit.",
+        f"CRPS over that of {best}. Lower is better. Ratios and fitting times are geometric means.",
     )
     yield _against_time(found.drop("constant", errors="ignore"), seconds, best)
     yield table(
