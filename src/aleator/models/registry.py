@@ -84,6 +84,7 @@ MODELS = {
     "extra_trees": Entry(
         "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU
     ),
+    "helped": Entry("aleator.models.helped:Helped", s.HelpedSettings, _CPU),
 }
 
 # Other libraries' models. They cannot be saved, and each needs the extra of its own name.

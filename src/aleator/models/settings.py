@@ -151,6 +151,7 @@ class VgpSettings(NetworkSettings):
 
 class ConcreteDropoutSettings(NetworkSettings):
     start_rate: Fraction = 0.02
+    drop_inputs: Annotated[bool, Added(before=False)] = False
     draws: Count = 32
 
 
@@ -201,3 +202,7 @@ class SvrSettings(Settings):
 class ExtraTreesSettings(Settings):
     trees: Many = 200
     min_leaf_rows: PositiveInt = 1
+
+
+class HelpedSettings(Settings):
+    rival: Literal["gp_matern", "extra_trees", "dvi"] = "gp_matern"
