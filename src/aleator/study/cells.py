@@ -141,7 +141,8 @@ class Cell:
 
 
 def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
-    methods = [_method(each, study, config) for choice in study.models for each in choice.varied()]
+    choices = [each for choice in study.models for each in choice.varied()]
+    methods = {_method(choice, study, config): choice.seeds for choice in choices}
     labels = [method.label for method in methods]
     for label in labels:
         if labels.count(label) > 1:
@@ -157,6 +158,7 @@ def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
         for variant, limit, method in product(variants.values(), sorted(set(study.limits)), methods)
         if method.label in everywhere
         or (variant.recipe.n_samples or inf) == largest[variant.dataset.name]
+        if variant.recipe.seed in (methods[method] or [variant.recipe.seed])
     ]
 
 
@@ -184,6 +186,8 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
         if named.setdefault(dataset.name, dataset).address != dataset.address:
             raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
         sizes = sorted(case.sizes, key=lambda size: size or float("inf"))
+        if not study.middle_sizes:
+            del sizes[1:-1]
         for omitted, size in product(
             case.omitted, sizes[:1] if study.smallest_size_only else sizes
         ):

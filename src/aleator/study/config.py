@@ -53,12 +53,16 @@ class Case(Record):
 
 
 class ModelChoice(Record):
-    """A model in a study. The label tells apart several settings of one model."""
+    """A model in a study. The label tells apart several settings of one model.
+
+    With `seeds`, it runs on only those of the study's seeds.
+    """
 
     model: str
     label: str | None = None
     settings: Overrides = Field(default_factory=dict)
     vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    seeds: Seeds | None = None
 
     def varied(self) -> Iterator["ModelChoice"]:
         """One choice for each combination of the values in `vary`."""
@@ -68,9 +72,8 @@ class ModelChoice(Record):
                 self.label or self.model.rpartition(":")[2],
                 *(f"{k}={v}" for k, v in chosen.items()),
             ]
-            yield ModelChoice(
-                model=self.model, label=" ".join(words), settings=self.settings | chosen
-            )
+            changes = {"label": " ".join(words), "settings": self.settings | chosen, "vary": {}}
+            yield self.model_copy(update=changes)
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +91,7 @@ class Study(Record):
     cases: tuple[Case, ...] = ()
     published: FilePath | None = None
     smallest_size_only: bool = False
+    middle_sizes: bool = True
     models: Listed[ModelChoice] = ()
     networks: Overrides = Field(default_factory=dict)
     seeds: Seeds = tuple(range(10))
@@ -108,6 +112,11 @@ class Study(Record):
     def _has_content(self) -> Self:
         if not bool(self.cases) == bool(self.models) != bool(self.summarises):
             raise ValueError("a study needs either cases and models, or summarises.")
+        for choice in self.models:
+            if not set(choice.seeds or ()) <= set(self.seeds):
+                raise ValueError(
+                    f"the seeds of {choice.label or choice.model} must be among the study's own."
+                )
         return self
 
     def cell_count(self) -> int:
