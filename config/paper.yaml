@@ -1,8 +1,19 @@
-# The papers' own networks, epochs and repeats, for a GPU cluster. Priors, which the papers do
-# not give, keep their defaults.
+# The papers' own networks, epochs and repeats, for a GPU cluster. What they do not state, such as
+# the priors on weights, keeps its default. The grids have three seeds, the least for a verdict.
+models:
+  concrete_dropout: {drop_inputs: true}
+  dvi: {prior: empirical, kl_weight: 1}
+  exact_gp: {max_lengthscales: 1}
+  flipout: {entropy_weight: 1}
+
 studies:
   - hvbll_summary
   - extends: uci
+    # None of the paper's models stops early.
+    models: &models
+      [auto, hvbll_ensemble, robust, hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi,
+       {model: mdn, settings: {patience: null}},
+       deep_ensemble, constant, bayesian_ridge, gp_matern, extra_trees]
     networks: &tables
       <<: &hvbll
         learning_rate: 0.01
@@ -16,13 +27,14 @@ studies:
       features: 32
       noise_hidden: [32]
       epochs: 10000
-  - {extends: era5, networks: &fields {<<: *tables, features: 64}}
-  - {extends: ncep, networks: *fields}
-  - {extends: laminate, networks: *fields}
+  - {extends: era5, models: *models, networks: &fields {<<: *tables, features: 64}}
+  - {extends: ncep, models: *models, networks: *fields}
+  - {extends: laminate, models: *models, networks: *fields}
   - extends: toys
     networks:
       {<<: *hvbll, hidden: [32], features: 32, noise_hidden: [8, 8], noise_prior: 0.01, epochs: 5000}
   - extends: noise_prior
+    test_rows: 20
     networks:
       <<: *hvbll
       hidden: [64, 64, 64]
@@ -45,7 +57,8 @@ studies:
       patience: 30
       weight_precision: 0.1
       input_precision: 0.1
-  - {extends: crop_yield, networks: *deep}
+    seeds: 3
+  - {extends: crop_yield, networks: *deep, seeds: 3}
   - extends: winsor_limits
     cases:
       - {dataset: crop_yield}
@@ -55,7 +68,6 @@ studies:
       - {dataset: forest_fires}
       - {dataset: gdsc}
     networks: *deep
-    seeds: 1
   - {extends: mdn_losses, cases: [{dataset: crop_yield}], networks: *deep, seeds: 100}
   - winsor_fraction
   - joint
