@@ -44,6 +44,18 @@ def test_it_learns_with_honest_error_bars(name, settings):
     assert scores["nll"] < 1.5
 
 
+def test_a_helped_gp_copes_with_a_skewed_input_and_with_copied_rows():
+    def predicted(name, x, times=1):
+        model = Regressor(name).fit(np.tile(x[:100], (times, 1)), np.tile(Y[:100], times))
+        return model.predict_distribution(x[300:])
+
+    helped, plain = (score(predicted(m, np.exp(3 * X)), Y[300:]) for m in ("helped", "gp_matern"))
+    assert helped["nll"] < plain["nll"] - 0.05
+    for name, kept in (("helped", True), ("gp_matern", False)):
+        once, twice = (predicted(name, X, n).epistemic_variance.mean() for n in (1, 2))
+        assert (twice > 0.9 * once) == kept
+
+
 @pytest.mark.parametrize("true", [stats.norm(1, 2), stats.lognorm(0.5), stats.uniform()])
 def test_a_mixture_follows_its_quantiles(true):
     p = from_quantiles(LEVELS, true.ppf(LEVELS)[None])

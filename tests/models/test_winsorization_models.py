@@ -77,6 +77,15 @@ def test_the_concrete_mask_drops_at_its_rate_and_keeps_the_mean():
     assert mask.mean().item() == pytest.approx(1, abs=0.005)
 
 
+@pytest.mark.parametrize("drop_inputs", [False, True])
+def test_concrete_dropout_drops_the_tables_inputs_only_if_asked(drop_inputs):
+    model, parameters, batch = started("concrete_dropout", drop_inputs=drop_inputs, start_rate=0.5)
+    x = batch.x.requires_grad_()
+    model.loss(parameters, batch).sum().backward()
+    unused = (x.grad.abs() < 0.01 * x.grad.abs().mean()).float().mean()
+    assert (unused > 0.25) == drop_inputs
+
+
 def test_the_dropout_rate_moves_from_its_start_and_falls_as_rows_are_added():
     def rate(rows):
         settings = {"start_rate": 0.2, "weight_precision": 1, "batch_size": None}
