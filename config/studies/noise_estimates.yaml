@@ -16,5 +16,6 @@ cases:
   - {dataset: toy, name: toy31_4d, settings: {equation: 31, inputs: 4}, sizes: [100, 1000, 10000]}
 test_rows: 200
 noise_methods: [neighbours, kmeans, gp]
+noise_group_size: 5
 models: [mc_dropout]
 seeds: 10

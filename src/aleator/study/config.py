@@ -107,6 +107,7 @@ class Study(Record):
     limits: Annotated[Listed[Limit], Field(min_length=1)] = (0.0,)
     clip: Literal["noise_site", "inputs", "target", "both"] = "both"
     noise_methods: tuple[Literal["neighbours", "kmeans", "gp"], ...] = ("neighbours",)
+    noise_group_size: Annotated[int, Field(ge=2)] | None = None
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:

@@ -33,6 +33,7 @@ def noise_levels(plan: "Plan", study: "Study") -> pd.DataFrame:
 
 
 def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
+    size = study.noise_group_size
     clippings: dict[Variant, set[Clipping]] = {}
     for cell in plan.cells[study.name]:
         clippings.setdefault(cell.variant, set()).add(cell.clipping)
@@ -51,7 +52,7 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
             for clipping, method in product(sorted(clippings[variant]), study.noise_methods):
                 clipped_x = Limits.learn(x, clipping.inputs).apply(x)
                 clipped_y = Limits.learn(y, clipping.target).apply(y)
-                level = _estimate(clipped_x, clipped_y, method, variant.recipe.seed)
+                level = _estimate(clipped_x, clipped_y, method, variant.recipe.seed, size)
                 yield axes | {"limit": clipping.limit, "rows": "training"} | level
         table = Table.load(dataset.path)
         if len(table.y) <= _MAX_WHOLE_TABLE:
@@ -61,11 +62,11 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
                 yield (
                     axes
                     | {"n_samples": len(x), "rows": "table"}
-                    | _estimate(x, table.y, "neighbours", 0)
+                    | _estimate(x, table.y, "neighbours", 0, size)
                 )
 
 
-def _estimate(x: Array, y: Array, method: Method, seed: int) -> dict[str, Any]:
-    return {"method": method} | asdict(
-        estimate_noise(Imputation.learn(x).apply(x), y, method=method, random_state=seed)
-    )
+def _estimate(x: Array, y: Array, method: Method, seed: int, size: int | None) -> dict[str, Any]:
+    filled = Imputation.learn(x).apply(x)
+    level = estimate_noise(filled, y, method=method, group_size=size, random_state=seed)
+    return {"method": method} | asdict(level)

@@ -192,9 +192,8 @@ class Plan:
         variants = {
             (c.variant.dataset.name, c.variant.address, c.clipping) for c in self.cells[study.name]
         }
-        tag = digest(
-            sorted(variants), study.noise_methods, code_digest("aleator.study.noise_levels")
-        )
+        how = study.noise_methods, study.noise_group_size
+        tag = digest(sorted(variants), how, code_digest("aleator.study.noise_levels"))
         return self.results / "noise" / study.name / f"{tag}.csv"
 
     def scores_path(self, study: Study) -> Path:
