@@ -10,10 +10,12 @@ import pandas as pd
 from scipy import special
 
 CASE = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "limit", "test_set"]
+# Two seeds say next to nothing of the spread between seeds.
+MIN_SEEDS = 3
 
 
 class Estimate(NamedTuple):
-    """A mean over cases with its 95 % interval, whose ends are NaN for a single seed."""
+    """A mean over cases with its 95 % interval, whose ends are NaN for too few seeds."""
 
     mean: float
     lower: float
@@ -22,6 +24,10 @@ class Estimate(NamedTuple):
     @property
     def excludes_zero(self) -> bool:
         return self.lower > 0 or self.upper < 0
+
+    def exp(self) -> "Estimate":
+        """From a mean of logarithms to the geometric mean."""
+        return Estimate(*(float(np.exp(value)) for value in self))
 
 
 def paired(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -38,6 +44,11 @@ def case_means(wide: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
     return wide.groupby(CASE, sort=False).mean()
 
 
+def seed_spread(wide: pd.DataFrame) -> pd.Series:
+    """Each column's standard deviation between the seeds of a case, averaged over cases."""
+    return wide.groupby(CASE, sort=False).std().mean()
+
+
 def estimate(values: pd.Series) -> Estimate:
     """The mean over cases of a column of `paired`, or of a difference between two.
 
@@ -51,15 +62,32 @@ def estimate(values: pd.Series) -> Estimate:
         error, freedom = 0.0, np.inf
         for _, size in dataset.groupby("n_samples"):
             by_seed = size.groupby("seed").mean()
+            if len(by_seed) < MIN_SEEDS:
+                return Estimate(float(cases.mean()), np.nan, np.nan)
             share = size.index.get_level_values("test_share").max()
             spread = by_seed.std() * np.sqrt(1 / len(by_seed) + share / (1 - share))
             error += spread * len(case_means(size)) / len(cases)
-            freedom = min(freedom, max(len(by_seed) - 1, 1))
+            freedom = min(freedom, len(by_seed) - 1)
         variance += error**2
         welch += error**4 / freedom
     half = special.stdtrit(variance**2 / welch, 0.975) * np.sqrt(variance) if welch else variance
     mean = float(cases.mean())
     return Estimate(mean, mean - half, mean + half)
+
+
+def contrast(rows: pd.DataFrame, others: pd.DataFrame, metric: str, *axes: str) -> pd.DataFrame:
+    """The rows, with the metric less its mean over the others that differ only in these axes."""
+    keys = [key for key in [*CASE, "label", "seed"] if key not in axes]
+    theirs = rows[keys].join(others.groupby(keys)[metric].mean(), on=keys)[metric]
+    return rows.assign(**{metric: rows[metric] - theirs}).dropna(subset=metric)
+
+
+def effect(rows: pd.DataFrame, metric: str) -> Estimate | None:
+    """The `estimate` of a column, if there are rows. Those of one case and seed are averaged."""
+    if rows.empty:
+        return None
+    fits = rows.groupby([*CASE, "seed"], sort=False)[["test_share", metric]].mean()
+    return estimate(fits.set_index("test_share", append=True)[metric])
 
 
 def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
