@@ -23,3 +23,8 @@ for (const section of document.querySelectorAll("section")) {
     }
   });
 }
+
+// Paper cannot be unfolded.
+addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
+});

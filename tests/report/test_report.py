@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from aleator.report.page import theme
+from aleator.report.page.exports import write_exports
 from aleator.report.page.tables import number, table
 from aleator.report.papers.parts import papers_best
 from project import Project, small_study
@@ -77,6 +79,50 @@ def test_snakemakes_own_report_holds_the_results(finished):
     assert base64.b64encode((finished.results / "scores.csv").read_bytes())[:60].decode() in text
 
 
+def test_the_first_screen_has_the_scope_a_picture_and_three_sentences(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert "2 seeds" in page.locator("#scope").inner_text()
+    parts = page.locator("#answer .opening").locator(".finding, img").all()
+    assert len(parts) == 4
+    assert all(box["y"] + box["height"] < 720 for box in (part.bounding_box() for part in parts))
+    assert "Bayesian linear regression" in page.locator("#answer .key").inner_text()
+    assert page.locator("h2 a[href='#contents']").count() == 3
+
+
+def test_nothing_is_wider_than_a_printed_page(page):
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    edges = "[...document.querySelectorAll('table, img')].map(e => e.getBoundingClientRect().right)"
+    assert max(page.evaluate(edges)) <= 700
+
+
+def test_every_figure_and_table_of_the_page_is_a_file(page, finished):
+    suffixes = [path.suffix for path in (finished.results / "exports").iterdir()]
+    assert suffixes.count(".svg") == page.locator("img").count() > 0
+    assert suffixes.count(".csv") == suffixes.count(".tex")
+    assert suffixes.count(".csv") == page.locator("#study-small table").count() > 0
+
+
+def test_a_new_report_removes_the_exports_of_the_last_and_no_other_file(tmp_path):
+    write_exports({"old.svg": b"1"}, tmp_path)
+    (tmp_path / "exports/paper.tex").write_text("mine")
+    write_exports({"new.svg": b"2"}, tmp_path)
+    assert {path.name for path in tmp_path.glob("exports/[!.]*")} == {"paper.tex", "new.svg"}
+
+
+def test_the_exported_latex_compiles_with_booktabs_alone(finished, tmp_path):
+    program = shutil.which("pdflatex") or pytest.skip("needs pdflatex on the PATH")
+    names = ["[a]", "*b", "#$%&_{}~^\\input{x}", "σ² °C µm ± <|>", "żółć «é» þ ð", "強度", '"q"']
+    odd = downloads(table(pd.DataFrame({"[R²]": names, "v": -1e-9}), "50 % of §4"))["tex"]
+    tables = [path.read_text() for path in (finished.results / "exports").glob("*.tex")]
+    assert any(r"\textbf" in text and r"$\pm$" in text for text in tables)
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text("\n".join([start, odd, *tables, r"\end{document}"]))
+    command = [program, "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout
+
+
 def downloads(block):
     found = re.findall(r'download="table\.(\w+)" href="[^,]+,([^"]+)"', block.html)
     return {suffix: base64.b64decode(text).decode("utf-8-sig") for suffix, text in found}
@@ -89,8 +135,8 @@ def test_a_name_stays_text_in_the_page_and_in_both_downloads():
     assert "<i>" not in block.html
     saved = pd.read_csv(io.StringIO(files["csv"]))
     assert saved.iloc[0].to_dict() == {"'=A1": "'@x", "v": -1.5}
-    assert r"5\% \& a\_b" in files["tex"]
-    assert r"-1.500 \\" in files["tex"]
+    assert r"5{\%} {\&} a{\_}b" in files["tex"]
+    assert r"$-$1.500 \\" in files["tex"]
 
 
 @pytest.mark.parametrize(

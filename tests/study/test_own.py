@@ -1,5 +1,8 @@
 """A user's own table or model in the workflow, and the package installed away from the checkout."""
 
+import html
+import re
+import shlex
 import site
 import subprocess
 import sys
@@ -9,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from aleator import Regressor
+from aleator import Regressor, load
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
 from aleator.data.table import Table
@@ -154,6 +157,11 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
     assert hostile not in report
     assert "<b>{y}" not in report
     assert (tmp_path / "the report/scores.csv").exists()
+    assert list(tmp_path.glob("the report/exports/*.svg"))
+
+    command = html.unescape(re.search("<code>aleator (fit .*?)</code>", report)[1])
+    call(aleator, *shlex.split(command))
+    assert "bayesian_ridge" in load(tmp_path / "my tests.aleator").explain()
 
 
 FLAT = """

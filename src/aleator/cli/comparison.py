@@ -22,6 +22,7 @@ from aleator.data.splits import split
 from aleator.errors import InputError
 from aleator.files import write_text
 from aleator.models.registry import MODELS, entry
+from aleator.report.page.exports import read_exports, write_exports
 from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan
 from aleator.tables.reading import Reading
@@ -68,7 +69,8 @@ def comparison_config(
     if several:
         dataset["target"] = list(reading.targets)
     jobs = {"group_by": ["model", "n_samples"]}
-    return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs, "results": "work"}
+    about = {"name": f"aleator compare, in {_FOLDS} folds", "results": "work"}
+    return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs} | about
 
 
 def _train_ahead(
@@ -139,6 +141,8 @@ def run_comparison(
     for name in ("report.html", "scores.csv"):
         if (work / name).exists():
             shutil.copyfile(work / name, out / name)
+    if (work / "report.html").exists():
+        write_exports(read_exports(work), out)
     if process.returncode:
         found = re.search(r"^Error: (.*(?:\n(?!=).+)?)", log.read_text(encoding="utf-8"), re.M)
         shown = f" {out / 'report.html'} shows the rest." if (work / "report.html").exists() else ""

@@ -17,6 +17,14 @@ class Ranks(NamedTuple):
     p_value: float
     critical_difference: float
 
+    def cliques(self) -> list[tuple[float, float]]:
+        """The longest ranges of mean ranks within which no two models are shown to differ."""
+        ranks = self.mean.to_numpy()
+        reach = self.critical_difference if self.p_value < 0.05 else np.inf
+        last = np.searchsorted(ranks, ranks + reach) - 1
+        starts = np.unique(last, return_index=True)[1]
+        return [(ranks[first], ranks[last[first]]) for first in starts if last[first] > first]
+
 
 def mean_ranks(scores: pd.DataFrame, metric: str) -> Ranks | None:
     """Each data set ranks the models once, as its cases share rows. None if too few to test."""

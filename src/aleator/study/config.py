@@ -196,6 +196,7 @@ class Architecture(Record):
 
 
 class Config(Record):
+    name: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
     studies: Annotated[tuple[Study, ...], Field(min_length=1)]
     only: Listed[Name] = ()
     models: dict[str, Overrides] = Field(default_factory=dict)

@@ -34,7 +34,14 @@ def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
         if not separator:
             raise InputError(f'--config takes KEY=VALUE, such as offline=true, not "{key}={text}".')
         data = _merged(data, {key: value})
-    return parse_config(data)
+    return parse_config(named(data, files))
+
+
+def named(data: Mapping[str, Any], files: Sequence[str | Path]) -> dict[str, Any]:
+    """A run that gives itself no name is called after its config files."""
+    base = [Path(name).name for name in BASE_FILES]
+    own = [name for name in dict.fromkeys(Path(file).name for file in files) if name not in base]
+    return {"name": " + ".join(own) or base[0], **data}
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -100,6 +107,10 @@ def _load(text: str | bytes, place: str) -> Any:
         f"With its aliases expanded, {place} has more than {_MAX_VALUES:,} values, or is nested "
         "without end. Remove the aliases that repeat each other."
     )
+
+
+def shipped_study(name: str) -> Study:
+    return _study(str(ROOT / f"config/studies/{name}.yaml"))
 
 
 def _study(entry: Any) -> Study:

@@ -1,7 +1,7 @@
 """Joining the studies' notebooks into one page that opens offline."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
@@ -11,9 +11,13 @@ from nbconvert import HTMLExporter
 
 from aleator.files import write_text
 from aleator.locations import ROOT
-from aleator.report.page.blocks import FINDING_MIME, listing, note
+from aleator.report.page.blocks import FINDING_MIME, ROLE_MIME, listing, note
+from aleator.report.page.exports import embedded, write_exports
+from aleator.report.page.glossary import MODELS, PAPERS
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
+from aleator.report.page.scope import not_run, overlap, scope
+from aleator.report.page.tables import table_files
 from aleator.study.config import Study
 from aleator.study.plan import Plan
 from aleator.study.scoring import read_table, write_table
@@ -23,13 +27,21 @@ from aleator.tables.writing import as_text
 _BANNER = "papermill-error-cell-tag"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
+    """`answer` has the blocks that it gives to the top of the page, by their role there.
+
+    `models` explains those that no earlier section has.
+    """
+
     anchor: str
     title: str
     caveats: list[str]
-    findings: list[str]
-    html: str
+    models: dict[str, str] = field(default_factory=dict)
+    answer: dict[str, list[str]] = field(default_factory=dict)
+    findings: list[str] = field(default_factory=list)
+    claims: list[dict[str, str]] = field(default_factory=list)
+    html: str = ""
 
 
 def write_complete_report(plan: Plan) -> None:
@@ -41,32 +53,23 @@ def write_complete_report(plan: Plan) -> None:
 
 
 def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> None:
-    """Write `report.html` and `scores.csv`. A study without a notebook has no results yet."""
-    exporter = HTMLExporter(
-        template_name="basic",
-        exclude_input=True,
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        exclude_anchor_links=True,
-    )
-    sections = [
-        Section(
-            study.name,
-            study.title,
-            [*_caveats(plan, study), *_scoring_notes(plan, study, scores)],
-            *_content(exporter, notebooks.get(study.name)),
-        )
-        for study in plan.reported
-    ]
+    """Write the page, its scores and its exports. A study without a notebook has no results yet."""
+    sections = _sections(plan, scores, notebooks)
+    claims = [row | {"Study": each.anchor} for each in sections for row in each.claims]
+    claims.sort(key=lambda row: list(PAPERS).index(row["Paper"]))
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
     )
     page = templates.get_template("page.html").render(
         sections=sections,
+        claims=claims,
+        papers=PAPERS,
+        scope=scope(plan, scores.loc[scores["status"] == "done", "key"].nunique()),
+        not_run=not_run(plan),
+        incomplete=(scores["status"] != "done").any(),
         problems=[block.html for block in problems(plan, scores)],
         provenance=[block.html for block in provenance(plan, scores)],
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
-        cells=scores.loc[scores["status"] == "done", "key"].nunique(),
         older=scores.loc[scores["older_code"], "key"].nunique(),
     )
     # No earlier plan may take this report for its own.
@@ -74,7 +77,43 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         stamp.unlink()
     text = {name: as_text(scores[name]) for name in ("label", "message")}
     write_table(scores.assign(**text), plan.results / "scores.csv")
+    write_exports(dict(_files(sections, claims)), plan.results)
     write_text(plan.results / "report.html", page)
+
+
+def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> list[Section]:
+    """The first study with an answer opens the page, and so does each target of a comparison."""
+    exporter = HTMLExporter(
+        template_name="basic",
+        exclude_input=True,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+    )
+    sections: list[Section] = []
+    for study in plan.reported:
+        caveats = [*_caveats(plan, study), *_scoring_notes(plan, study, scores)]
+        section = Section(study.name, study.title, caveats)
+        opens = study.notebook == "compare" or not any(each.answer for each in sections)
+        _fill(section, exporter, notebooks.get(study.name), opens)
+        if section.answer and (shared := overlap(plan, study)):
+            section.answer.setdefault("note", []).append(note(shared).html)
+        sections.append(section)
+    unexplained = dict(MODELS)
+    for section in sorted(sections, key=lambda each: not each.answer):
+        shown = plan.shown_in(plan.studies[section.anchor])
+        names = [cell.method.model for each in shown for cell in plan.cells[each.name]]
+        section.models = {name: unexplained.pop(name) for name in names if name in unexplained}
+    return sections
+
+
+def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tuple[str, bytes]]:
+    for section in sections:
+        html = "".join([*section.answer.get("picture", ()), section.html])
+        yield from embedded(section.anchor, html)
+    if claims:
+        files = table_files(pd.DataFrame(claims), "The papers' claims")
+        yield from ((f"claims.{suffix}", content) for suffix, content in files.items())
 
 
 def _caveats(plan: Plan, study: Study) -> list[str]:
@@ -99,20 +138,27 @@ def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[s
             )
 
 
-def _content(exporter: HTMLExporter, path: Path | None) -> tuple[list[str], str]:
-    """A notebook's findings, and all of it as HTML."""
+def _fill(section: Section, exporter: HTMLExporter, path: Path | None, opens: bool) -> None:
+    """If the section `opens` the page, its answer moves there."""
     if path is None:
-        return [], note("No cell of this study has finished.").html
+        section.html = note("No cell of this study has finished.").html
+        return
     notebook = nbformat.read(path, as_version=4)
-    findings = []
     notebook.cells = [c for c in notebook.cells if _BANNER not in c.metadata.get("tags", ())]
     for cell in notebook.cells:
         if cell.cell_type != "code":
             continue
-        shown = [output for output in cell.outputs if "data" in output]
-        findings += [each.data[FINDING_MIME] for each in shown if FINDING_MIME in each.data]
+        shown = []
+        for output in (each for each in cell.outputs if "data" in each):
+            role = output.data.pop(ROLE_MIME, {})
+            section.findings += [output.data[FINDING_MIME]] if FINDING_MIME in output.data else []
+            section.claims += [dict(role["claim"])] if role.get("claim") else []
+            if opens and role.get("answer"):
+                section.answer.setdefault(role["answer"], []).append(output.data["text/html"])
+            else:
+                shown.append(output)
         if any(output.output_type == "error" for output in cell.outputs):
             missing = note("This part could not be made from the cells that have finished.")
             shown.append(nbformat.v4.new_output("display_data", {"text/html": missing.html}))
         cell.outputs = shown
-    return findings, exporter.from_notebook_node(notebook)[0]
+    section.html = exporter.from_notebook_node(notebook)[0]

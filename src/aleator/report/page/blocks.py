@@ -3,26 +3,39 @@
 import base64
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from IPython.display import display
+from matplotlib import rc_context
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from aleator.evaluation.comparison import MIN_SEEDS, Estimate
 
 FINDING_MIME = "application/x-aleator-finding"
+ROLE_MIME = "application/vnd.aleator.role+json"
+# A collection or line with more points than this goes into a figure as an image.
+_MAX_POINTS = 1000
 
 
 @dataclass(frozen=True)
 class Block:
-    """A block with a `finding` is repeated at the top of the page."""
+    """The top of the page repeats a `finding`, and takes the `answer` and each `claim`."""
 
     html: str
     finding: bool = False
+    answer: Literal["", "warning", "sentence", "picture", "note"] = ""
+    claim: Mapping[str, str] | None = None
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {"text/html": self.html} | ({FINDING_MIME: self.html} if self.finding else {})
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        role = {"answer": self.answer, "claim": self.claim and dict(self.claim)}
+        bundle = {"text/html": self.html, ROLE_MIME: role}
+        return bundle | ({FINDING_MIME: self.html} if self.finding else {})
 
 
 def show(*parts: Block | Iterable[Block]) -> None:
@@ -40,15 +53,43 @@ def note(text: str) -> Block:
     return Block(f'<p class="note">{escape(text)}</p>')
 
 
+def sentence(headline: str, detail: str = "") -> Block:
+    """One of the three with which a report opens."""
+    return replace(finding(headline, detail, lead=False), answer="sentence")
+
+
 def figure(drawing: Figure, caption: str) -> Block:
+    for ax in drawing.axes:
+        for artist in (*ax.lines, *ax.collections):
+            artist.set_rasterized(_points(artist) > _MAX_POINTS)
     buffer = io.BytesIO()
-    drawing.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
-    source = data_uri("image/png", buffer.getvalue())
-    image = f'<img src="{source}" alt="{escape(split_caption(caption)[0])}">'
+    with rc_context({"svg.hashsalt": "aleator"}):
+        # A tight box grows to hold any label that the layout could not fit.
+        metadata = {"Date": None, "Creator": None}
+        drawing.savefig(buffer, format="svg", dpi=200, bbox_inches="tight", metadata=metadata)
+    source, title = data_uri("image/svg+xml", buffer.getvalue()), escape(split_caption(caption)[0])
     return Block(
-        f'<figure><div class="scroll">{image}</div>'
+        f'<figure data-title="{title}"><img src="{source}" alt="{title}">'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
+
+
+def _points(artist: Any) -> int:
+    if isinstance(artist, Line2D):
+        return len(np.asarray(artist.get_xydata()))
+    if isinstance(artist, QuadMesh):
+        return int(np.size(artist.get_coordinates()))
+    return sum(len(path.vertices) for path in artist.get_paths()) // 4
+
+
+def _rounded(value: float) -> str:
+    return f"{value:z,.{3 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
+
+
+def with_interval(effect: Estimate, form: Callable[[float], str] = _rounded) -> str:
+    if np.isnan(effect.lower):
+        return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} seeds)"
+    return f"{form(effect.mean)} (95 % interval {form(effect.lower)} to {form(effect.upper)})"
 
 
 def split_caption(caption: str) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """A grid of line plots from a table of scores."""
 
+from textwrap import fill
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -43,6 +45,6 @@ def line_grid(
     if (frame[x] > 0).all():
         theme.log_axis(axes[0], "x", frame[x].unique())
     drawing.supxlabel(NAMES[x], fontsize="medium")
-    drawing.supylabel(y_label, fontsize="medium")
+    drawing.supylabel(fill(y_label, 28 * len(datasets)), fontsize="medium")
     theme.legend(drawing, axes)
     return drawing

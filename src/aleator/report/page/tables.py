@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aleator.arrays import Array
 from aleator.report.page.blocks import Block, counted, data_uri, split_caption
+from aleator.report.page.latex import latex
 from aleator.tables.writing import as_text
 
 HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
@@ -18,14 +20,18 @@ def table(
     best: pd.DataFrame | None = None,
     tied: pd.DataFrame | None = None,
     folded: bool = False,
+    spread: pd.DataFrame | None = None,
 ) -> Block:
-    """`best` and `tied` are masks on some rows and columns. The index is not shown."""
+    """`best` and `tied` are masks on some rows and columns. The index is not shown.
+
+    `spread` has standard deviations between seeds for some of them, which go into the downloads.
+    """
     marks = np.full(frame.shape, "", dtype=object)
     for name, mask in (("tied", tied), ("best", best)):
         if mask is not None:
             aligned = mask.reindex(index=frame.index, columns=frame.columns, fill_value=False)
             marks[aligned.to_numpy(dtype=bool)] = name
-    shown = pd.concat([_formatted(column) for _, column in frame.items()], axis=1)
+    shown = _shown(frame)
     kinds = [" number" if pd.api.types.is_numeric_dtype(kind) else "" for kind in frame.dtypes]
     head = "".join(
         f'<th class="{kind}" scope="col"><button>{_breakable(str(name))}</button></th>'
@@ -40,21 +46,25 @@ def table(
         + "</tr>"
         for row, row_marks in zip(shown.to_numpy(), marks, strict=True)
     )
-    grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    grid = f'<div class="scroll">{grid}</div>{_downloads(frame, shown)}'
+    grid = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+    grid = f'<div class="scroll"><table style="--columns: {frame.shape[1]}">{grid}</table></div>'
+    grid += _downloads(table_files(frame, split_caption(caption)[0], marks, spread))
     title, rest = map(escape, split_caption(caption))
     if folded:
         summary = f"<summary>{title} ({counted(len(frame), 'row')})</summary>"
-        return Block(f'<details>{summary}<p class="caption">{rest}</p>{grid}</details>')
-    return Block(
-        f"<figure><figcaption><strong>{title}.</strong> {rest}</figcaption>{grid}</figure>"
-    )
+        grid = f'{summary}<p class="caption">{rest}</p>{grid}'
+        return Block(f'<details data-title="{title}">{grid}</details>')
+    grid = f"<figcaption><strong>{title}.</strong> {rest}</figcaption>{grid}"
+    return Block(f'<figure data-title="{title}">{grid}</figure>')
 
 
-def ranked_table(frame: pd.DataFrame, caption: str, ranked: pd.DataFrame) -> Block:
+def ranked_table(
+    frame: pd.DataFrame, caption: str, ranked: pd.DataFrame, spread: pd.Series | None = None
+) -> Block:
     """A table of models whose column NLL is marked by their `ranking`."""
     best, tied = (pd.DataFrame({"NLL": mask}) for mask in (ranked["gap"] == 0, ranked["tied"]))
-    return table(frame, caption, best, tied)
+    spreads = None if spread is None else spread.to_frame("NLL")
+    return table(frame, caption, best, tied, spread=spreads)
 
 
 def number(value: Any, fixed: bool = False) -> str:
@@ -75,18 +85,32 @@ def _formatted(column: pd.Series) -> pd.Series:
     return column.astype(object).map(lambda value: number(value, coarse)).astype(str)
 
 
-def _downloads(frame: pd.DataFrame, shown: pd.DataFrame) -> str:
-    """The CSV has more digits than the page, and the LaTeX table the same."""
+def _shown(frame: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([_formatted(column) for _, column in frame.items()], axis=1)
+
+
+def table_files(
+    frame: pd.DataFrame, title: str, marks: Array | None = None, spread: pd.DataFrame | None = None
+) -> dict[str, bytes]:
+    """By suffix. The CSV has more digits than the page, and the LaTeX table the same."""
+    shown, numeric = _shown(frame), [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+    if spread is not None:
+        spread = spread.reindex(frame.index).dropna(axis=1, how="all")
+        for name, column in spread.items():
+            shown[name] += (" ± " + _formatted(column)).where(column.notna(), "")
+        frame = pd.concat([frame, spread.add_suffix(" s.d.")], axis=1)
     columns = [as_text(column) for _, column in frame.items()]
     header = list(as_text(frame.columns.astype(str).to_series()))
     csv = pd.concat(columns, axis=1).to_csv(index=False, header=header, float_format="%.6g")
-    align = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
-    latex = shown.rename(columns=str).to_latex(index=False, escape=True, column_format=align)
+    tex = latex(shown, np.full(shown.shape, "") if marks is None else marks, numeric, title)
     # The mark tells Excel that the text is UTF-8.
-    files = {"CSV": ("csv", csv.encode("utf-8-sig")), "LaTeX": ("tex", latex.encode())}
+    return {"csv": csv.encode("utf-8-sig"), "tex": tex.encode()}
+
+
+def _downloads(files: dict[str, bytes]) -> str:
     links = [
-        f'<a download="table.{suffix}" href="{data_uri(f"text/{suffix}", content)}">{name}</a>'
-        for name, (suffix, content) in files.items()
+        f'<a download="table.{kind}" href="{data_uri(f"text/{kind}", files[kind])}">{name}</a>'
+        for name, kind in (("CSV", "csv"), ("LaTeX", "tex"))
     ]
     return f'<p class="downloads">Download: {" · ".join(links)}</p>'
 

@@ -33,8 +33,8 @@ _ORDER = (
         "mdn4",
         "hvbll_ensemble",
     ),
-    *("gp_multiscale", "catboost", "lightgbm", "ngboost", "quantile_forest", "tabpfn"),
-    *("auto quick", "conformal", "tabicl"),
+    *("gp_multiscale", "catboost", "lightgbm", "ngboost", "helped", "tabpfn"),
+    *("auto quick", "conformal", "lasso", "tabicl", "quantile_forest"),
 )
 
 METRICS = {

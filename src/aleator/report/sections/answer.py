@@ -1,17 +1,40 @@
 """The answer: which model is best, how sure that is, and whether its intervals hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from aleator.evaluation.comparison import case_means, estimate, paired, ranking
+from aleator.evaluation.comparison import (
+    Estimate,
+    case_means,
+    difference,
+    estimate,
+    paired,
+    ranking,
+    seed_spread,
+)
+from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, counted, figure, finding, listing, note, percent
+from aleator.report.page.blocks import (
+    Block,
+    counted,
+    figure,
+    finding,
+    listing,
+    note,
+    percent,
+    sentence,
+    with_interval,
+)
+from aleator.report.page.glossary import MODELS
 from aleator.report.page.tables import ranked_table
 
-# An interval holds if its coverage is this close to the nominal level, or not shown to be further.
-_TOLERANCE = 0.03
+# 90 % intervals hold if their coverage is in this range.
+_HOLDS = (0.87, 0.93)
+# Copied rows are worth a word if they move some model's NLL by this much.
+_COPIES_MATTER = 0.01
 
 ASSUMPTIONS = (
     "The 95 % intervals are for these data sets, under new samples of their rows. Variants of a "
@@ -21,47 +44,130 @@ ASSUMPTIONS = (
 
 
 def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
-    """The intervals that it judges are the best model's, unless another is advised."""
+    """Three sentences and a picture. If a model is `advised`, the first has been said."""
     if paired(scores, "nll").empty:
-        yield finding("No ranking yet.", "No case has been finished by all of the models.")
+        yield sentence("No ranking yet.", "No case has been finished by all of the models.")
         return
     ranked = ranking(scores, "nll")
-    yield _best(ranked, len(case_means(paired(scores, "nll"))))
-    yield _intervals(scores, advised or ranked.index[0])
+    best, cases = ranked.index[0], len(case_means(paired(scores, "nll")))
+    score = f"a mean test NLL of {ranked['mean'].iloc[0]:.3f} over {counted(cases, 'case')}"
+    if len(ranked) == 1:
+        yield sentence(f"{best} is the only model here.", f"It has {score}.")
+    else:
+        if advised is None:
+            yield _which(ranked)
+        yield lead(ranked, f"It has {score}. ")
+    yield intervals(scores, advised or best)
+    if len(ranked) > 1:
+        yield picture(scores, ranked)
+        yield from _copies(scores, best, rival(ranked))
     if "constant" in ranked.index:
         worse = list(ranked.index[ranked["mean"] > ranked.loc["constant", "mean"]])
         if worse:
-            yield finding(f"{listing(worse)} did worse than a constant prediction.")
+            yield finding(f"{listing(worse)} scored worse than a constant prediction.")
 
 
-def _best(ranked: pd.DataFrame, cases: int) -> Block:
-    best, mean = ranked.index[0], ranked["mean"].iloc[0]
-    basis = f"a mean test NLL of {mean:.3f} over {counted(cases, 'case')}"
-    if len(ranked) == 1:
-        return finding(f"{best} is the only model here,", f"with {basis}.")
-    second = ranked.iloc[1]
-    lead = f"It has {basis}, {second['gap']:.3f} below {ranked.index[1]}"
-    if np.isnan(second["lower"]):
-        return finding(f"{best} scores best.", f"{lead}. One seed cannot say how sure that is.")
-    lead += f" (95 % interval {second['lower']:.3f} to {second['upper']:.3f})."
-    tied = list(ranked.index[ranked["tied"]][1:])
-    if tied:
-        return finding(f"{best} scores best, but cannot be told apart from {listing(tied)}.", lead)
-    return finding(f"{best} is the best model, by more than chance explains.", lead)
+def _gap(ranked: pd.DataFrame, label: str) -> Estimate:
+    return Estimate(*ranked.loc[label, ["gap", "lower", "upper"]])
 
 
-def _intervals(scores: pd.DataFrame, label: str) -> Block:
+def _unsettled(ranked: pd.DataFrame) -> list[str]:
+    return [name for name in ranked.index[1:] if judge(_gap(ranked, name)) != Verdict.SUPPORTED]
+
+
+def rival(ranked: pd.DataFrame) -> str:
+    """The best model that is not shown to be behind the first, or else the second."""
+    return str([*_unsettled(ranked), ranked.index[1]][0])
+
+
+def _which(ranked: pd.DataFrame) -> Block:
+    best = ranked.index[0]
+    about = f" It is {MODELS[best]}." if best in MODELS else ""
+    if best == "constant":
+        return sentence("No model scores better than a constant prediction.")
+    return sentence(
+        f"{best} scores best." if _unsettled(ranked) else f"Use {best}.",
+        f"Of {len(ranked)} models, it predicts unseen rows and their scatter best.{about}",
+    )
+
+
+def lead(ranked: pd.DataFrame, before: str = "") -> Block:
+    best, other, unsettled = ranked.index[0], rival(ranked), _unsettled(ranked)
+    headline = f"The lead of {best} over every other model is settled."
+    if unsettled:
+        more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
+        headline = f"The lead of {best} over {other}{more} is {Verdict.NOT_SETTLED}."
+    return sentence(
+        headline,
+        f"{before}{other} is behind by {with_interval(_gap(ranked, other))}. A gap of 0.1 is like "
+        "error bars 10 % narrower.",
+    )
+
+
+def intervals(scores: pd.DataFrame, label: str) -> Block:
     share = estimate(paired(scores, "coverage_90")[label])
-    detail = f"They cover {percent(share.mean, 1)} of the test rows"
-    if not np.isnan(share.lower):
-        lower, upper = percent(max(share.lower, 0), 1), percent(min(share.upper, 1), 1)
-        detail += f" (95 % interval {lower} to {upper})"
-    if abs(share.mean - 0.9) <= _TOLERANCE:
+    fault = "too narrow" if share.mean < 0.9 else "too wide"
+    if judge(share, *_HOLDS) == Verdict.SUPPORTED:
         verdict = "hold"
+    elif _HOLDS[0] <= share.mean <= _HOLDS[1]:
+        verdict = "look right, but that is not settled"
+    elif judge(share, 0.9) == Verdict.NOT_SETTLED:
+        verdict = f"may be {fault}, but that is not settled"
     else:
-        sure = share.upper < 0.9 or share.lower > 0.9
-        verdict = f"{'are' if sure else 'may be'} too {'narrow' if share.mean < 0.9 else 'wide'}"
-    return finding(f"The 90 % intervals of {label} {verdict}.", f"{detail}.")
+        verdict = f"are {fault}"
+    covered = with_interval(share, lambda value: percent(min(max(value, 0), 1), 1))
+    return sentence(
+        f"The 90 % intervals of {label} {verdict}.",
+        f"Of the test rows, they cover {covered}. To hold is to cover "
+        f"{100 * _HOLDS[0]:.0f} to {percent(_HOLDS[1])}.",
+    )
+
+
+def _copies(scores: pd.DataFrame, best: str, other: str) -> Iterator[Block]:
+    pair = scores[scores["label"].isin([best, other])]
+    moved = (pair["nll"] - pair["nll_no_copies"]).groupby(pair["label"]).mean()
+    if (moved.abs() > _COPIES_MATTER).any():
+        gap = with_interval(difference(pair, "nll_no_copies", other, best))
+        text = "Some test rows are copies of training rows, which rewards memorising. Without them"
+        yield replace(note(f"{text}, {other} is behind {best} by {gap}."), answer="note")
+
+
+def picture(scores: pd.DataFrame, ranked: pd.DataFrame) -> Block:
+    coverage = case_means(paired(scores, "coverage_90")).mean()
+    drawing = gaps(ranked, coverage, "NLL behind the best (nats)")
+    caption = (
+        "How far each model is behind the best. NLL, the negative log likelihood of test rows, "
+        "punishes both errors and wrong error bars. Lines are paired 95 % intervals; where one "
+        "reaches zero, the gap is not settled."
+    )
+    return replace(figure(drawing, caption), answer="picture")
+
+
+def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0) -> Figure:
+    """Narrow enough for a phone."""
+    drawing, (ax,) = theme.panels(1, height=0.5 + 0.2 * len(ranked))
+    drawing.set_figwidth(4.8)
+    for position, (_, row) in enumerate(ranked.iterrows()):
+        colour = theme.INK if position else theme.PALETTE[0]
+        ax.plot([row["lower"], row["upper"]], [position] * 2, color=colour, linewidth=1)
+        ax.plot(row["gap"], position, "o", color=colour, markersize=4.5)
+    ax.axvline(zero, color=theme.PALETTE[0], linewidth=0.8)
+    ax.set_yticks(range(len(ranked)), [str(name)[-28:] for name in ranked.index])
+    ax.get_yticklabels()[0].set_fontweight("bold")
+    ax.set(xlabel=label, ylim=(len(ranked) - 0.5, -0.5))
+    right = ax.secondary_yaxis("right")
+    right.set_yticks(range(len(ranked)), [percent(share) for share in coverage[ranked.index]])
+    right.tick_params(length=0)
+    ax.annotate(
+        "Test rows inside its 90 % interval",
+        (1, 1),
+        (30, 4),
+        "axes fraction",
+        "offset points",
+        ha="right",
+        fontsize="small",
+    )
+    return drawing
 
 
 def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
@@ -93,31 +199,10 @@ def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
     yield ranked_table(
         frame,
         "Means over cases. NLL is the negative log likelihood of test rows; lower is better. The "
-        "best is bold, and models that cannot be told apart from it are shaded. CRPS is relative "
-        "to the best in each case. Calibration error is the mean distance between nominal and "
-        "observed coverage. Seconds are for one fit.",
+        "best is bold, and models whose gap to it is not settled are shaded. CRPS, a mean error of "
+        "the whole distribution, is relative to the best in each case. Calibration error is the "
+        "mean distance between nominal and observed coverage. Seconds are for one fit.",
         ranked,
+        seed_spread(paired(scores, "nll")),
     )
-    yield _gaps(ranked, mean("coverage_90"))
     yield note(ASSUMPTIONS)
-
-
-def _gaps(ranked: pd.DataFrame, coverage: pd.Series) -> Block:
-    drawing, (left, right) = theme.panels(2, height=0.5 + 0.24 * len(ranked), sharey=True)
-    for position, (label, row) in enumerate(ranked.iterrows()):
-        style = theme.style(label)
-        left.plot([row["lower"], row["upper"]], [position] * 2, color=style["color"])
-        left.plot(row["gap"], position, **style)
-        right.plot(100 * coverage[label], position, **style)
-    left.set_yticks(range(len(ranked)), ranked.index)
-    left.set(xlabel="NLL behind the best model (nats)", ylim=(len(ranked) - 0.5, -0.5))
-    left.axvline(0, color=theme.GREY, linewidth=0.8)
-    right.axvspan(90 - 100 * _TOLERANCE, 90 + 100 * _TOLERANCE, color="#eeeeee", zorder=0)
-    right.axvline(90, color=theme.GREY, linewidth=0.8)
-    right.set(xlabel="Test rows inside the 90 % interval (%)")
-    return figure(
-        drawing,
-        "Accuracy and honesty. Left: paired differences with 95 % intervals; a line that reaches "
-        "zero is a tie with the best. Right: intervals hold inside the grey band, and are too "
-        "narrow to its left.",
-    )

@@ -1,6 +1,7 @@
 """Scores over many tables, whose units differ: ratios of CRPS, with tables as the evidence."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 from scipy import stats
 
 from aleator.errors import InputError
-from aleator.evaluation.comparison import paired
+from aleator.evaluation.comparison import MIN_SEEDS, Estimate, paired
+from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, counted, figure, finding, listing, note
+from aleator.report.page.blocks import Block, counted, figure, note, sentence
 from aleator.report.page.tables import table
+from aleator.report.sections import answer
 
 _INTERVALS = (
     "Ratios are geometric means over tables. Their 95 % intervals are for further tables like "
@@ -27,7 +30,7 @@ def by_table(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
 def ratios(crps: pd.DataFrame, reference: str) -> pd.DataFrame:
     """Each column over the reference: the geometric mean with its interval, and the median."""
     logs = np.log(crps.div(crps[reference], axis=0))
-    half = stats.t.ppf(0.975, logs.count() - 1) * logs.sem()
+    half = stats.t.ppf(0.975, logs.count() - 1) * logs.sem().where(logs.count() >= MIN_SEEDS)
     mean = logs.mean()
     frame = pd.DataFrame({"ratio": mean, "lower": mean - half, "upper": mean + half})
     return np.exp(frame.assign(median=logs.median())).assign(tables=logs.count())
@@ -36,19 +39,11 @@ def ratios(crps: pd.DataFrame, reference: str) -> pd.DataFrame:
 def ranking(scores: pd.DataFrame) -> Iterator[Block]:
     crps = by_table(scores, "crps")
     if crps.shape[1] < 2 or crps.empty:
-        yield finding("No ranking yet.", "It needs two models that have finished a table.")
+        yield sentence("No ranking yet.", "It needs two models that have finished a table.")
         return
     best = str(np.log(crps).mean().idxmin())
     found = ratios(crps, best).sort_values("ratio")
-    second, unsettled = found.iloc[1], list(found.index[1:][~(found["lower"].iloc[1:] > 1)])
-    doubt = f", but its lead over {listing(unsettled)} is not settled" if unsettled else ""
-    interval = (
-        f" (95 % interval {second['lower']:.3f} to {second['upper']:.3f})" if len(crps) > 1 else ""
-    )
-    yield finding(
-        f"{best} has the lowest mean CRPS over {counted(len(crps), 'table')}{doubt}.",
-        f"That of {second.name} is {second['ratio']:.3f} times as high{interval}.",
-    )
+    yield from _answer(scores, found)
     seconds = np.exp(np.log(by_table(scores, "seconds")).mean())
     more = {"90 % coverage": by_table(scores, "coverage_90").mean(), "Seconds": seconds}
     yield table(
@@ -63,6 +58,37 @@ def ranking(scores: pd.DataFrame) -> Iterator[Block]:
         folded=True,
     )
     yield note(_INTERVALS)
+
+
+def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
+    best, tables = str(found.index[0]), counted(found["tables"].iloc[0], "table")
+    effects = {name: Estimate(*row.iloc[:3]) for name, row in found.iloc[1:].iterrows()}
+    unsettled = [name for name, ratio in effects.items() if judge(ratio, 1) != Verdict.SUPPORTED]
+    other = [*unsettled, *effects][0]
+    more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
+    ratio = effects[other]
+    interval = (
+        "" if np.isnan(ratio.lower) else f" (95 % interval {ratio.lower:.3f} to {ratio.upper:.3f})"
+    )
+    yield sentence(
+        f"{best} has the lowest mean CRPS over {tables}.",
+        "CRPS is the mean error of the whole predicted distribution.",
+    )
+    yield sentence(
+        f"Its lead over {other}{more} is {Verdict.NOT_SETTLED}."
+        if unsettled
+        else "Its lead over every other model is settled.",
+        f"That of {other} is {ratio.mean:.3f} times as high{interval}.",
+    )
+    yield answer.intervals(scores, best)
+    drawing = answer.gaps(
+        found.rename(columns={"ratio": "gap"}),
+        by_table(scores, "coverage_90").mean(),
+        f"CRPS over that of {best}",
+        zero=1,
+    )
+    caption = "How far each model is behind the best. Lines are 95 % intervals over tables."
+    yield replace(figure(drawing, caption), answer="picture")
 
 
 def _against_time(found: pd.DataFrame, seconds: pd.Series, best: str) -> Block:

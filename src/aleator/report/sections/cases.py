@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from aleator.evaluation.comparison import CASE, case_means, paired, ranking, smallest_size
+from aleator.evaluation.comparison import (
+    CASE,
+    case_means,
+    paired,
+    ranking,
+    seed_spread,
+    smallest_size,
+)
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure
 from aleator.report.page.tables import HEADINGS, ranked_table, table
@@ -24,12 +31,17 @@ def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block
     return table(
         means.reset_index().rename(columns=HEADINGS),
         f"Test {theme.METRICS[metric]} in each case. Means over seeds, in the target's units; "
-        "lower is better. The best is bold, and those that a paired 95 % interval cannot tell "
-        "apart from it are shaded. Omitted inputs count from 0.",
+        "lower is better. The best is bold, and those whose gap to it a paired 95 % interval "
+        "does not settle are shaded. Omitted inputs count from 0.",
         best.reset_index(drop=True),
         tied.reset_index(drop=True),
         folded,
+        _spread(scores, metric, _AXES, "label").reindex_like(means).reset_index(drop=True),
     )
+
+
+def _spread(scores: pd.DataFrame, metric: str, rows: str | list[str], columns: str) -> pd.DataFrame:
+    return scores.pivot_table(metric, rows, columns, "std", sort=False)
 
 
 def smallest(scores: pd.DataFrame) -> Iterator[Block]:
@@ -42,8 +54,9 @@ def smallest(scores: pd.DataFrame) -> Iterator[Block]:
     yield ranked_table(
         pd.DataFrame({"Model": ranked.index.to_series()} | columns, ranked.index),
         f"Mean test NLL at each data set's smallest size, over {len(case_means(wide))} cases. The "
-        "best is bold, and models that cannot be told apart from it are shaded.",
+        "best is bold, and models whose gap to it is not settled are shaded.",
         ranked,
+        seed_spread(wide),
     )
 
 
@@ -118,9 +131,11 @@ def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
         yield table(
             frame,
             f"Test {theme.METRICS[metric]} by size (as Table {theirs['table'].iloc[0]} of the "
-            "HVBLL paper). Means over seeds; the best is bold and its ties are shaded. Ranks are "
-            "among the paper's models, averaged over sizes. Its values are on an unstated scale.",
+            "HVBLL paper). Means over seeds; the best is bold, and unsettled gaps are shaded. "
+            "Ranks are among the paper's models, averaged over sizes. Its values are on an "
+            "unstated scale.",
             means.eq(means.min()).rename(columns=names),
             tied.rename(columns=names),
             folded=metric != "nll",
+            spread=_spread(scores, metric, "label", "n_samples").rename(columns=names),
         )

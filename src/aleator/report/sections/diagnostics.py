@@ -10,12 +10,15 @@ from aleator.evaluation.ranks import mean_ranks
 from aleator.evaluation.scores import LEVELS
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, finding
+from aleator.report.sections.critical_difference import critical_difference
 
 
 def calibration(scores: pd.DataFrame) -> Block:
     columns = [f"coverage_{level}" for level in LEVELS]
     groups = scores.groupby("label", sort=False)
-    drawing, axes = theme.panels(len(groups), 5, height=1.7, sharex=True, sharey=True)
+    drawing, axes = theme.panels(len(groups), 6, height=1.7, sharex=True, sharey=True)
+    for ax in axes[-6:]:
+        ax.tick_params(labelbottom=True)
     for ax, (label, rows) in zip(axes, groups, strict=True):
         excess = 100 * rows.groupby("dataset")[columns].mean() - np.array(LEVELS)
         ax.axhline(0, color=theme.INK, linewidth=0.8)
@@ -23,7 +26,7 @@ def calibration(scores: pd.DataFrame) -> Block:
         ax.plot(LEVELS, excess.mean(), markersize=3, **theme.style(label))
         ax.set(title=label, xticks=(10, 50, 90))
     drawing.supxlabel("Nominal level of the central interval (%)", fontsize="medium")
-    drawing.supylabel("Observed less nominal (points)", fontsize="medium")
+    drawing.supylabel("Observed less\nnominal (points)", fontsize="medium")
     return figure(
         drawing,
         "Calibration. A model on the black line covers as many test rows as it promises; below it, "
@@ -87,16 +90,8 @@ def ranks(scores: pd.DataFrame) -> Iterator[Block]:
         "tests speak of new data sets like these.",
         lead=False,
     )
-    drawing, (ax,) = theme.panels(1, height=0.5 + 0.24 * len(mean))
-    ax.axvspan(mean.iloc[0], reach, color="#eeeeee", zorder=0)
-    for position, (label, rank) in enumerate(mean.items()):
-        ax.plot(rank, position, **theme.style(label))
-    ax.set_yticks(range(len(mean)), mean.index)
-    ax.set(
-        xlabel="Mean rank by test NLL", xlim=(0.7, len(mean) + 0.3), ylim=(len(mean) - 0.5, -0.5)
-    )
     yield figure(
-        drawing,
-        "Mean ranks. Each data set ranks the models once. Models in the grey band are within "
-        "Nemenyi's critical difference of the best.",
+        critical_difference(result),
+        "Critical difference diagram (Demšar 2006). Each data set ranks the models once by test "
+        "NLL. A bar joins models that Nemenyi's test does not tell apart.",
     )

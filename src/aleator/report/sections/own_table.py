@@ -1,6 +1,7 @@
 """What the owner of a table wants to know: where its noise is, and which rows look wrong."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 
 import numpy as np
@@ -9,12 +10,12 @@ from scipy import stats
 
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered
-from aleator.models.registry import MODELS
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, counted, figure, finding, note, percent
+from aleator.report.page.blocks import Block, counted, figure, finding, note, percent, sentence
 from aleator.report.page.tables import table
 from aleator.report.results import StudyResults
 from aleator.report.sections import noise_pattern
+from aleator.report.sections.command import fit_command
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
 
@@ -40,7 +41,7 @@ def what_was_read(results: StudyResults) -> Block:
 
 def doubts(results: StudyResults) -> Iterator[Block]:
     for doubt in results.table(results.scores["key"].iloc[0]).extras.get("doubts", ()):
-        yield finding("Check the table first.", str(doubt))
+        yield replace(finding("Check the table first.", str(doubt), lead=False), answer="warning")
 
 
 def held_out(results: StudyResults) -> pd.DataFrame:
@@ -61,34 +62,26 @@ def held_out(results: StudyResults) -> pd.DataFrame:
 
 
 def advice(results: StudyResults) -> Block:
-    label = best_label(results)
+    label, scores = best_label(results), full_size(results.scores)
     if label == "constant":
-        return finding(
+        return sentence(
             "No model beats a constant prediction.", "These inputs say little about the target."
         )
-    model = results.scores.loc[results.scores["label"] == label, "model"].iloc[0]
-    r2 = paired(full_size(results.scores), "r2")
+    r2 = paired(scores, "r2")
     explained = (
         f"It explains {percent(r2[label].mean())} of the variance of rows that it has not seen. "
         if label in r2
         else ""
     )
-    settings = results.cell(results.scores["key"].iloc[0]).variant.dataset.settings
-    given = [
-        name for name in ("group", "time", "weight", "censored") if getattr(settings, name, None)
-    ]
-    flags = "".join(f" --{name} COLUMN" for name in given)
-    if getattr(settings, "censored_means", None) == "below":
-        flags += " --censored-means below"
-    if bounds := getattr(settings, "bounds", None):
-        flags += " --bounds " + " ".join("none" if end is None else f"{end:g}" for end in bounds)
-    command = f"Fit it with: aleator fit TABLE --target COLUMN --model {model}{flags} --out MODEL"
-    if ranking(full_size(results.scores), "nll").index[0] == "constant":
+    if ranking(scores, "nll").index[0] == "constant":
         explained += (
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
             "constant has the better NLL. Check the outliers below first. "
         )
-    return finding(f"Use {label}.", explained + command if model in MODELS else explained)
+    command = fit_command(results.cell(scores.loc[scores["label"] == label, "key"].iloc[0]))
+    how = f"Fit it with:<code>{escape(command)}</code>" if command else ""
+    text = f"<strong>Use {escape(label)}.</strong> {escape(explained)}{how}"
+    return Block(f'<p class="finding">{text}</p>', answer="sentence")
 
 
 def more_data(results: StudyResults) -> Iterator[Block]:
