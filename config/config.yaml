@@ -31,7 +31,6 @@ studies:
   - extends: winsor_limits
     cases: [{dataset: california, sizes: 500}]
     limits: [0, 0.05, 0.25]
-    seeds: 1
 
 # Folders in which to look for a source before downloading it.
 mirrors: [resources/mirror]

@@ -17,7 +17,7 @@ results = StudyResults.load(plan, study, scores, noise)
 
 # %%
 show(answer.answer(results.scores), default.findings(results.scores))
-show(advantage.claim(results.scores))
+show(advantage.claims(results))
 
 # %%
 show(answer.leaderboard(results.scores), diagnostics.ranks(results.scores))

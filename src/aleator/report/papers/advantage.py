@@ -4,14 +4,23 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.evaluation.comparison import advantage, difference, paired, smallest_size
+from aleator.evaluation.comparison import (
+    advantage,
+    contrast,
+    difference,
+    effect,
+    paired,
+    smallest_size,
+)
+from aleator.evaluation.verdicts import judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, listing
+from aleator.report.page.blocks import Block, counted
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import Claim, verdict
 from aleator.report.published import published
+from aleator.report.results import StudyResults
 
-_CLAIM = "HVBLL paper, claim 4 (HVBLL beats VBLL and six baselines on real data)"
+BASELINES = ("ldbll", "mc_dropout", "pnn", "swag", "dvi", "mdn")
 
 
 def _rivals(scores: pd.DataFrame) -> list[str]:
@@ -24,17 +33,34 @@ def _rivals(scores: pd.DataFrame) -> list[str]:
     ]
 
 
-def claim(scores: pd.DataFrame) -> Block:
-    baselines = set(published("hvbll_advantage")["model"])
-    gaps = {r: difference(scores, "nll", r, "hvbll") for r in _rivals(scores) if r in baselines}
-    groups = {
-        "better than": [name for name, gap in gaps.items() if gap.lower > 0],
-        "not distinguishable from": [name for name, gap in gaps.items() if not gap.excludes_zero],
-        "worse than": [name for name, gap in gaps.items() if gap.upper < 0],
-    }
-    parts = [f"{relation} {listing(names)}" for relation, names in groups.items() if names]
-    evidence = f"By test NLL and paired 95 % intervals, it is {'; '.join(parts)}." if parts else ""
-    return verdict(_CLAIM, [gap.lower > 0 for gap in gaps.values()], evidence)
+def claims(results: StudyResults) -> Iterator[Block]:
+    """Each says how hvbll was trained, since the verdict depends on it."""
+    scores, training = results.scores, ""
+    for key in scores.loc[scores["label"] == "hvbll", "key"][:1]:
+        settings = results.cell(key).method.settings
+        layers = counted(len(settings["hidden"]), "hidden layer")
+        training = f", with {layers} and up to {settings['epochs']:,} epochs"
+    yield claim(scores, training)
+    yield baselines_claim(scores, training)
+
+
+def claim(scores: pd.DataFrame, training: str = "") -> Block:
+    return _beats(scores, ("vbll",), "VBLL", f"Its gain in NLL{training}")
+
+
+def baselines_claim(scores: pd.DataFrame, training: str = "") -> Block:
+    return _beats(scores, BASELINES, "six baselines", f"Its mean gain in NLL{training}")
+
+
+def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, gain: str) -> Block:
+    stated = Claim(f"HVBLL beats {name} on real data", gain, paper="HVBLL", section="§4.4")
+    theirs, ours = scores[scores["label"].isin(labels)], scores[scores["label"] == "hvbll"]
+    gains = contrast(theirs, ours, "nll", "label")
+    if absent := [label for label in labels if label not in set(gains["label"])]:
+        return verdict(stated, None, f"It needs fits of {', '.join(['hvbll', *absent])}.")
+    by_case = gains.groupby(["dataset", "omitted", "n_samples", "label"])["nll"].mean()
+    wins = f"It is ahead in {(by_case > 0).sum()} of {len(by_case)} pairs of case and rival."
+    return verdict(stated, effect(gains, "nll"), wins)
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
@@ -55,6 +81,7 @@ def _table(scores: pd.DataFrame, sizes: str, title: str) -> Iterator[Block]:
             record[f"{name} gain"] = ours.improvement
             if metric == "nll":
                 record |= {"95 % from": gap.lower, "95 % to": gap.upper}
+                record["HVBLL is better"] = judge(gap).value
             record[f"{name} wins"] = ours.win_rate
         record["Cases"] = ours.cases
         record["Paper's NLL gain"] = theirs["nll_improvement"].get(rival)

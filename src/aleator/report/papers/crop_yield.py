@@ -9,9 +9,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
 from aleator.data.sets.crop_yield import STATES
+from aleator.evaluation.comparison import contrast, effect
 from aleator.locations import ROOT
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure, finding, note
+from aleator.report.page.blocks import Block, figure, note
+from aleator.report.papers.claims import Claim, verdict
 from aleator.report.results import StudyResults
 
 _MAIN = ("concrete_dropout", "exact_gp", "mdn2", "mdn4")
@@ -26,15 +28,18 @@ def _with_weather(results: StudyResults) -> pd.Series:
 
 
 def weather_finding(results: StudyResults) -> Iterator[Block]:
-    best = results.scores.pivot_table("r2", "label", _with_weather(results)).max()
-    if len(best) == 2:
-        yield finding(
-            f"Daily weather {'adds to' if best[True] > best[False] else 'does not add to'} what "
-            "place and year predict.",
-            f"On counties that no model saw, the best R² is {best[True]:.2f} with it and "
-            f"{best[False]:.2f} with place and year alone.",
+    weather = _with_weather(results)
+    scores = results.scores[results.scores["label"] != "constant"]
+    with_it, without = (scores[weather[scores.index] == each] for each in (True, False))
+    gain = effect(contrast(with_it, without, "r2", "dataset", "n_samples"), "r2")
+    if gain:
+        yield verdict(
+            Claim("Daily weather adds to what place and year predict", "The models' gain in R²"),
+            gain,
+            f"On counties that no model saw, the best R² is {with_it['r2'].max():.2f} with it and "
+            f"{without['r2'].max():.2f} with place and year alone.",
         )
-    elif True not in best.index:
+    elif not weather.any():
         yield note("This run has no case with weather. Its models saw only place and year.")
 
 

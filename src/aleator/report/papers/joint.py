@@ -1,12 +1,16 @@
 """The HVBLL paper's models under the Winsorization paper's noise and clipping."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
+from aleator.evaluation.comparison import paired, ranking
+from aleator.evaluation.limit_choice import by_choice
 from aleator.report.page.blocks import Block, figure, finding
 from aleator.report.page.lines import NAMES, line_grid
 from aleator.report.papers.limits import choices, untouched
+from aleator.report.sections.answer import lead
 
 
 def priors(noise: pd.DataFrame) -> pd.DataFrame:
@@ -31,10 +35,14 @@ def findings(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:
         gain = (chosen["unclipped"] - chosen["chosen"]).groupby("noise_site", sort=False).median()
         gains = ", ".join(f"{value:.2f} with {NAMES[site]}" for site, value in gain.items())
         yield finding(
-            f"Under noise and clipping, {chosen['chosen'].groupby('label').mean().idxmin()} has "
-            "the lowest mean NLL on clean test rows.",
+            "What clipping gains on clean test rows.",
             f"The limit chosen on validation rows lowers NLL by a median of {gains}.",
         )
+    fits = by_choice(untouched(scores)).query("choice == 'chosen' and noise_site != 'none'")
+    fits = fits.assign(limit=0.0)  # so that models pair, whichever limit each chose
+    if paired(fits, "nll").shape[1] > 1:
+        ranked = ranking(fits, "nll")
+        yield replace(lead(ranked, "That is under noise and clipping. "), answer="", finding=True)
 
 
 def figures(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.evaluation.limit_choice import CONDITION, by_choice, relative_efficiency
+from aleator.evaluation.verdicts import judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure, finding, listing, percent
+from aleator.report.page.blocks import Block, figure, percent
 from aleator.report.page.lines import NAMES, line_grid
 from aleator.report.page.tables import HEADINGS, table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import factor
+from aleator.report.papers.clipping_claims import claims as claims
+from aleator.report.papers.clipping_claims import gains
 from aleator.report.published import paper_name, published
 
 _TABLES = {"crop_yield": "3", "california": "5", "mauna_loa_adjusted": "7", "forest_fires": "9"}
@@ -24,46 +27,6 @@ def choices(scores: pd.DataFrame) -> pd.DataFrame:
     """Medians over seeds: a row for each condition, and a column for each score and choice."""
     metrics = ["limit", "mse", "r2", "median_ae", "mae", "nll", "coverage_90"]
     return by_choice(scores).pivot_table(metrics, CONDITION, "choice", "median", sort=False)
-
-
-def claims(scores: pd.DataFrame) -> Iterator[Block]:
-    chosen = choices(untouched(scores)).dropna(subset=[("mse", "unclipped"), ("mse", "chosen")])
-    gain = chosen["mse", "unclipped"] / chosen["mse", "chosen"]
-    noisy = gain.drop("none", level="noise_site", errors="ignore")
-    by_site = noisy.groupby("noise_site", sort=False).median()
-    factors = ", ".join(f"{factor:.3g} with {NAMES[site]}" for site, factor in by_site.items())
-    yield verdict(
-        "Winsorization paper (clipping noisy training data improves fits to clean test rows)",
-        by_site > 1,
-        f"With the limit chosen on validation rows, MSE falls in {(noisy > 1).sum()} of "
-        f"{len(noisy)} pairs of condition and model. Median factors: {factors}.",
-    )
-    if {"target", "features"} <= set(by_site.index):
-        yield verdict(
-            "Winsorization paper (clipping helps most when the noise is in the target)",
-            [by_site["target"] > by_site["features"]],
-            f"The factor is {by_site['target']:.3g} against {by_site['features']:.3g}.",
-        )
-    yield from _vulnerability(untouched(scores))
-
-
-def _vulnerability(scores: pd.DataFrame) -> Iterator[Block]:
-    """How far noise raises each model's error when nothing is clipped."""
-    mse = scores[scores["limit"] == 0].pivot_table(
-        "mse", ["noise_site", "dataset"], "label", "median", sort=False
-    )
-    if "exact_gp" not in mse or mse.shape[1] < 2 or "none" not in mse.index:
-        return
-    rise = mse.drop("none").div(mse.loc["none"], level="dataset")
-    gp, networks = rise["exact_gp"], rise.drop(columns="exact_gp").median(axis=1)
-    if len(rise):
-        yield verdict(
-            "Winsorization paper (outliers harm a Gaussian process more than networks)",
-            (gp / networks).groupby("noise_site").median() > 1,
-            f"Without clipping, noise multiplies the GP's MSE by a median of {gp.median():.3g} and "
-            f"the networks' by {networks.median():.3g}. The GP's rises more in "
-            f"{(gp > networks).sum()} of {len(rise)} conditions.",
-        )
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
@@ -148,15 +111,19 @@ def _summary(noisy: pd.DataFrame) -> Iterator[Block]:
 
 def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
     frame = by_choice(untouched(scores)).query("noise_site != 'none' and choice != 'oracle'")
-    mse = choices(untouched(scores))["mse"].drop("none", level="noise_site", errors="ignore")
-    gains = (mse["unclipped"] / mse["chosen"]).groupby(["noise_site", "noise_fraction"]).median()
-    for site, gain in gains.groupby("noise_site"):
-        factors = [f"{value:.3g} at {percent(share)}" for (_, share), value in gain.items()]
-        yield finding(
-            f"With {NAMES[site]}, clipping lowers the MSE at {(gain > 1.01).sum()} of {len(gain)} "
-            "shares of noisy rows.",
-            f"The median ratio of unclipped to clipped MSE is {listing(factors)}.",
+    records = [
+        (NAMES[site], percent(share), *gain, judge(gain, 1).value)
+        for (site, share), rows in gains(untouched(scores)).groupby(
+            ["noise_site", "noise_fraction"]
         )
+        if (gain := factor(rows, "mse"))
+    ]
+    columns = ["Training rows have", "Share", "Gain", "95 % from", "95 % to", "Clipping helps"]
+    yield table(
+        pd.DataFrame(records, columns=columns),
+        "What clipping gains at each share of noisy rows. The gain is the unclipped MSE over that "
+        "at the limit chosen on validation rows, as a geometric mean over models and seeds.",
+    )
     yield figure(
         line_grid(frame, "noise_fraction", "mse", "MSE on the untouched test set", lines="choice"),
         "Error against the share of rows that have Cauchy noise, unclipped and at the limit chosen "

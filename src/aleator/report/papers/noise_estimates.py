@@ -4,20 +4,31 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import true_e_noise
+from aleator.evaluation.comparison import Estimate, effect, smallest_size
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import Claim, verdict
 from aleator.report.papers.toys import toy_of
 from aleator.report.published import published
 from aleator.report.results import StudyResults
 
-_CLAIM = "HVBLL paper, claim 3 (Algorithm 1 finds the noise's magnitude, even with sparse data)"
+_CLAIM = Claim(
+    "Algorithm 1 finds the noise's order of magnitude, even from few rows",
+    "The typical factor by which it is off, at each toy's smallest size",
+    above=-np.inf,
+    below=10,
+    paper="HVBLL",
+    section="§4.3",
+)
 _CASE = ["equation", "inputs", "n_samples"]
 
 
 def estimates(results: StudyResults) -> pd.DataFrame:
-    """By case: the truth, and each method's mean estimate. A model's is its aleatoric variance."""
+    """By case: the truth, and each method's mean estimate. A model's is its aleatoric variance.
+
+    The claim's effect, which needs the single seeds, goes with the frame as an attribute.
+    """
     scores, noise = results.scores, results.noise.query("rows == 'training'")
     axes = ["dataset", "n_samples"]
     frame = noise.pivot_table("e_noise", axes, "method", sort=False)
@@ -29,7 +40,21 @@ def estimates(results: StudyResults) -> pd.DataFrame:
         "inputs": [toy.inputs for toy in toys],
         "truth": [true_e_noise(toy) for toy in toys],
     }
-    return frame.assign(**about).reset_index().drop(columns="dataset").set_index(_CASE).sort_index()
+    frame = frame.assign(**about).reset_index()
+    fits = scores.merge(frame[[*axes, "truth"]]).merge(
+        noise.loc[noise["method"] == "neighbours", [*axes, "seed", "e_noise"]]
+    )
+    frame = frame.drop(columns="dataset").set_index(_CASE).sort_index()
+    frame.attrs["factor"] = typical_factor(fits)
+    return frame
+
+
+def typical_factor(fits: pd.DataFrame) -> Estimate | None:
+    """The geometric mean of the factors between `e_noise` and the `truth`, up or down."""
+    off = effect(
+        smallest_size(fits.assign(off=np.log(fits["e_noise"] / fits["truth"]).abs())), "off"
+    )
+    return off and off.exp()
 
 
 def _ratios(frame: pd.DataFrame) -> pd.DataFrame:
@@ -39,17 +64,15 @@ def _ratios(frame: pd.DataFrame) -> pd.DataFrame:
 def claim(frame: pd.DataFrame) -> Block:
     ratios = _ratios(frame)
     if "neighbours" not in ratios:
-        return verdict(_CLAIM, [], "It needs the noise method neighbours.")
+        return verdict(_CLAIM, None, "It needs the noise method neighbours.")
     factor = np.maximum(ratios, 1 / ratios)
     close = [f"{name} in {count}" for name, count in (factor <= 2).sum().items()]
-    same_order = factor["neighbours"] <= 10
     return verdict(
         _CLAIM,
-        same_order,
-        f"With nearest neighbours it is within a factor of 10 in {same_order.sum()} "
-        f"of {len(frame)} cases, at {ratios['neighbours'].min():.2f} to "
-        f"{ratios['neighbours'].max():.1f} times the truth. "
-        f"Within a factor of 2: {listing(close)}.",
+        frame.attrs["factor"],
+        f"It is off by more than 10 in {(factor['neighbours'] > 10).sum()} of the {len(frame)} "
+        f"cases, and at worst by {factor['neighbours'].max():.1f}. Within a factor of 2: "
+        f"{listing(close)}.",
     )
 
 

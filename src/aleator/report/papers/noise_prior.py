@@ -6,16 +6,21 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import domain, true_e_noise
+from aleator.evaluation.comparison import Estimate, contrast, effect, smallest_size
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure
+from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import Claim, verdict
 from aleator.report.papers.toys import draw_fit, toy_of
 from aleator.report.results import StudyResults
 
-_CLAIM = "HVBLL paper, claim 2 (with few rows, the noise prior must have the right magnitude)"
-# A spread of NLL over the priors that counts as sensitive, in nats.
-_SENSITIVE = 0.5
+_CLAIM = Claim(
+    "With few rows, too small a noise prior makes the model overfit",
+    "The typical rise in test NLL from the fitting prior to the smallest",
+    above=0.5,
+    paper="HVBLL",
+    section="§4.2",
+)
 
 
 def with_priors(results: StudyResults) -> pd.DataFrame:
@@ -29,24 +34,28 @@ def _truth(results: StudyResults) -> float:
     return true_e_noise(toy_of(results, results.scores["key"].iloc[0]))
 
 
+def _fitting(priors: pd.Series, truth: float) -> float:
+    return float(priors[np.log(priors / truth).abs().idxmin()])
+
+
 def claim(results: StudyResults, scores: pd.DataFrame) -> Block:
-    # Medians, since one overconfident seed can have an NLL in the thousands.
-    curves = scores.pivot_table("nll", "prior", ["model", "n_samples"], aggfunc="median")
-    if len(curves) < 2:
-        return verdict(_CLAIM, [], "It needs at least two values of noise_prior.")
-    truth, few, many = _truth(results), scores["n_samples"].min(), scores["n_samples"].max()
-    spread, best = curves.max() - curves.min(), curves.idxmin()
-    checks, parts = [], []
-    for model in curves.columns.unique("model"):
-        near = 0.1 <= best[model, few] / truth <= 10
-        checks += [spread[model, few] > max(_SENSITIVE, 0.999 * spread[model, many]), near]
-        parts.append(
-            f"{model}'s test NLL by {spread[model, few]:.1f} nats at {few} rows, where "
-            f"{best[model, few]:g} is best, and by {spread[model, many]:.1f} at {many}"
-        )
-    priors = f"Priors from {curves.index.min():g} to {curves.index.max():g}"
+    return small_prior_claim(scores, _truth(results))
+
+
+def small_prior_claim(scores: pd.DataFrame, truth: float) -> Block:
+    given = scores.dropna(subset="prior").assign(label=lambda rows: rows["model"])
+    if given.empty or _fitting(given["prior"], truth) == given["prior"].min():
+        return verdict(_CLAIM, None, "It needs a noise_prior near the true noise, and one below.")
+    fitting, smallest = _fitting(given["prior"], truth), given["prior"].min()
+    rise = contrast(given[given["prior"] == smallest], given[given["prior"] == fitting], "nll")
+    # One overconfident fit can have an NLL in the thousands, and would decide a plain mean alone.
+    typical = effect(smallest_size(rise.assign(nll=np.arcsinh(rise["nll"]))), "nll")
+    medians = rise.groupby("n_samples")["nll"].median()
     return verdict(
-        _CLAIM, checks, f"{priors} move {'; and '.join(parts)}. The true noise is {truth:.3f}."
+        _CLAIM,
+        typical and Estimate(*np.sinh(typical)),
+        f"Those priors are {fitting:g} and {smallest:g}, and the true noise is {truth:.3f}. The "
+        f"median rise is {listing([f'{each:.1f} at {n} rows' for n, each in medians.items()])}.",
     )
 
 
@@ -83,8 +92,7 @@ def fit_figures(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]:
     priors = np.sort(scores["prior"].dropna().unique())
     if len(priors) == 0:
         return
-    nearest = priors[np.abs(np.log(priors / _truth(results))).argmin()]
-    chosen = sorted({priors[0], nearest, priors[-1]})
+    chosen = sorted({priors[0], _fitting(pd.Series(priors), _truth(results)), priors[-1]})
     first = scores[(scores["seed"] == scores["seed"].min()) & scores["prior"].isin(chosen)]
     for size, rows in first.sort_values(["model", "prior"]).groupby("n_samples"):
         drawing, axes = theme.panels(len(rows), len(chosen), height=2.2)

@@ -1,12 +1,14 @@
 """What each part of a model adds, from fits without it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 from aleator.evaluation.comparison import difference
+from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure, finding, listing, note
+from aleator.report.page.blocks import Block, counted, figure, finding, listing, note
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
 from aleator.report.papers.limits import untouched
@@ -27,11 +29,13 @@ def contributions(scores: pd.DataFrame) -> Iterator[Block]:
     sure = [
         f"{part} in {whole} ({gain.mean:.3f})"
         for (whole, part), gain in gains.items()
-        if gain.lower > 0
+        if judge(gain) == Verdict.SUPPORTED
     ]
+    verdicts = Counter(map(judge, gains.values()))
+    counts = [f"{each} for {verdicts[each]}" for each in Verdict if verdicts[each]]
     yield finding(
-        f"{len(sure)} of {len(gains)} parts lower the NLL by more than chance explains.",
-        f"In nats: {listing(sure)}." if sure else "",
+        f"That a part lowers the NLL is {listing(counts)} of {counted(len(gains), 'part')}.",
+        f"The supported gains, in nats: {listing(sure)}." if sure else "",
     )
     drawing, (ax,) = theme.panels(1, height=0.5 + 0.26 * len(gains))
     drawing.set_figwidth(theme.WIDTH)
@@ -68,8 +72,9 @@ def under_noise(scores: pd.DataFrame) -> Iterator[Block]:
             f"{value:.3f} with {NAMES[site]}" for (_, site), value in known["robust"].items()
         ]
         yield finding(
-            f"robust beats the Winsorization paper's best R² in {wins.sum()} of {len(wins)} cases.",
-            f"Its R² on clean test rows is {listing(figures)}.",
+            f"The median R² of robust is above the Winsorization paper's best in {wins.sum()} of "
+            f"{counted(len(wins), 'case')}.",
+            f"On clean test rows it is {listing(figures)}. The paper's splits differ.",
         )
     yield table(
         frame.rename_axis(["Data set", "Noise in"]).reset_index(),

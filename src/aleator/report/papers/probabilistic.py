@@ -4,32 +4,50 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from aleator.evaluation.comparison import contrast
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, finding, listing
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import Claim, factor, verdict
+from aleator.report.papers.clipping_claims import logs
 from aleator.report.papers.limits import untouched
 from aleator.report.published import paper_name, published
 
 _COLUMNS = {name: theme.METRICS[name] for name in ("mse", "r2", "median_ae", "nll")}
 _COLUMNS |= {"coverage_90": "90 % coverage", "seconds": "Seconds", "parameters": "Parameters"}
+_LOSS = Claim(
+    "Cauchy noise harms a mixture network more under the NLL loss than under others",
+    "Its MSE with NLL over that with the other losses",
+    above=1,
+    paper="Winsorization",
+    section="appendix A.2",
+)
 
 
 def findings(scores: pd.DataFrame) -> Iterator[Block]:
     r2 = scores.pivot_table("r2", "dataset", "label", sort=False)
     best = [f"{r2.loc[name].idxmax()} on {name} ({r2.loc[name].max():.2f})" for name in r2.index]
-    yield finding("The highest test R²:", f"{listing(best)}.")
-    if {"vgp", "flipout", "constant"} <= set(r2):
-        # Their failure is a loss to the constant by more than a hard data set explains.
-        failed = r2[["vgp", "flipout"]].lt(r2["constant"] - 0.25, axis=0).stack()
-        yield verdict(
-            "Winsorization paper (the deep VGP and flipout on all layers fail to fit)",
-            failed,
-            f"Their R² is from {r2[['vgp', 'flipout']].min().min():.2f} to "
-            f"{r2[['vgp', 'flipout']].max().max():.2f}, and more than 0.25 below a constant "
-            f"prediction's in {failed.sum()} of {len(failed)} fits.",
-        )
+    yield finding("The highest mean test R², by a gap that may be chance:", f"{listing(best)}.")
+    yield _flipout(logs(scores))
+
+
+def _flipout(scores: pd.DataFrame) -> Block:
+    """The paper's flipout has the full KL term. Its rivals are the networks that did well there."""
+    label = "flipout_full_kl" if "flipout_full_kl" in set(scores["label"]) else "flipout"
+    own = scores[scores["label"] == label]
+    rivals = scores[scores["model"].isin(["mdn", "concrete_dropout"])]
+    seeds = rivals.groupby("label")["seed"].transform("nunique")
+    rivals = rivals[seeds == seeds.max()]
+    claim = Claim(
+        "Flipout on all layers harms the fit",
+        f"The MSE of {label} over that of {listing(list(rivals['label'].unique()))}",
+        above=1,
+        paper="Winsorization",
+        section="§6",
+    )
+    ratio = factor(contrast(own, rivals, "mse", "label"), "mse")
+    return verdict(claim, ratio, "" if ratio else "It needs flipout, and mdn or concrete_dropout.")
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
@@ -60,14 +78,10 @@ def losses(scores: pd.DataFrame) -> Iterator[Block]:
         loss=clean["label"].str.rpartition("=")[2], noise=clean["noise_site"].map(NAMES)
     )
     mse = clean.pivot_table("mse", ["dataset", "noise"], "loss", "median", sort=False)
-    noisy = mse.drop(NAMES["none"], level="noise", errors="ignore")
-    if {"nll", "log_cosh"} <= set(mse) and not noisy.empty:
-        better = noisy["log_cosh"] < noisy["nll"]
-        yield verdict(
-            "Winsorization paper (under Cauchy noise, an MDN's mean suffers from the NLL loss)",
-            better,
-            f"Log-cosh gives a lower MSE than NLL in {better.sum()} of {len(better)} noisy cases.",
-        )
+    noisy = logs(clean[clean["noise_site"] != "none"])
+    default = noisy["loss"] == "nll"
+    ratio = factor(contrast(noisy[default], noisy[~default], "mse", "label"), "mse")
+    yield verdict(_LOSS, ratio, "" if ratio else "It needs the loss nll and another, under noise.")
     yield table(
         mse.rename_axis(["Data set", "Training data"]).reset_index(),
         "MSE on the untouched test set for each loss, without clipping (as Table A1). Medians over "

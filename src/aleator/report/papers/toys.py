@@ -8,16 +8,21 @@ from matplotlib.axes import Axes
 
 from aleator.data.sets.toys import domain, true_mean, true_noise
 from aleator.data.settings import ToySettings
-from aleator.evaluation.comparison import difference, smallest_size
-from aleator.evaluation.noise_fit import noise_fit
+from aleator.evaluation.comparison import Estimate, contrast, effect, smallest_size
+from aleator.evaluation.noise_fit import NoiseFit, noise_fit
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure
+from aleator.report.page.blocks import Block, figure, with_interval
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import verdict
+from aleator.report.papers.claims import Claim, verdict
 from aleator.report.results import StudyResults
 
-_CLAIM = "HVBLL paper, claim 1 (HVBLL learns noise that depends on the input, and VBLL its average)"
-_MIN_CORRELATION = 0.8
+_CLAIM = Claim(
+    "HVBLL learns noise that depends on the input",
+    "The correlation of its noise with the true one",
+    above=0.8,
+    paper="HVBLL",
+    section="§4.1",
+)
 
 
 def toy_of(results: StudyResults, key: str) -> ToySettings:
@@ -26,32 +31,38 @@ def toy_of(results: StudyResults, key: str) -> ToySettings:
     return toy
 
 
-def noise_fits(results: StudyResults) -> pd.DataFrame:
-    """Means over seeds, by data set, size and label."""
+def with_noise_fits(results: StudyResults, scores: pd.DataFrame) -> pd.DataFrame:
     fits = []
-    for key in results.scores["key"]:
+    for key in scores["key"]:
         test = results.rows(key)["untouched"]
         truth = true_noise(toy_of(results, key), test.x)
         fits.append(noise_fit(results.predictive(key, "untouched"), test.y, truth))
-    axes = ["dataset", "n_samples", "label"]
-    frame = results.scores[[*axes, "nll"]].reset_index(drop=True).join(pd.DataFrame(fits))
-    return frame.groupby(axes, sort=False).mean().reset_index()
+    return scores.join(pd.DataFrame(fits, scores.index, list(NoiseFit._fields)))
+
+
+def noise_fits(results: StudyResults) -> pd.DataFrame:
+    """Means over seeds, by data set, size and label."""
+    groups = with_noise_fits(results, results.scores).groupby(
+        ["dataset", "n_samples", "label"], sort=False
+    )
+    return groups[["nll", *NoiseFit._fields]].mean().reset_index()
 
 
 def claim(results: StudyResults, fits: pd.DataFrame) -> Block:
-    if not {"hvbll", "vbll"} <= set(fits["label"]):
-        return verdict(_CLAIM, [], "It needs both hvbll and vbll.")
-    small = smallest_size(fits).set_index(["label", "dataset"])
-    correlation = small.loc["hvbll", "correlation"]
-    wins = small.loc["hvbll", "nll"].sub(small.loc["vbll", "nll"]) < 0
-    gain = difference(smallest_size(results.scores), "nll", "vbll", "hvbll")
-    return verdict(
-        _CLAIM,
-        (correlation >= _MIN_CORRELATION) & wins,
-        f"At {small['n_samples'].min()} rows, its noise level correlates with the true one by "
-        f"{correlation.min():.2f} to {correlation.max():.2f}. Its NLL beats VBLL's on "
-        f"{wins.sum()} of {len(wins)} toys, by {gain.mean:.2f} nats on average.",
-    )
+    """At each toy's smallest size. Released notebooks pass the `fits`, which lack the seeds."""
+    small = smallest_size(results.scores)
+    learned = with_noise_fits(results, small[small["label"] == "hvbll"])
+    return correlation_claim(learned, small[small["label"] == "vbll"])
+
+
+def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
+    # Fisher's transform keeps the interval between -1 and 1.
+    z = effect(hvbll.assign(z=np.arctanh(hvbll["correlation"].clip(-0.999, 0.999))), "z")
+    if z is None:
+        return verdict(_CLAIM, None, "It needs fits of hvbll.")
+    gain = effect(contrast(vbll, hvbll, "nll", "label"), "nll")
+    detail = f"Its gain in NLL over VBLL is {with_interval(gain)}." if gain else ""
+    return verdict(_CLAIM, Estimate(*np.tanh(z)), detail)
 
 
 def noise_fit_table(fits: pd.DataFrame) -> Block:

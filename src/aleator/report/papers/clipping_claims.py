@@ -1,0 +1,113 @@
+"""The Winsorization paper's claims for clipping, and its reservations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aleator.evaluation.comparison import contrast
+from aleator.evaluation.limit_choice import by_choice
+from aleator.report.page.blocks import Block, listing, with_interval
+from aleator.report.page.lines import NAMES
+from aleator.report.papers.claims import Claim, factor, verdict
+
+_NETWORKS = ("concrete_dropout", "flipout", "mdn", "vgp")
+_NOISE = ("noise_site", "noise_fraction")
+
+
+def _claim(statement: str, effect: str, section: str) -> Claim:
+    return Claim(statement, effect, above=1, paper="Winsorization", section=section)
+
+
+def logs(scores: pd.DataFrame) -> pd.DataFrame:
+    """Logarithms of errors, which have a mean under Cauchy noise."""
+    return scores.assign(mse=np.log(scores["mse"]), median_ae=np.log(scores["median_ae"]))
+
+
+def gains(scores: pd.DataFrame, metric: str = "mse") -> pd.DataFrame:
+    """For each noisy fit, the log of its error over that at the limit chosen on validation rows."""
+    rows = by_choice(logs(scores[scores["noise_site"] != "none"]))
+    unclipped, chosen = (rows[rows["choice"] == name] for name in ("unclipped", "chosen"))
+    return contrast(unclipped, chosen, metric, "limit")
+
+
+def claims(scores: pd.DataFrame) -> Iterator[Block]:
+    clean = scores[scores["test_set"] == "untouched"]
+    networks = scores["model"].isin(_NETWORKS) & (scores["limit"].nunique() > 1)
+    gained = gains(clean[networks[clean.index]])
+    yield _helps(gained)
+    yield _target_most(gained)
+    yield _vulnerable(logs(clean[clean["limit"] == 0]))
+    yield _loses_information(logs(clean[networks[clean.index]]))
+    yield _contaminated(scores[networks & (scores["test_set"] == "contaminated")])
+
+
+def _helps(gained: pd.DataFrame) -> Block:
+    claim = _claim(
+        "Clipping noisy training rows improves a network's fit to clean test rows",
+        "Unclipped MSE over that at the limit chosen on validation rows",
+        "§5",
+    )
+    if gained.empty:
+        return verdict(claim, None, "It needs networks under noise, with and without clipping.")
+    sites = [
+        f"{with_interval(gain)} with {NAMES[site]}"
+        for site, rows in gained.groupby("noise_site", sort=False)
+        if (gain := factor(rows, "mse"))
+    ]
+    return verdict(claim, factor(gained, "mse"), f"It is {listing(sites)}.")
+
+
+def _target_most(gained: pd.DataFrame) -> Block:
+    claim = _claim(
+        "Clipping helps especially when the noise is in the target",
+        "Its gain there over its gain with noise in the inputs",
+        "§5",
+    )
+    target, inputs = (gained[gained["noise_site"] == site] for site in ("target", "features"))
+    ratio = factor(contrast(target, inputs, "mse", "noise_site"), "mse")
+    return verdict(claim, ratio, "" if ratio else "It needs clipping at both of those sites.")
+
+
+def _vulnerable(unclipped: pd.DataFrame) -> Block:
+    claim = _claim(
+        "A Gaussian process is more vulnerable to outliers than networks are",
+        "The factor by which noise raises its MSE, over that of the networks",
+        "abstract",
+    )
+    noisy = unclipped["noise_site"] != "none"
+    rise = contrast(unclipped[noisy], unclipped[~noisy], "mse", *_NOISE)
+    gp, networks = rise[rise["model"] == "exact_gp"], rise[rise["model"].isin(_NETWORKS)]
+    ratio = factor(contrast(gp, networks, "mse", "label"), "mse")
+    lacks = "It needs exact_gp and a network, with and without noise."
+    return verdict(claim, ratio, "" if ratio else lacks)
+
+
+def _loses_information(networks: pd.DataFrame) -> Block:
+    rows = networks[(networks["noise_site"] == "features") & (networks["limit"] > 0)]
+    low, high = rows["limit"].min(), rows["limit"].max()
+    claim = _claim(
+        "A reservation: heavy clipping loses information, and harms a network's fit",
+        f"With noise in the inputs, MSE at a limit of {high:g} over that at {low:g}",
+        "§5",
+    )
+    if not low < high:
+        return verdict(claim, None, "It needs noise in the inputs, and two limits above 0.")
+    harm = contrast(rows[rows["limit"] == high], rows[rows["limit"] == low], "mse", "limit")
+    return verdict(claim, factor(harm, "mse"))
+
+
+def _contaminated(networks: pd.DataFrame) -> Block:
+    claim = _claim(
+        "A reservation: if test targets are noisy too, clipping does not lower the MSE",
+        "Unclipped over clipped MSE on those rows",
+        "§6",
+    )._replace(above=-np.inf, below=1.1)
+    rows = networks[networks["noise_site"].isin(["target", "both"])]
+    median = factor(gains(rows, "median_ae"), "median_ae")
+    if median is None:
+        return verdict(claim, None, "It needs networks with noise in the target, and clipping.")
+    detail = (
+        f"The noise itself swamps that MSE. For the median error it is {with_interval(median)}."
+    )
+    return verdict(claim, factor(gains(rows), "mse"), detail)

@@ -1,0 +1,195 @@
+"""The rule, and each claim's use of it, where the truth is known."""
+
+import re
+
+import numpy as np
+import pytest
+
+from aleator.evaluation.comparison import difference
+from aleator.evaluation.verdicts import Verdict, judge
+from aleator.report.papers import (
+    advantage,
+    clipping_claims,
+    fair_rivals,
+    noise_estimates,
+    noise_prior,
+    parts,
+    probabilistic,
+    toys,
+)
+from aleator.report.papers.claims import factor
+from aleator.report.sections.answer import answer
+from score_tables import grid, scores
+
+SUPPORTED, CONTRADICTED, NOT_SETTLED = Verdict
+
+
+@pytest.mark.parametrize(
+    ("gap", "seeds", "verdict", "least"),
+    [
+        (2, 5, SUPPORTED, 0.95),
+        (-2, 5, CONTRADICTED, 0.95),
+        (0, 5, NOT_SETTLED, 0.9),
+        (0, 3, NOT_SETTLED, 0.9),
+        (49, 2, NOT_SETTLED, 1),
+        (-49, 1, NOT_SETTLED, 1),
+    ],
+)
+def test_the_rule_finds_a_real_effect_and_seldom_one_that_is_not_there(gap, seeds, verdict, least):
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(40):
+        a, b = rng.normal(size=(2, 3, 1, seeds))
+        verdicts.append(judge(difference(scores({"a": a + gap, "b": b}), "nll", "a", "b")))
+    assert verdicts.count(verdict) >= least * len(verdicts)
+
+
+def toy_noise(size, seeds):
+    fits = grid(lambda rows: np.arctanh(0.8) + size + 0 * rows["seed"], seeds, label=["hvbll"])
+    return toys.correlation_claim(fits.assign(correlation=np.tanh(fits["nll"])), fits[:0])
+
+
+def small_prior(size, seeds):
+    axes = {"label": ["hvbll"], "prior": [0.001, 0.05, 5]}
+    fits = grid(lambda rows: (0.5 + size) * (rows["prior"] == 0.001), seeds, **axes)
+    return noise_prior.small_prior_claim(fits, truth=0.04)
+
+
+def magnitude(size, seeds):
+    fits = grid(lambda rows: np.log(10) - size + 0 * rows["seed"], seeds, label=["mc_dropout"])
+    fits = fits.assign(truth=2, neighbours=2 * fits["mse"], e_noise=2 * fits["mse"])
+    frame = fits.groupby("dataset")[["truth", "neighbours"]].mean()
+    frame.attrs["factor"] = noise_estimates.typical_factor(fits)
+    return noise_estimates.claim(frame)
+
+
+def behind(label, others, size, seeds, **axes):
+    return grid(lambda rows: size * (rows["label"] == label), seeds, label=[label, *others], **axes)
+
+
+def over_vbll(size, seeds):
+    return advantage.claim(behind("vbll", ["hvbll"], size, seeds))
+
+
+def over_baselines(size, seeds):
+    return advantage.baselines_claim(behind("hvbll", advantage.BASELINES, -size, seeds))
+
+
+def clipping(position, truth, seeds):
+    fits = grid(
+        truth,
+        seeds,
+        label=["mdn", "exact_gp"],
+        noise_site=["none", "target", "features"],
+        limit=[0, 0.01, 0.25],
+        test_set=["untouched", "contaminated"],
+    )
+    # Validation rows prefer the small limit, whatever the test rows would.
+    fits["validation_mae"] = (fits["limit"] - 0.01).abs()
+    return list(clipping_claims.claims(fits))[position]
+
+
+def clipping_helps(size, seeds):
+    return clipping(0, lambda rows: size * rows.eval("limit == 0 and label == 'mdn'"), seeds)
+
+
+def target_most(size, seeds):
+    return clipping(1, lambda rows: size * rows.eval("limit == 0 & noise_site == 'target'"), seeds)
+
+
+def vulnerable(size, seeds):
+    harmed = "label == 'exact_gp' and noise_site != 'none'"
+    return clipping(2, lambda rows: size * rows.eval(harmed) + (rows["label"] == "mdn"), seeds)
+
+
+def loses_information(size, seeds):
+    harmed = "limit == 0.25 and noise_site == 'features'"
+    return clipping(3, lambda rows: size * rows.eval(harmed), seeds)
+
+
+def no_gain_when_contaminated(size, seeds):
+    unclipped = "limit == 0 and test_set == 'contaminated'"
+    return clipping(4, lambda rows: (np.log(1.1) - size) * rows.eval(unclipped), seeds)
+
+
+def flipout(size, seeds):
+    return list(probabilistic.findings(behind("flipout", ["mdn"], size, seeds)))[-1]
+
+
+def nll_loss(size, seeds):
+    fits = behind("loss=nll", ["loss=mse"], size, seeds, noise_site=["target"])
+    return next(probabilistic.losses(fits))
+
+
+def fair_rival(size, seeds):
+    return next(fair_rivals.comparison(behind("gp helped", ["auto"], size, seeds)))
+
+
+def part(size, seeds):
+    return next(parts.contributions(behind("m without p", ["m"], size, seeds)))
+
+
+CLAIMS = [toy_noise, small_prior, magnitude, over_vbll, over_baselines, clipping_helps]
+CLAIMS += [target_most, vulnerable, loses_information, no_gain_when_contaminated, flipout]
+CLAIMS += [nll_loss, fair_rival, part]
+
+
+@pytest.mark.parametrize("claim", CLAIMS)
+@pytest.mark.parametrize(
+    ("size", "seeds", "verdict"),
+    [(1, 3, SUPPORTED), (-1, 3, CONTRADICTED), (0, 3, NOT_SETTLED), (1, 2, NOT_SETTLED)],
+    ids=["real", "opposite", "none", "too few seeds"],
+)
+def test_a_claim_gets_the_verdict_that_is_true(claim, size, seeds, verdict):
+    """`size` is how far the true effect lies inside the range that the claim needs."""
+    headline = re.search("<strong>(.*)</strong>", claim(size, seeds).html)[1]
+    assert [each for each in Verdict if each in headline] == [verdict]
+
+
+def test_a_claim_whose_models_did_not_run_is_not_settled_and_names_them():
+    row = advantage.baselines_claim(behind("hvbll", ["pnn", "dvi"], -9, 5)).claim
+    assert row["Verdict"] == NOT_SETTLED
+    assert "ldbll, mc_dropout, swag, mdn" in row["Evidence"]
+
+
+def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():
+    once = grid(lambda rows: 0 * rows["seed"], 3, label=["m"], dataset=["mauna_loa"])
+    twice = once.iloc[[0, 1, 2] * 2].assign(dataset=["mauna_loa"] * 3 + ["mauna_loa_adjusted"] * 3)
+    assert factor(twice, "nll") == pytest.approx(factor(once, "nll"))
+
+
+A, B, C = np.random.default_rng(0).normal(size=(3, 1, 1, 10))
+
+
+def opening(frame):
+    return [re.sub("<.*?>", "", b.html) for b in answer(frame) if b.answer in ("sentence", "note")]
+
+
+@pytest.mark.parametrize(
+    ("gap", "coverage", "seeds", "words"),
+    [
+        (5, 0.9, 10, ["Use a.", "over every other model is settled", "intervals of a hold"]),
+        (0.01, 0.7, 10, ["a scores best.", "over b is not settled", "are too narrow"]),
+        (-5, 0.99, 10, ["Use b.", "a is behind by 5.000 (95 % interval", "are too wide"]),
+        (49, 0.9, 2, ["a scores best.", "over b is not settled", "but that is not settled"]),
+    ],
+)
+def test_the_three_sentences_follow_the_scores(gap, coverage, seeds, words):
+    frame = scores({"a": A, "b": A + gap + B - B.mean()}, coverage=coverage)
+    sentences = opening(frame[frame["seed"] < seeds])
+    assert [part in text for part, text in zip(words, sentences, strict=True)] == [True] * 3
+
+
+def test_the_rival_that_is_named_is_the_one_whose_gap_is_given():
+    frame = scores({"a": A, "near": A + 0.1 + 0.001 * B, "erratic": A + 0.2 + C - C.mean()})
+    lead = opening(frame)[1]
+    assert "over erratic is not settled" in lead
+    assert "erratic is behind by 0.200" in lead
+    assert "near" not in lead
+
+
+def test_what_copied_rows_do_is_said_once_and_only_if_they_matter():
+    frame = scores({"a": A, "b": A + 1})
+    assert len(opening(frame)) == 3
+    frame.loc[frame["label"] == "b", "nll"] -= 0.75
+    (said,) = opening(frame)[3:]
+    assert "Without them, b is behind a by 1.000" in said
