@@ -1,25 +1,37 @@
-# Every study, case and model, on networks and schedules that two cores can afford.
+# Every study of both papers, on networks, sizes and seeds that two cores can afford.
 studies:
   - hvbll_summary
-  - {extends: uci, seeds_at_larger_sizes: 3}
-  - {extends: era5, seeds_at_larger_sizes: 3}
-  - {extends: ncep, seeds_at_larger_sizes: 3}
-  - {extends: laminate, seeds_at_larger_sizes: 4}
-  - extends: uci
-    name: uci_other_splits
-    title: UCI tables on ten other splits
-    smallest_size_only: true
-    models: [auto, extra_trees]
-    seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+  - {extends: uci, <<: &sizes {middle_sizes: false, seeds: 5, seeds_at_larger_sizes: 3}}
+  - {extends: era5, <<: *sizes}
+  - {extends: ncep, <<: *sizes}
+  - {extends: laminate, <<: *sizes}
+  - {extends: fair_rivals, seeds: 5}
   - {extends: parts, seeds: 3}
   - toys
   - noise_prior
-  - noise_estimates
-  - winsor_models
+  - noise_weight
+  - {extends: noise_weight_uci, seeds: 3}
+  - {extends: noise_estimates, seeds: 5}
+  - extends: winsor_models
+    # Three seeds for the two models that a claim compares.
+    models:
+      - {model: concrete_dropout, seeds: 1}
+      - {model: vgp, seeds: 1}
+      - {model: exact_gp, seeds: 1}
+      - {model: flipout, seeds: 1}
+      - {model: flipout, label: flipout_full_kl, settings: {entropy_weight: 1}}
+      - {model: mdn, label: mdn2, settings: {components: 2}}
+      - constant
+    seeds: 3
   - crop_yield
   - crop_yield_ncep
-  - {extends: winsor_limits, seeds: 1}
-  - {extends: winsor_fraction, seeds: 1}
+  - winsor_limits
+  - winsor_fraction
   - mdn_losses
-  - {extends: joint, seeds: 3}
-  - {extends: robust, seeds: 3}
+  - {extends: joint, models: [hvbll, vbll, gp_matern, robust], seeds: 3}
+  - extends: robust
+    models:
+      - robust
+      - {model: hvbll_ensemble, label: robust without heavy tails (hvbll_ensemble)}
+      - auto
+    seeds: 3

@@ -171,6 +171,27 @@ def test_the_papers_jobs_fit_the_limit_by_their_own_estimates(settings, tmp_path
     assert sorted(cells) == sorted({cell.address for cell in planned.all_cells()})
 
 
+def test_the_paper_size_study_trains_the_papers_models_as_the_papers_config_does():
+    def methods(name, study):
+        cells = Plan(load_config([ROOT / f"config/{name}.yaml"], [f"only={study}"])).cells[study]
+        return {cell.method.label: cell.method.id for cell in cells}
+
+    whole, small = methods("paper", "uci"), methods("paper_size", "paper_size")
+    for label in ("hvbll", "vbll", "ldbll", "mc_dropout", "pnn", "swag", "dvi", "mdn"):
+        assert small[label] == whole[label] != small[f"{label} short"], label
+
+
+def test_a_model_may_have_fewer_seeds_and_a_study_may_skip_its_middle_sizes():
+    cases = [{"dataset": "airfoil", "sizes": [200, 50, 100]}]
+    models = ["constant", {"model": "lasso", "seeds": 1}]
+    cells = plan(small_study(cases=cases, models=models, middle_sizes=False)).all_cells()
+    assert {(c.method.label, c.variant.recipe.seed, c.variant.recipe.n_samples) for c in cells} == {
+        (label, seed, size)
+        for label, seed in [("constant", 0), ("constant", 1), ("lasso", 0)]
+        for size in (50, 200)
+    }
+
+
 def test_the_timing_of_a_stored_cell_replaces_the_estimate(tmp_path):
     def planned():
         return plan(small_study(models="constant", seeds=31), results=tmp_path)

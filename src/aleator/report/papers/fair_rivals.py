@@ -1,0 +1,36 @@
+"""`auto` against rivals that get its help. A label "m helped" is the model m with that help."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from aleator.evaluation.comparison import case_means, difference, paired
+from aleator.evaluation.verdicts import judge
+from aleator.report.page.blocks import Block
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import Claim, verdict
+
+
+def comparison(scores: pd.DataFrame) -> Iterator[Block]:
+    means = case_means(paired(scores, "nll")).mean().sort_values()
+    helped = [label for label in means.index if label.endswith(" helped")]
+    if "auto" not in means or not helped:
+        return
+    leads = {label: difference(scores, "nll", label, "auto") for label in helped}
+    claim = Claim(f"auto beats its strongest rival, {helped[0]}", "Its lead in NLL")
+    yield verdict(claim, leads[helped[0]])
+    records = [
+        {
+            "Rival": label.removesuffix(" helped"),
+            "NLL alone": means.get(label.removesuffix(" helped")),
+            "NLL helped": means[label],
+            **dict(zip(("Behind auto", "95 % from", "95 % to"), lead, strict=True)),
+            "auto is better": judge(lead).value,
+        }
+        for label, lead in leads.items()
+    ]
+    yield table(
+        pd.DataFrame(records),
+        f"Rivals with the same help as auto. Means over cases; the NLL of auto is "
+        f"{means['auto']:.3f}. The gap and its paired interval are those of the helped rival.",
+    )

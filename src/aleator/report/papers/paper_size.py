@@ -1,0 +1,54 @@
+"""The HVBLL paper's models at its own size, beside its figures and Aleator's shorter training."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from aleator.evaluation.comparison import case_means, contrast, effect, paired, seed_spread
+from aleator.evaluation.verdicts import judge
+from aleator.report.page.blocks import Block
+from aleator.report.page.tables import table
+from aleator.report.papers.claims import Claim, verdict
+from aleator.report.published import published
+
+_AXES = ["dataset", "omitted", "n_samples"]
+
+
+def shorter(scores: pd.DataFrame) -> Iterator[Block]:
+    long, short = (scores[scores["label"] == label] for label in ("hvbll", "hvbll short"))
+    if gain := effect(contrast(long, short, "nll", "label"), "nll"):
+        claim = Claim("hvbll does better with Aleator's defaults", "Their gain in NLL")
+        yield verdict(claim, gain)
+
+
+def beside(scores: pd.DataFrame) -> Block:
+    theirs = published("hvbll_scores").query("metric == 'nll'")
+    hvbll, records, spreads = scores[scores["label"] == "hvbll"], [], []
+    for label, own in scores[~scores["label"].str.endswith(" short")].groupby("label", sort=False):
+        cases = case_means(paired(own, "nll"))[label]
+        short = scores[scores["label"] == f"{label} short"].merge(own[[*_AXES, "seed"]])
+        paper = theirs[theirs["model"] == label].merge(own[_AXES].drop_duplicates())
+        record = {
+            "Model": label,
+            "Seeds": own["seed"].nunique(),
+            "NLL": cases.mean(),
+            "Median": cases.median(),
+            "90 % coverage": own["coverage_90"].mean(),
+            "Published NLL": paper["mean"].mean(),
+            "Shorter training": short["nll"].mean(),
+        }
+        if label != "hvbll" and (gain := effect(contrast(own, hvbll, "nll", "label"), "nll")):
+            record |= dict(zip(("HVBLL's gain", "95 % from", "95 % to"), gain, strict=True))
+            record["HVBLL is better"] = judge(gain).value
+        records.append(record)
+        spreads.append(seed_spread(paired(own, "nll"))[label])
+    frame = pd.DataFrame(records)
+    scored = frame[["NLL", "Published NLL", "Shorter training"]]
+    return table(
+        frame,
+        "Test NLL at the paper's size. Means over cases, and the median case; the lowest is bold. "
+        "Shorter training is the same model with Aleator's defaults, on the same splits. The "
+        "paper's splits differ. A gain is on the seeds that both models have.",
+        best=scored.eq(scored.min()),
+        spread=pd.DataFrame({"NLL": spreads}),
+    )
