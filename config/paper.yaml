@@ -9,10 +9,12 @@ models:
 studies:
   - hvbll_summary
   - extends: uci
-    # None of the paper's models stops early.
-    models: &models
-      [auto, hvbll_ensemble, robust, hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi,
-       {model: mdn, settings: {patience: null}},
+    # In a model without a Bayesian last layer, the paper's features are one more hidden layer.
+    models:
+      [auto, hvbll_ensemble, robust, hvbll, vbll, ldbll,
+       {model: mc_dropout, settings: &narrow {hidden: [128, 128, 128, 32], patience: null}},
+       {model: pnn, settings: *narrow}, {model: swag, settings: *narrow},
+       {model: dvi, settings: *narrow}, {model: mdn, settings: *narrow},
        deep_ensemble, constant, bayesian_ridge, gp_matern, extra_trees]
     networks: &tables
       <<: &hvbll
@@ -27,7 +29,14 @@ studies:
       features: 32
       noise_hidden: [32]
       epochs: 10000
-  - {extends: era5, models: *models, networks: &fields {<<: *tables, features: 64}}
+  - extends: era5
+    models: &models
+      [auto, hvbll_ensemble, robust, hvbll, vbll, ldbll,
+       {model: mc_dropout, settings: &wide {hidden: [128, 128, 128, 64], patience: null}},
+       {model: pnn, settings: *wide}, {model: swag, settings: *wide},
+       {model: dvi, settings: *wide}, {model: mdn, settings: *wide},
+       deep_ensemble, constant, bayesian_ridge, gp_matern, extra_trees]
+    networks: &fields {<<: *tables, features: 64}
   - {extends: ncep, models: *models, networks: *fields}
   - {extends: laminate, models: *models, networks: *fields}
   - extends: toys
@@ -57,6 +66,7 @@ studies:
       patience: 30
       weight_precision: 0.1
       input_precision: 0.1
+      draws: 100
     seeds: 3
   - {extends: crop_yield, networks: *deep, seeds: 3}
   - extends: winsor_limits

@@ -9,13 +9,13 @@ models:
   - model: hvbll
     settings:
       <<: &last_layer
-        <<: &network
-          hidden: [128, 128, 128]
+        <<: &training
           learning_rate: 0.01
           epochs: 10000
           batch_size: null
           max_steps: null
           patience: null
+        hidden: [128, 128, 128]
         features: 32
         max_linear_inputs: 0
       noise_prior_rows: 1000000
@@ -23,7 +23,8 @@ models:
       noise_link: exp
   - {model: vbll, settings: {<<: *last_layer, noise_prior_rows: 1000000}}
   - {model: ldbll, settings: *last_layer, seeds: 1}
-  - {model: mc_dropout, settings: *network, seeds: 1}
+  # For these, the paper's 32 features are one more layer.
+  - {model: mc_dropout, settings: &network {<<: *training, hidden: [128, 128, 128, 32]}, seeds: 1}
   - {model: pnn, settings: *network, seeds: 1}
   - {model: swag, settings: *network, seeds: 1}
   - {model: dvi, settings: {<<: *network, prior: empirical, kl_weight: 1}, seeds: 1}
