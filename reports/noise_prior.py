@@ -17,7 +17,7 @@ results = StudyResults.load(plan, study, scores, noise)
 
 # %%
 sweep = noise_prior.with_priors(results)
-show(noise_prior.claim(results, sweep), noise_prior.sweep_figure(results, sweep))
+show(noise_prior.claims(results, sweep), noise_prior.sweep_figure(results, sweep))
 
 # %%
 show(noise_prior.fit_figures(results, sweep), noise_prior.epistemic_table(results, sweep))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from aleator.evaluation.comparison import difference
+from aleator.evaluation.comparison import difference, effect
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.papers import (
     advantage,
@@ -45,13 +45,23 @@ def test_the_rule_finds_a_real_effect_and_seldom_one_that_is_not_there(gap, seed
 
 def toy_noise(size, seeds):
     fits = grid(lambda rows: np.arctanh(0.8) + size + 0 * rows["seed"], seeds, label=["hvbll"])
-    return toys.correlation_claim(fits.assign(correlation=np.tanh(fits["nll"])), fits[:0])
+    return toys.correlation_claim(fits.assign(correlation=np.tanh(fits["nll"]), slope=1), fits[:0])
+
+
+def priors(few, many, seeds):
+    def truth(rows):
+        return (rows["prior"] == 0.001) * rows["n_samples"].map({20: few, 200: many})
+
+    fits = grid(truth, seeds, label=["hvbll"], prior=[0.001, 0.05, 5], n_samples=[20, 200])
+    return noise_prior.prior_claims(fits, truth=0.04)
 
 
 def small_prior(size, seeds):
-    axes = {"label": ["hvbll"], "prior": [0.001, 0.05, 5]}
-    fits = grid(lambda rows: (0.5 + size) * (rows["prior"] == 0.001), seeds, **axes)
-    return noise_prior.small_prior_claim(fits, truth=0.04)
+    return priors(0.5 + size, 9, seeds)[0]
+
+
+def more_rows(size, seeds):
+    return priors(2 + size, 2, seeds)[1]
 
 
 def magnitude(size, seeds):
@@ -116,7 +126,10 @@ def flipout(size, seeds):
 
 
 def nll_loss(size, seeds):
-    fits = behind("loss=nll", ["loss=mse"], size, seeds, noise_site=["target"])
+    def truth(rows):  # a loss that is always worse is not thereby more harmed
+        return (rows["label"] == "loss=nll") * (2 + size * (rows["noise_site"] == "target"))
+
+    fits = grid(truth, seeds, label=["loss=nll", "loss=mse"], noise_site=["none", "target"])
     return next(probabilistic.losses(fits))
 
 
@@ -128,7 +141,7 @@ def part(size, seeds):
     return next(parts.contributions(behind("m without p", ["m"], size, seeds)))
 
 
-CLAIMS = [toy_noise, small_prior, magnitude, over_vbll, over_baselines, clipping_helps]
+CLAIMS = [toy_noise, small_prior, more_rows, magnitude, over_vbll, over_baselines, clipping_helps]
 CLAIMS += [target_most, vulnerable, loses_information, no_gain_when_contaminated, flipout]
 CLAIMS += [nll_loss, fair_rival, part]
 
@@ -149,6 +162,25 @@ def test_a_claim_whose_models_did_not_run_is_not_settled_and_names_them():
     row = advantage.baselines_claim(behind("hvbll", ["pnn", "dvi"], -9, 5)).claim
     assert row["Verdict"] == NOT_SETTLED
     assert "ldbll, mc_dropout, swag, mdn" in row["Evidence"]
+
+
+def test_a_great_gain_over_one_baseline_does_not_make_up_for_a_loss_to_another():
+    gaps = {"pnn": 30, "swag": -1, "hvbll": 0}
+    labels = ["hvbll", *advantage.BASELINES]
+    fits = grid(lambda rows: rows["label"].map(gaps).fillna(1), 3, label=labels)
+    row = advantage.baselines_claim(fits).claim
+    assert (row["Verdict"], "over swag" in row["Evidence"]) == (CONTRADICTED, True)
+
+
+def test_one_models_seeds_do_not_stand_in_for_anothers():
+    fits = grid(lambda rows: 1 + 0 * rows["seed"], 3, label=["a", "b"])
+    assert judge(effect(fits, "nll")) == SUPPORTED
+    assert judge(effect(fits.query("label == 'a' or seed == 0"), "nll")) == NOT_SETTLED
+
+
+def test_a_claim_about_few_rows_is_not_settled_by_many():
+    fits = grid(lambda rows: 9 * (rows["prior"] < 0.01), 3, label=["hvbll"], prior=[0.001, 0.05])
+    assert {b.claim["Verdict"] for b in noise_prior.prior_claims(fits, 0.05)} == {NOT_SETTLED}
 
 
 def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():

@@ -87,7 +87,10 @@ def effect(rows: pd.DataFrame, metric: str) -> Estimate | None:
     if rows.empty:
         return None
     fits = rows.groupby([*CASE, "seed"], sort=False)[["test_share", metric]].mean()
-    return estimate(fits.set_index("test_share", append=True)[metric])
+    found = estimate(fits.set_index("test_share", append=True)[metric])
+    # One model's seeds do not stand in for another's.
+    seeds = rows.groupby(["dataset", "n_samples", "label"])["seed"].nunique().min()
+    return found if seeds >= MIN_SEEDS else Estimate(found.mean, np.nan, np.nan)
 
 
 def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:

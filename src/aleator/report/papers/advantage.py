@@ -12,7 +12,7 @@ from aleator.evaluation.comparison import (
     paired,
     smallest_size,
 )
-from aleator.evaluation.verdicts import judge
+from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted
 from aleator.report.page.tables import table
@@ -39,28 +39,36 @@ def claims(results: StudyResults) -> Iterator[Block]:
     for key in scores.loc[scores["label"] == "hvbll", "key"][:1]:
         settings = results.cell(key).method.settings
         layers = counted(len(settings["hidden"]), "hidden layer")
-        training = f", with {layers} and up to {settings['epochs']:,} epochs"
+        training = f" with {layers} and up to {settings['epochs']:,} epochs"
     yield claim(scores, training)
     yield baselines_claim(scores, training)
 
 
 def claim(scores: pd.DataFrame, training: str = "") -> Block:
-    return _beats(scores, ("vbll",), "VBLL", f"Its gain in NLL{training}")
+    return _beats(scores, ("vbll",), "VBLL", training)
 
 
 def baselines_claim(scores: pd.DataFrame, training: str = "") -> Block:
-    return _beats(scores, BASELINES, "six baselines", f"Its mean gain in NLL{training}")
+    return _beats(scores, BASELINES, "each of six baselines", training)
 
 
-def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, gain: str) -> Block:
-    stated = Claim(f"HVBLL beats {name} on real data", gain, paper="HVBLL", section="§4.4")
+def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, training: str) -> Block:
+    """The claim is as good as its weakest gain, which no great gain over another makes up for."""
+    stated = Claim(f"HVBLL beats {name} on real data", "", paper="HVBLL", section="§4.4")
     theirs, ours = scores[scores["label"].isin(labels)], scores[scores["label"] == "hvbll"]
-    gains = contrast(theirs, ours, "nll", "label")
-    if absent := [label for label in labels if label not in set(gains["label"])]:
+    rows = contrast(theirs, ours, "nll", "label")
+    gains = {label: gain for label, own in rows.groupby("label") if (gain := effect(own, "nll"))}
+    if absent := [label for label in labels if label not in gains]:
         return verdict(stated, None, f"It needs fits of {', '.join(['hvbll', *absent])}.")
-    by_case = gains.groupby(["dataset", "omitted", "n_samples", "label"])["nll"].mean()
-    wins = f"It is ahead in {(by_case > 0).sum()} of {len(by_case)} pairs of case and rival."
-    return verdict(stated, effect(gains, "nll"), wins)
+    order = [Verdict.CONTRADICTED, Verdict.NOT_SETTLED, Verdict.SUPPORTED]
+    weakest = min(gains, key=lambda label: (order.index(judge(gains[label])), gains[label].mean))
+    over = f", at its weakest, over {weakest}" if len(labels) > 1 else ""
+    by_case = rows.groupby(["dataset", "omitted", "n_samples", "label"])["nll"].mean()
+    return verdict(
+        stated._replace(effect=f"Its gain in NLL{training}{over}"),
+        gains[weakest],
+        f"It is ahead in {(by_case > 0).sum()} of {len(by_case)} pairs of case and rival.",
+    )
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:

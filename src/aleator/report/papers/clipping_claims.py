@@ -12,7 +12,6 @@ from aleator.report.page.lines import NAMES
 from aleator.report.papers.claims import Claim, factor, verdict
 
 _NETWORKS = ("concrete_dropout", "flipout", "mdn", "vgp")
-_NOISE = ("noise_site", "noise_fraction")
 
 
 def _claim(statement: str, effect: str, section: str) -> Claim:
@@ -31,13 +30,19 @@ def gains(scores: pd.DataFrame, metric: str = "mse") -> pd.DataFrame:
     return contrast(unclipped, chosen, metric, "limit")
 
 
+def harm(scores: pd.DataFrame) -> pd.DataFrame:
+    """For each noisy fit, the log of its MSE over that of the same fit without noise."""
+    rows, noisy = logs(scores), scores["noise_site"] != "none"
+    return contrast(rows[noisy], rows[~noisy], "mse", "noise_site", "noise_fraction")
+
+
 def claims(scores: pd.DataFrame) -> Iterator[Block]:
     clean = scores[scores["test_set"] == "untouched"]
     networks = scores["model"].isin(_NETWORKS) & (scores["limit"].nunique() > 1)
     gained = gains(clean[networks[clean.index]])
     yield _helps(gained)
     yield _target_most(gained)
-    yield _vulnerable(logs(clean[clean["limit"] == 0]))
+    yield _vulnerable(clean[clean["limit"] == 0])
     yield _loses_information(logs(clean[networks[clean.index]]))
     yield _contaminated(scores[networks & (scores["test_set"] == "contaminated")])
 
@@ -66,7 +71,8 @@ def _target_most(gained: pd.DataFrame) -> Block:
     )
     target, inputs = (gained[gained["noise_site"] == site] for site in ("target", "features"))
     ratio = factor(contrast(target, inputs, "mse", "noise_site"), "mse")
-    return verdict(claim, ratio, "" if ratio else "It needs clipping at both of those sites.")
+    also = "Measured against the noise-free fit, the same section finds it best for the inputs."
+    return verdict(claim, ratio, also if ratio else "It needs clipping at both of those sites.")
 
 
 def _vulnerable(unclipped: pd.DataFrame) -> Block:
@@ -75,8 +81,7 @@ def _vulnerable(unclipped: pd.DataFrame) -> Block:
         "The factor by which noise raises its MSE, over that of the networks",
         "abstract",
     )
-    noisy = unclipped["noise_site"] != "none"
-    rise = contrast(unclipped[noisy], unclipped[~noisy], "mse", *_NOISE)
+    rise = harm(unclipped)
     gp, networks = rise[rise["model"] == "exact_gp"], rise[rise["model"].isin(_NETWORKS)]
     ratio = factor(contrast(gp, networks, "mse", "label"), "mse")
     lacks = "It needs exact_gp and a network, with and without noise."
@@ -85,7 +90,8 @@ def _vulnerable(unclipped: pd.DataFrame) -> Block:
 
 def _loses_information(networks: pd.DataFrame) -> Block:
     rows = networks[(networks["noise_site"] == "features") & (networks["limit"] > 0)]
-    low, high = rows["limit"].min(), rows["limit"].max()
+    # The paper's errors first fall and then rise, so the lowest limit is no fair reference.
+    low, high = rows["limit"].drop_duplicates().quantile([0.5, 1], interpolation="lower")
     claim = _claim(
         "A reservation: heavy clipping loses information, and harms a network's fit",
         f"With noise in the inputs, MSE at a limit of {high:g} over that at {low:g}",
@@ -93,8 +99,8 @@ def _loses_information(networks: pd.DataFrame) -> Block:
     )
     if not low < high:
         return verdict(claim, None, "It needs noise in the inputs, and two limits above 0.")
-    harm = contrast(rows[rows["limit"] == high], rows[rows["limit"] == low], "mse", "limit")
-    return verdict(claim, factor(harm, "mse"))
+    rise = contrast(rows[rows["limit"] == high], rows[rows["limit"] == low], "mse", "limit")
+    return verdict(claim, factor(rise, "mse"))
 
 
 def _contaminated(networks: pd.DataFrame) -> Block:

@@ -31,7 +31,7 @@ def findings(scores: pd.DataFrame, ratios: pd.DataFrame) -> Iterator[Block]:
             "medians over data sets and seeds.",
         )
     chosen = choices(untouched(scores))["nll"].drop("none", level="noise_site", errors="ignore")
-    if not chosen.empty:
+    if not chosen.empty and {"unclipped", "chosen"} <= set(chosen):
         gain = (chosen["unclipped"] - chosen["chosen"]).groupby("noise_site", sort=False).median()
         gains = ", ".join(f"{value:.2f} with {NAMES[site]}" for site, value in gain.items())
         yield finding(

@@ -13,6 +13,7 @@ from aleator.report.papers.toys import toy_of
 from aleator.report.published import published
 from aleator.report.results import StudyResults
 
+# The paper's own table has toys that are off by more than 10, so it cannot mean every toy.
 _CLAIM = Claim(
     "Algorithm 1 finds the noise's order of magnitude, even from few rows",
     "The typical factor by which it is off, at each toy's smallest size",

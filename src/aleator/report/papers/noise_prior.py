@@ -14,10 +14,18 @@ from aleator.report.papers.claims import Claim, verdict
 from aleator.report.papers.toys import draw_fit, toy_of
 from aleator.report.results import StudyResults
 
-_CLAIM = Claim(
+# The paper's sparse setting has 20 rows, and its rich one 200.
+_FEW_ROWS = 50
+_OVERFITS = Claim(
     "With few rows, too small a noise prior makes the model overfit",
     "The typical rise in test NLL from the fitting prior to the smallest",
     above=0.5,
+    paper="HVBLL",
+    section="§4.2",
+)
+_MORE_ROWS = Claim(
+    "With more rows, the noise prior matters less",
+    "The fall of that rise from the fewest rows to the most, on an asinh scale",
     paper="HVBLL",
     section="§4.2",
 )
@@ -39,24 +47,37 @@ def _fitting(priors: pd.Series, truth: float) -> float:
 
 
 def claim(results: StudyResults, scores: pd.DataFrame) -> Block:
-    return small_prior_claim(scores, _truth(results))
+    return prior_claims(scores, _truth(results))[0]
 
 
-def small_prior_claim(scores: pd.DataFrame, truth: float) -> Block:
+def claims(results: StudyResults, scores: pd.DataFrame) -> list[Block]:
+    return prior_claims(scores, _truth(results))
+
+
+def prior_claims(scores: pd.DataFrame, truth: float) -> list[Block]:
     given = scores.dropna(subset="prior").assign(label=lambda rows: rows["model"])
     if given.empty or _fitting(given["prior"], truth) == given["prior"].min():
-        return verdict(_CLAIM, None, "It needs a noise_prior near the true noise, and one below.")
+        lacks = "It needs a noise_prior near the true noise, and one below."
+        return [verdict(each, None, lacks) for each in (_OVERFITS, _MORE_ROWS)]
     fitting, smallest = _fitting(given["prior"], truth), given["prior"].min()
     rise = contrast(given[given["prior"] == smallest], given[given["prior"] == fitting], "nll")
-    # One overconfident fit can have an NLL in the thousands, and would decide a plain mean alone.
-    typical = effect(smallest_size(rise.assign(nll=np.arcsinh(rise["nll"]))), "nll")
     medians = rise.groupby("n_samples")["nll"].median()
-    return verdict(
-        _CLAIM,
-        typical and Estimate(*np.sinh(typical)),
+    detail = (
         f"Those priors are {fitting:g} and {smallest:g}, and the true noise is {truth:.3f}. The "
-        f"median rise is {listing([f'{each:.1f} at {n} rows' for n, each in medians.items()])}.",
+        f"median rise is {listing([f'{each:.1f} at {n} rows' for n, each in medians.items()])}."
     )
+    # One overconfident fit can have an NLL in the thousands, and would decide a plain mean alone.
+    rise = rise.assign(nll=np.arcsinh(rise["nll"]))
+    few = smallest_size(rise[rise["n_samples"] <= _FEW_ROWS])
+    many = rise[rise["n_samples"] == max(rise["n_samples"].max(), _FEW_ROWS + 1)]
+    typical, fall = effect(few, "nll"), effect(contrast(few, many, "nll", "n_samples"), "nll")
+    lacks = f"It needs a size of at most {_FEW_ROWS} rows"
+    return [
+        verdict(_OVERFITS, Estimate(*np.sinh(typical)), detail)
+        if typical
+        else verdict(_OVERFITS, None, f"{lacks}."),
+        verdict(_MORE_ROWS, fall, "" if fall else f"{lacks}, and a larger one."),
+    ]
 
 
 def sweep_figure(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from aleator.report.page.blocks import Block, finding, listing
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
 from aleator.report.papers.claims import Claim, factor, verdict
-from aleator.report.papers.clipping_claims import logs
+from aleator.report.papers.clipping_claims import harm, logs
 from aleator.report.papers.limits import untouched
 from aleator.report.published import paper_name, published
 
@@ -18,7 +18,7 @@ _COLUMNS = {name: theme.METRICS[name] for name in ("mse", "r2", "median_ae", "nl
 _COLUMNS |= {"coverage_90": "90 % coverage", "seconds": "Seconds", "parameters": "Parameters"}
 _LOSS = Claim(
     "Cauchy noise harms a mixture network more under the NLL loss than under others",
-    "Its MSE with NLL over that with the other losses",
+    "The factor by which noise raises its MSE with NLL, over that with the other losses",
     above=1,
     paper="Winsorization",
     section="appendix A.2",
@@ -40,7 +40,7 @@ def _flipout(scores: pd.DataFrame) -> Block:
     seeds = rivals.groupby("label")["seed"].transform("nunique")
     rivals = rivals[seeds == seeds.max()]
     claim = Claim(
-        "Flipout on all layers harms the fit",
+        "Flipout on all layers harms the fit, beside the other networks",
         f"The MSE of {label} over that of {listing(list(rivals['label'].unique()))}",
         above=1,
         paper="Winsorization",
@@ -78,10 +78,11 @@ def losses(scores: pd.DataFrame) -> Iterator[Block]:
         loss=clean["label"].str.rpartition("=")[2], noise=clean["noise_site"].map(NAMES)
     )
     mse = clean.pivot_table("mse", ["dataset", "noise"], "loss", "median", sort=False)
-    noisy = logs(clean[clean["noise_site"] != "none"])
-    default = noisy["loss"] == "nll"
-    ratio = factor(contrast(noisy[default], noisy[~default], "mse", "label"), "mse")
-    yield verdict(_LOSS, ratio, "" if ratio else "It needs the loss nll and another, under noise.")
+    rise = harm(clean)
+    default = rise["loss"] == "nll"
+    ratio = factor(contrast(rise[default], rise[~default], "mse", "label"), "mse")
+    lacks = "It needs the loss nll and another, with and without noise."
+    yield verdict(_LOSS, ratio, "" if ratio else lacks)
     yield table(
         mse.rename_axis(["Data set", "Training data"]).reset_index(),
         "MSE on the untouched test set for each loss, without clipping (as Table A1). Medians over "

@@ -17,7 +17,7 @@ from aleator.report.papers.claims import Claim, verdict
 from aleator.report.results import StudyResults
 
 _CLAIM = Claim(
-    "HVBLL learns noise that depends on the input",
+    "HVBLL learns how the noise depends on the input, where VBLL has only its average",
     "The correlation of its noise with the true one",
     above=0.8,
     paper="HVBLL",
@@ -61,7 +61,12 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     if z is None:
         return verdict(_CLAIM, None, "It needs fits of hvbll.")
     gain = effect(contrast(vbll, hvbll, "nll", "label"), "nll")
-    detail = f"Its gain in NLL over VBLL is {with_interval(gain)}." if gain else ""
+    detail = (
+        "A flattened noise correlates too: on logarithmic scales, the mean slope of learned "
+        f"against true noise is {hvbll['slope'].mean():.2f}, where 1 is exact and VBLL has 0."
+    )
+    if gain:
+        detail += f" Its gain in NLL over VBLL is {with_interval(gain)}."
     return verdict(_CLAIM, Estimate(*np.tanh(z)), detail)
 
 

@@ -105,7 +105,7 @@ def lead(ranked: pd.DataFrame, before: str = "") -> Block:
 
 
 def intervals(scores: pd.DataFrame, label: str) -> Block:
-    share = estimate(paired(scores, "coverage_90")[label])
+    share = estimate(paired(scores[scores["label"] == label], "coverage_90")[label])
     fault = "too narrow" if share.mean < 0.9 else "too wide"
     if judge(share, *_HOLDS) == Verdict.SUPPORTED:
         verdict = "hold"
