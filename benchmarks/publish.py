@@ -24,7 +24,6 @@ TABLES = {
     "paper_size": "Test NLL at the paper's size",
     "noise_weight": "Test scores at each weight",
     "noise_weight_uci": "Test scores at each weight",
-    "robust": "R² on the untouched test set",
 }
 METRICS = ["nll", "crps", "mae", "median_ae", "r2", "coverage_90"]
 

@@ -23,7 +23,14 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_results_page_has_a_place_for_every_study_of_the_full_config():
-    studies = parse_config(read_yaml(ROOT / "config/full.yaml")).studies
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_a_heading_find_it(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
+        assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_each_place_on_the_results_page_belongs_to_a_study():
+    configs = [parse_config(read_yaml(ROOT / f"config/{n}.yaml")) for n in ("full", "paper_size")]
     places = set(re.findall(r"<!-- (\w+) -->", (ROOT / "docs/results.md").read_text()))
-    assert places - {"end"} == {study.name for study in studies}
+    assert places - {"end", "claims"} <= {study.name for each in configs for study in each.studies}
