@@ -27,7 +27,7 @@ def test_the_test_config_ends_in_an_offline_report_and_a_second_run_does_nothing
     answer = report[report.index('id="answer"') : report.index("</section>")]
     assert f"mean test NLL of {means['hvbll']:.3f}" in answer
     assert "90 % intervals of hvbll" in answer
-    assert "data:image/png" in report
+    assert "data:image/svg+xml" in report
     assert not re.findall(r'(?:src|href)="(?!data:|#)|url\(', report)
     assert "Nothing to be done" in project.run(config="config/test.yaml").output
 

@@ -113,7 +113,5 @@ def _contaminated(networks: pd.DataFrame) -> Block:
     median = factor(gains(rows, "median_ae"), "median_ae")
     if median is None:
         return verdict(claim, None, "It needs networks with noise in the target, and clipping.")
-    detail = (
-        f"The noise itself swamps that MSE. For the median error it is {with_interval(median)}."
-    )
+    detail = f"That MSE has no expectation. For the median error it is {with_interval(median)}."
     return verdict(claim, factor(gains(rows), "mse"), detail)
