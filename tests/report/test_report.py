@@ -110,13 +110,14 @@ def test_a_new_report_removes_the_exports_of_the_last_and_no_other_file(tmp_path
     assert {path.name for path in tmp_path.glob("exports/[!.]*")} == {"paper.tex", "new.svg"}
 
 
-def test_the_exported_latex_compiles_with_booktabs_alone(finished, tmp_path):
+def test_the_exported_latex_compiles(finished, tmp_path):
     program = shutil.which("pdflatex") or pytest.skip("needs pdflatex on the PATH")
-    names = ["[a]", "*b", "#$%&_{}~^\\input{x}", "σ² °C µm ± <|>", "żółć «é» þ ð", "強度", '"q"']
+    names = ["[a]", "*b", "#$%&_{}~^\\input{x}", "強度"]
+    names += ["".join(map(chr, range(start, start + 128))) for start in range(0, 0x2300, 128)]
     odd = downloads(table(pd.DataFrame({"[R²]": names, "v": -1e-9}), "50 % of §4"))["tex"]
     tables = [path.read_text() for path in (finished.results / "exports").glob("*.tex")]
     assert any(r"\textbf" in text and r"$\pm$" in text for text in tables)
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text("\n".join([start, odd, *tables, r"\end{document}"]))
     command = [program, "-halt-on-error", "-no-shell-escape", "paper.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
@@ -128,6 +129,10 @@ def downloads(block):
     return {suffix: base64.b64decode(text).decode("utf-8-sig") for suffix, text in found}
 
 
+def named(name):
+    return downloads(table(pd.DataFrame({name: [1.0]}), "A table"))["tex"]
+
+
 def test_a_name_stays_text_in_the_page_and_in_both_downloads():
     block = table(pd.DataFrame({"=A1": ["@x", "<b>5% & a_b</b>"], "v": [-1.5, np.nan]}), "<i>")
     files = downloads(block)
@@ -136,6 +141,7 @@ def test_a_name_stays_text_in_the_page_and_in_both_downloads():
     saved = pd.read_csv(io.StringIO(files["csv"]))
     assert saved.iloc[0].to_dict() == {"'=A1": "'@x", "v": -1.5}
     assert r"5{\%} {\&} a{\_}b" in files["tex"]
+    assert r"{\ensuremath{\sigma}}{\texttwosuperior} ??" in named("σ² Жж")
     assert r"$-$1.500 \\" in files["tex"]
 
 

@@ -161,7 +161,7 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
 
     command = html.unescape(re.search("<code>aleator (fit .*?)</code>", report)[1])
     call(aleator, *shlex.split(command))
-    assert "bayesian_ridge" in load(tmp_path / "my tests.aleator").explain()
+    assert load(tmp_path / "my tests.aleator").model == "bayesian_ridge"
 
 
 FLAT = """

@@ -112,7 +112,8 @@ def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tu
         html = "".join([*section.answer.get("picture", ()), section.html])
         yield from embedded(section.anchor, html)
     if claims:
-        files = table_files(pd.DataFrame(claims), "The papers' claims")
+        columns = ["Paper", "Section", "Claim", "Verdict", "Evidence", "Study"]
+        files = table_files(pd.DataFrame(claims)[columns], "The papers' claims")
         yield from ((f"claims.{suffix}", content) for suffix, content in files.items())
 
 

@@ -1,5 +1,6 @@
-"""A table as LaTeX, for a document that loads booktabs."""
+"""A table as LaTeX, for a document that loads booktabs and graphicx."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -7,11 +8,9 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from aleator.arrays import Array
 
-_ENCODER = UnicodeToLatexEncoder(
-    replacement_latex_protection="braces-all",
-    unknown_char_policy="replace",
-    unknown_char_warning=False,
-)
+_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all")
+# Characters that LaTeX cannot set without more packages or another font encoding.
+_UNSET = re.compile("[¸«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų]|[^ -~¡-žΑ-ΡΣ-Ωα-ω–—‘’“”…‰⁰⁴-⁻₀-₉€℃Ω→∆−√∞≈≠≤≥]")
 _MARKS = {
     "best": (r"\textbf", "The best is bold."),
     "tied": (r"\underline", "Underlined: its gap to the best is not settled."),
@@ -32,16 +31,21 @@ def latex(shown: pd.DataFrame, marks: Array, numeric: Sequence[bool], title: str
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_text(caption)}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{''.join(map(_column, shown.to_numpy().T, numeric))}}}",
         r"\toprule",
         " & ".join(_text(str(name)) for name in shown.columns) + r" \\",
         r"\midrule",
         *rows,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _column(texts: Array, numeric: bool) -> str:
+    return "r" if numeric else "p{20em}" if any(len(text) > 50 for text in texts) else "l"
 
 
 def _cell(text: str, mark: str, numeric: bool) -> str:
@@ -51,6 +55,6 @@ def _cell(text: str, mark: str, numeric: bool) -> str:
 
 
 def _text(text: str) -> str:
-    escaped = str(_ENCODER.unicode_to_latex(" ".join(text.split())))
+    escaped = str(_ENCODER.unicode_to_latex(_UNSET.sub("?", " ".join(text.split()))))
     # At the start of a row, these would be read as options of the command before it.
     return f"{{}}{escaped}" if escaped.startswith(("[", "*")) else escaped
