@@ -25,6 +25,12 @@ class _ThisPython(AsyncKernelManager):
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         return KernelSpec(argv=command, language="python")
 
+    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+        """Jupyter's own interrupts the kernel first, which at times makes it print an error."""
+        await self.request_shutdown(restart)
+        await self.finish_shutdown(restart=restart)
+        await self.cleanup_resources(restart)
+
 
 def run_notebook(
     plan: Plan,
