@@ -91,14 +91,17 @@ def _which(ranked: pd.DataFrame) -> Block:
     )
 
 
+def lead_headline(best: str, unsettled: list[str]) -> str:
+    if not unsettled:
+        return f"The lead of {best} over every other model is settled."
+    more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
+    return f"The lead of {best} over {unsettled[0]}{more} is {Verdict.NOT_SETTLED}."
+
+
 def lead(ranked: pd.DataFrame, before: str = "") -> Block:
-    best, other, unsettled = ranked.index[0], rival(ranked), _unsettled(ranked)
-    headline = f"The lead of {best} over every other model is settled."
-    if unsettled:
-        more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
-        headline = f"The lead of {best} over {other}{more} is {Verdict.NOT_SETTLED}."
+    other = rival(ranked)
     return sentence(
-        headline,
+        lead_headline(ranked.index[0], _unsettled(ranked)),
         f"{before}{other} is behind by {with_interval(_gap(ranked, other))}. A gap of 0.1 is like "
         "error bars 10 % narrower.",
     )

@@ -65,7 +65,6 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
     effects = {name: Estimate(*row.iloc[:3]) for name, row in found.iloc[1:].iterrows()}
     unsettled = [name for name, ratio in effects.items() if judge(ratio, 1) != Verdict.SUPPORTED]
     other = [*unsettled, *effects][0]
-    more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
     ratio = effects[other]
     interval = (
         "" if np.isnan(ratio.lower) else f" (95 % interval {ratio.lower:.3f} to {ratio.upper:.3f})"
@@ -75,9 +74,7 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
         "CRPS is the mean error of the whole predicted distribution.",
     )
     yield sentence(
-        f"Its lead over {other}{more} is {Verdict.NOT_SETTLED}."
-        if unsettled
-        else "Its lead over every other model is settled.",
+        answer.lead_headline(best, unsettled),
         f"That of {other} is {ratio.mean:.3f} times as high{interval}.",
     )
     yield answer.intervals(scores, best)
