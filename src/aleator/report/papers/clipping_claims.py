@@ -39,11 +39,12 @@ def harm(scores: pd.DataFrame) -> pd.DataFrame:
 def claims(scores: pd.DataFrame) -> Iterator[Block]:
     clean = scores[scores["test_set"] == "untouched"]
     networks = scores["model"].isin(_NETWORKS) & (scores["limit"].nunique() > 1)
-    gained = gains(clean[networks[clean.index]])
+    clean_networks = clean[networks[clean.index]]
+    gained = gains(clean_networks)
     yield _helps(gained)
     yield _target_most(gained)
     yield _vulnerable(clean[clean["limit"] == 0])
-    yield _loses_information(logs(clean[networks[clean.index]]))
+    yield _loses_information(logs(clean_networks))
     yield _contaminated(scores[networks & (scores["test_set"] == "contaminated")])
 
 
