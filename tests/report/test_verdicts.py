@@ -1,6 +1,7 @@
 """The rule, and each claim's use of it, where the truth is known."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from aleator.report.papers import (
     toys,
 )
 from aleator.report.papers.claims import factor
+from aleator.report.sections import own_table
 from aleator.report.sections.answer import answer
 from score_tables import grid, scores
 
@@ -209,6 +211,13 @@ def test_the_three_sentences_follow_the_scores(gap, coverage, seeds, words):
     frame = scores({"a": A, "b": A + gap + B - B.mean()}, coverage=coverage)
     sentences = opening(frame[frame["seed"] < seeds])
     assert [part in text for part, text in zip(words, sentences, strict=True)] == [True] * 3
+
+
+@pytest.mark.parametrize(("gap", "words"), [(5, "Use a."), (0.01, "a scores best.")])
+def test_the_owner_of_a_table_is_advised_by_the_same_rule(gap, words, monkeypatch):
+    monkeypatch.setattr(own_table, "fit_command", lambda cell: "")
+    frame = scores({"a": A, "b": A + gap + B - B.mean()}).assign(r2=0.5, key="")
+    assert words in own_table.advice(SimpleNamespace(scores=frame, cell=str)).html
 
 
 def test_the_rival_that_is_named_is_the_one_whose_gap_is_given():

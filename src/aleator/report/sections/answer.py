@@ -50,7 +50,8 @@ def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
         return
     ranked = ranking(scores, "nll")
     best, cases = ranked.index[0], len(case_means(paired(scores, "nll")))
-    score = f"a mean test NLL of {ranked['mean'].iloc[0]:.3f} over {counted(cases, 'case')}"
+    over = f" over {cases:,} cases" if cases > 1 else ""
+    score = f"a mean test NLL of {ranked['mean'].iloc[0]:.3f}{over}"
     if len(ranked) == 1:
         yield sentence(f"{best} is the only model here.", f"It has {score}.")
     else:
@@ -80,13 +81,19 @@ def rival(ranked: pd.DataFrame) -> str:
     return str([*_unsettled(ranked), ranked.index[1]][0])
 
 
+def recommendation(ranked: pd.DataFrame) -> str:
+    """Advice is given only where the lead over every other model is settled."""
+    best = ranked.index[0]
+    return f"{best} scores best." if _unsettled(ranked) else f"Use {best}."
+
+
 def _which(ranked: pd.DataFrame) -> Block:
     best = ranked.index[0]
     about = f" It is {MODELS[best]}." if best in MODELS else ""
     if best == "constant":
         return sentence("No model scores better than a constant prediction.")
     return sentence(
-        f"{best} scores best." if _unsettled(ranked) else f"Use {best}.",
+        recommendation(ranked),
         f"Of {len(ranked)} models, it predicts unseen rows and their scatter best.{about}",
     )
 

@@ -15,6 +15,7 @@ from aleator.report.page.blocks import Block, counted, figure, finding, note, pe
 from aleator.report.page.tables import table
 from aleator.report.results import StudyResults
 from aleator.report.sections import noise_pattern
+from aleator.report.sections.answer import recommendation
 from aleator.report.sections.command import fit_command
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
@@ -73,14 +74,16 @@ def advice(results: StudyResults) -> Block:
         if label in r2
         else ""
     )
-    if ranking(scores, "nll").index[0] == "constant":
+    ranked = ranking(scores, "nll")
+    if ranked.index[0] == "constant":
+        ranked = ranking(scores, "crps")
         explained += (
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
             "constant has the better NLL. Check the outliers below first. "
         )
     command = fit_command(results.cell(scores.loc[scores["label"] == label, "key"].iloc[0]))
     how = f"Fit it with:<code>{escape(command)}</code>" if command else ""
-    text = f"<strong>Use {escape(label)}.</strong> {escape(explained)}{how}"
+    text = f"<strong>{escape(recommendation(ranked))}</strong> {escape(explained)}{how}"
     return Block(f'<p class="finding">{text}</p>', answer="sentence")
 
 
