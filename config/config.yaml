@@ -7,7 +7,6 @@ studies:
   - extends: uci
     cases:
       - {dataset: concrete, sizes: 200}
-      - {dataset: wine, sizes: 500}
       - {dataset: airfoil, omitted: [[1, 4]], sizes: 200}
     seeds: 3
   - {extends: ncep, cases: [{dataset: ncep, sizes: 200}], seeds: 3}
