@@ -23,7 +23,8 @@ def scope(plan: Plan, fits: int) -> str:
         for cells in _by_case(plan, study)
     }
     fewest = f"{min(seeds)} to " if len(seeds) > 1 else ""
-    name = f"{plan.config.name}: " if plan.config.name else ""
+    only = f", only {listing(list(plan.config.only))}" if plan.config.only else ""
+    name = f"{plan.config.name or 'This config'}{only}: " if plan.config.name or only else ""
     return (
         f"{name}{counted(fits, 'fitted model')}, with {fewest}{counted(max(seeds), 'seed')} "
         f"for each model and case. {_slice(plan)}"
@@ -67,7 +68,8 @@ def _slice(plan: Plan) -> str:
         len({(c.variant.dataset, *c.variant.recipe[:2]) for c in plan.cells[study.name]})
         for study in own
     )
-    return f"It is a slice of the papers' studies: {ran} cases of {whole}." if ran < whole else ""
+    share = f"{counted(ran, 'case')} of {whole}"
+    return f"It is a slice of the papers' studies: {share}." if ran < whole else ""
 
 
 def _cases(study: Study) -> int:
