@@ -185,6 +185,17 @@ def test_a_claim_about_few_rows_is_not_settled_by_many():
     assert {b.claim["Verdict"] for b in noise_prior.prior_claims(fits, 0.05)} == {NOT_SETTLED}
 
 
+def test_a_model_does_not_win_a_table_on_splits_that_its_rival_never_saw():
+    def truth(rows):
+        return (rows["label"] == "better") + 5 * rows["seed"]
+
+    fits = grid(truth, 3, label=["better", "lucky"], dataset=["a"])
+    fits = fits[(fits["label"] == "lucky") | (fits["seed"] == 0)]
+    fits = fits.assign(coverage_90=0.9, seconds=1.0, parameters=1)
+    assert "better on a" in next(probabilistic.findings(fits)).html
+    assert "on the 1 split that" in next(probabilistic.tables(fits)).html
+
+
 def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():
     once = grid(lambda rows: 0 * rows["seed"], 3, label=["m"], dataset=["mauna_loa"])
     twice = once.iloc[[0, 1, 2] * 2].assign(dataset=["mauna_loa"] * 3 + ["mauna_loa_adjusted"] * 3)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from aleator.evaluation.comparison import contrast
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, finding, listing
+from aleator.report.page.blocks import Block, counted, finding, listing
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
 from aleator.report.papers.claims import Claim, factor, verdict
@@ -25,8 +25,14 @@ _LOSS = Claim(
 )
 
 
+def _shared_splits(scores: pd.DataFrame) -> pd.DataFrame:
+    """Some models may have more seeds, and a split can move a score more than the model does."""
+    models = scores.groupby(["dataset", "seed"])["label"].transform("nunique")
+    return scores[models == models.groupby(scores["dataset"]).transform("max")]
+
+
 def findings(scores: pd.DataFrame) -> Iterator[Block]:
-    r2 = scores.pivot_table("r2", "dataset", "label", sort=False)
+    r2 = _shared_splits(scores).pivot_table("r2", "dataset", "label", sort=False)
     best = [f"{r2.loc[name].idxmax()} on {name} ({r2.loc[name].max():.2f})" for name in r2.index]
     yield finding("The highest mean test R², by a gap that may be chance:", f"{listing(best)}.")
     yield _flipout(logs(scores))
@@ -52,7 +58,7 @@ def _flipout(scores: pd.DataFrame) -> Block:
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
     papers = published("winsorization_models")
-    for dataset, rows in scores.groupby("dataset", sort=False):
+    for dataset, rows in _shared_splits(scores).groupby("dataset", sort=False):
         theirs = papers[papers["dataset"] == paper_name(dataset)].set_index("label")
         means = rows.groupby("label", sort=False)[list(_COLUMNS)].mean()
         frame = means.round({"parameters": 0}).astype({"parameters": int}).rename(columns=_COLUMNS)
@@ -62,9 +68,9 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
         source = f" (as {listing(numbers)})" if numbers else ""
         yield table(
             frame.dropna(axis=1, how="all"),
-            f"{dataset}{source}. Test scores in the target's "
-            "units, as means over seeds. Only R² compares with the paper, which does not give its "
-            "scales.",
+            f"{dataset}{source}. Mean test scores in the target's units, on the "
+            f"{counted(rows['seed'].nunique(), 'split')} that the models share. Only R² compares "
+            "with the paper, which does not give its scales.",
             best=pd.DataFrame(
                 {"R²": frame["R²"] == frame["R²"].max(), "NLL": frame["NLL"] == frame["NLL"].min()}
             ),
