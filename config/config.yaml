@@ -5,13 +5,14 @@
 studies:
   - hvbll_summary
   - extends: uci
-    cases:
-      - {dataset: concrete, sizes: 200}
-      - {dataset: airfoil, omitted: [[1, 4]], sizes: 200}
+    cases: [{dataset: concrete, sizes: 200}]
+    models: &models [auto, robust, hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi, mdn,
+                     constant, bayesian_ridge, gp_matern, extra_trees]
     seeds: 3
-  - {extends: ncep, cases: [{dataset: ncep, sizes: 200}], seeds: 3}
+  - {extends: ncep, cases: [{dataset: ncep, sizes: 200}], models: *models, seeds: 3}
   - extends: laminate
     cases: [{dataset: laminate, settings: {specimens: 100}, sizes: 100}]
+    models: *models
     seeds: 3
   - extends: toys
     cases:
@@ -28,7 +29,7 @@ studies:
       - {dataset: toy, name: toy31_1d, settings: {equation: 31}, sizes: [20, 100]}
     seeds: 3
   - extends: winsor_limits
-    cases: [{dataset: california, sizes: 500}]
+    cases: [{dataset: california, sizes: 300}]
     limits: [0, 0.05, 0.25]
 
 # Folders in which to look for a source before downloading it.
