@@ -7,10 +7,10 @@ studies:
   - {extends: laminate, <<: *sizes}
   - extends: uci
     name: uci_other_splits
-    title: UCI tables on ten other splits
+    title: UCI tables on other splits
     smallest_size_only: true
     models: [auto, extra_trees]
-    seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+    seeds: [10, 11, 12, 13, 14]
   - {extends: fair_rivals, seeds: 5}
   - {extends: parts, seeds: 3}
   - toys
@@ -36,6 +36,7 @@ studies:
   - mdn_losses
   - {extends: joint, models: [hvbll, vbll, gp_matern, robust], seeds: 3}
   - extends: robust
+    cases: [{dataset: california, sizes: 5000}]
     models:
       - robust
       - {model: hvbll_ensemble, label: robust without heavy tails (hvbll_ensemble)}
