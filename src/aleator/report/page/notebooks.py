@@ -25,7 +25,9 @@ class _ThisPython(AsyncKernelManager):
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         return KernelSpec(argv=command, language="python")
 
-    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+    async def shutdown_kernel(  # type: ignore[override]
+        self, now: bool = False, restart: bool = False
+    ) -> None:
         """Jupyter's own interrupts the kernel first, which at times makes it print an error."""
         await self.request_shutdown(restart)
         await self.finish_shutdown(restart=restart)
