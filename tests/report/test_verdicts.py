@@ -92,7 +92,7 @@ def clipping(position, truth, seeds):
         seeds,
         label=["mdn", "exact_gp"],
         noise_site=["none", "target", "features"],
-        limit=[0, 0.01, 0.25],
+        limit=[0, 0.01, 0.1, 0.25],
         test_set=["untouched", "contaminated"],
     )
     # Validation rows prefer the small limit, whatever the test rows would.
@@ -172,6 +172,22 @@ def test_a_great_gain_over_one_baseline_does_not_make_up_for_a_loss_to_another()
     fits = grid(lambda rows: rows["label"].map(gaps).fillna(1), 3, label=labels)
     row = advantage.baselines_claim(fits).claim
     assert (row["Verdict"], "over swag" in row["Evidence"]) == (CONTRADICTED, True)
+
+
+@pytest.mark.parametrize(
+    ("limits", "verdict"), [([0, 0.05, 0.25], NOT_SETTLED), ([0, 0.05, 0.1, 0.25], SUPPORTED)]
+)
+def test_heavy_clipping_is_not_judged_against_the_lightest(limits, verdict):
+    """The error falls and then rises, but not to where it began."""
+    errors = {0: 3, 0.05: 2, 0.1: 0, 0.25: 1}
+    fits = grid(
+        lambda rows: rows["limit"].map(errors),
+        3,
+        label=["mdn"],
+        noise_site=["features"],
+        limit=limits,
+    )
+    assert list(clipping_claims.claims(fits.assign(validation_mae=1)))[3].claim["Verdict"] == verdict
 
 
 def test_one_models_seeds_do_not_stand_in_for_anothers():

@@ -98,8 +98,8 @@ def _loses_information(networks: pd.DataFrame) -> Block:
         f"With noise in the inputs, MSE at a limit of {high:g} over that at {low:g}",
         "§5",
     )
-    if not low < high:
-        return verdict(claim, None, "It needs noise in the inputs, and two limits above 0.")
+    if rows["limit"].nunique() < 3:
+        return verdict(claim, None, "It needs noise in the inputs, and three limits above 0.")
     rise = contrast(rows[rows["limit"] == high], rows[rows["limit"] == low], "mse", "limit")
     return verdict(claim, factor(rise, "mse"))
 
