@@ -14,6 +14,7 @@ from aleator.report.papers import (
     fair_rivals,
     noise_estimates,
     noise_prior,
+    paper_size,
     parts,
     probabilistic,
     toys,
@@ -210,6 +211,13 @@ def test_a_model_does_not_win_a_table_on_splits_that_its_rival_never_saw():
     fits = fits.assign(coverage_90=0.9, seconds=1.0, parameters=1)
     assert "better on a" in next(probabilistic.findings(fits)).html
     assert "on the 1 split that" in next(probabilistic.tables(fits)).html
+
+
+@pytest.mark.parametrize(("seeds", "bold"), [(3, 1), (1, 0)])
+def test_a_mean_over_fewer_seeds_is_not_marked_as_the_best(seeds, bold):
+    fits = grid(lambda rows: rows["seed"] + 0.1 * (rows["label"] == "pnn"), 3, label=["hvbll", "pnn"])
+    fits = fits[(fits["label"] == "hvbll") | (fits["seed"] < seeds)].assign(coverage_90=0.9)
+    assert paper_size.beside(fits).html.count('class="best') == bold
 
 
 def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():

@@ -43,12 +43,15 @@ def beside(scores: pd.DataFrame) -> Block:
         records.append(record)
         spreads.append(seed_spread(paired(own, "nll"))[label])
     frame = pd.DataFrame(records)
-    scored = frame[["NLL", "Published NLL", "Shorter training"]]
+    # A mean over fewer seeds is on other splits, and may be the lowest for that alone.
+    ours = ["NLL", "Shorter training"] if frame["Seeds"].nunique() == 1 else []
+    scored = frame[[*ours, "Published NLL"]]
     return table(
         frame,
-        "Test NLL at the paper's size. Means over cases, and the median case; the lowest is bold. "
-        "Shorter training is the same model with Aleator's defaults, on the same splits. The "
-        "paper's splits differ. A gain is on the seeds that both models have.",
+        "Test NLL at the paper's size. Means over cases, and the median case. Shorter training "
+        "is the same model with Aleator's defaults, on the same splits. The paper's splits differ. "
+        "The lowest is bold if all models have the same seeds. Otherwise compare the gains, which "
+        "are on the seeds that both models have.",
         best=scored.eq(scored.min()),
         spread=pd.DataFrame({"NLL": spreads}),
     )
