@@ -263,6 +263,11 @@ def test_the_rival_that_is_named_is_the_one_whose_gap_is_given():
     assert "near" not in lead
 
 
+def test_a_loss_to_the_constant_comes_with_its_interval():
+    *_, loss = answer(scores({"a": A, "constant": A + 1, "b": A + 1.007 + B - B.mean()}))
+    assert "b is behind it by 0.007 (95 % interval -" in loss.html
+
+
 def test_what_copied_rows_do_is_said_once_and_only_if_they_matter():
     frame = scores({"a": A, "b": A + 1})
     assert len(opening(frame)) == 3

@@ -65,7 +65,11 @@ def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
     if "constant" in ranked.index:
         worse = list(ranked.index[ranked["mean"] > ranked.loc["constant", "mean"]])
         if worse:
-            yield finding(f"{listing(worse)} scored worse than a constant prediction.")
+            gap = with_interval(difference(scores, "nll", worse[-1], "constant"))
+            yield finding(
+                f"{listing(worse)} scored worse than a constant prediction.",
+                f"{worse[-1]} is behind it by {gap}.",
+            )
 
 
 def _gap(ranked: pd.DataFrame, label: str) -> Estimate:
