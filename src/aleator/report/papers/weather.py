@@ -31,9 +31,11 @@ def noise_maps(results: StudyResults) -> Iterator[Block]:
     known = np.isfinite(observed)
     if np.ptp(learned[known]) > 0 and np.ptp(observed[known]) > 0:
         correlation = np.corrcoef(learned[known], observed[known])[0, 1]
+        spread = learned[known].std() / observed[known].std()
         yield finding(
             f"Learned and observed noise correlate by {correlation:.2f}.",
-            f"That is for {row['label']} from {row['n_samples']:,} rows, over the map below.",
+            f"That is for {row['label']} from {row['n_samples']:,} rows, over the map below. "
+            f"The learned noise varies {spread:.2f} times as much as the observed.",
             lead=False,
         )
     drawing, axes = theme.panels(2, height=3, sharey=True)
