@@ -188,7 +188,9 @@ def test_heavy_clipping_is_not_judged_against_the_lightest(limits, verdict):
         noise_site=["features"],
         limit=limits,
     )
-    assert list(clipping_claims.claims(fits.assign(validation_mae=1)))[3].claim["Verdict"] == verdict
+    assert (
+        list(clipping_claims.claims(fits.assign(validation_mae=1)))[3].claim["Verdict"] == verdict
+    )
 
 
 def test_one_models_seeds_do_not_stand_in_for_anothers():
@@ -215,7 +217,9 @@ def test_a_model_does_not_win_a_table_on_splits_that_its_rival_never_saw():
 
 @pytest.mark.parametrize(("seeds", "bold"), [(3, 1), (1, 0)])
 def test_a_mean_over_fewer_seeds_is_not_marked_as_the_best(seeds, bold):
-    fits = grid(lambda rows: rows["seed"] + 0.1 * (rows["label"] == "pnn"), 3, label=["hvbll", "pnn"])
+    fits = grid(
+        lambda rows: rows["seed"] + 0.1 * (rows["label"] == "pnn"), 3, label=["hvbll", "pnn"]
+    )
     fits = fits[(fits["label"] == "hvbll") | (fits["seed"] < seeds)].assign(coverage_90=0.9)
     assert paper_size.beside(fits).html.count('class="best') == bold
 
