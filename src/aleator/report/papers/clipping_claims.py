@@ -72,7 +72,7 @@ def _target_most(gained: pd.DataFrame) -> Block:
     )
     target, inputs = (gained[gained["noise_site"] == site] for site in ("target", "features"))
     ratio = factor(contrast(target, inputs, "mse", "noise_site"), "mse")
-    also = "Measured against the noise-free fit, the same section finds it best for the inputs."
+    also = "Against the noise-free fit, the paper itself finds that it helps the inputs most."
     return verdict(claim, ratio, also if ratio else "It needs clipping at both of those sites.")
 
 
@@ -114,5 +114,5 @@ def _contaminated(networks: pd.DataFrame) -> Block:
     median = factor(gains(rows, "median_ae"), "median_ae")
     if median is None:
         return verdict(claim, None, "It needs networks with noise in the target, and clipping.")
-    detail = f"That MSE has no expectation. For the median error it is {with_interval(median)}."
+    detail = f"That MSE is erratic. For the median error, the factor is {with_interval(median)}."
     return verdict(claim, factor(gains(rows), "mse"), detail)

@@ -62,7 +62,7 @@ def margin_map(results: StudyResults) -> Block:
     simulator = (
         f", and for {unsafe[1]} by the simulator's {len(table.extras['simulated'])} layups"
         if "simulated" in table.extras
-        else " (the simulator's own map is drawn from 2,000 specimens on)"
+        else " (the simulator's own map needs at least 2,000 specimens)"
     )
     return figure(
         drawing,
@@ -74,7 +74,7 @@ def margin_map(results: StudyResults) -> Block:
 
 
 def _check(results: StudyResults, shown: pd.Series) -> str:
-    """How many test specimens pass the 5 % line, over all seeds of this model and size."""
+    """How many test specimens exceed the 95 % quantile, over all seeds of this model and size."""
     scores, passed = results.scores, []
     alike = (scores["label"] == shown["label"]) & (scores["n_samples"] == shown["n_samples"])
     for key in scores.loc[alike, "key"]:
@@ -85,6 +85,6 @@ def _check(results: StudyResults, shown: pd.Series) -> str:
     verdict = ", so the map is not safe to use" if low > 1 - _RELIABILITY else ""
     return (
         f"Of {len(specimens):,} specimens that the model had not seen, "
-        f"{percent(specimens.mean(), 1)} pass its 5 % line (95 % interval {percent(low, 1)} to "
-        f"{percent(high, 1)}){verdict}."
+        f"{percent(specimens.mean(), 1)} exceed the failure index that it says 5 % will (95 % "
+        f"interval {percent(low, 1)} to {percent(high, 1)}){verdict}."
     )

@@ -51,10 +51,10 @@ def tables(scores: pd.DataFrame) -> Iterator[Block]:
         yield table(
             frame.reset_index(drop=True).dropna(axis=1, how="all"),
             f"{dataset}{hidden}, {size:,} rows, before and "
-            f"after clipping{source}. Medians "
-            "over seeds. The limit is chosen on validation rows; the oracle's is chosen on the "
-            "test rows, as in the paper. With Cauchy noise in the test targets MSE and R² have no "
-            "expectation, so read the median error there.",
+            f"after clipping{source}. Each seed chooses its limit on validation rows; the oracle "
+            "chooses on the test rows, as in the paper. Each column is its own median over seeds, "
+            "so a score may not be from the limit beside it. With Cauchy noise in the test targets "
+            "MSE and R² have no mean, so read the median error there.",
             folded=True,
         )
 

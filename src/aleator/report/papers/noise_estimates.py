@@ -71,9 +71,9 @@ def claim(frame: pd.DataFrame) -> Block:
     return verdict(
         _CLAIM,
         frame.attrs["factor"],
-        f"It is off by more than 10 in {(factor['neighbours'] > 10).sum()} of the {len(frame)} "
-        f"cases, and at worst by {factor['neighbours'].max():.1f}. Within a factor of 2: "
-        f"{listing(close)}.",
+        "Typical is the geometric mean, and Algorithm 1 is the method neighbours. It is off by "
+        f"more than 10 in {(factor['neighbours'] > 10).sum()} of the {len(frame)} cases, and at "
+        f"worst by {factor['neighbours'].max():.1f}. Within a factor of 2: {listing(close)}.",
     )
 
 

@@ -63,7 +63,8 @@ def prior_claims(scores: pd.DataFrame, truth: float) -> list[Block]:
     rise = contrast(given[given["prior"] == smallest], given[given["prior"] == fitting], "nll")
     medians = rise.groupby("n_samples")["nll"].median()
     detail = (
-        f"Those priors are {fitting:g} and {smallest:g}, and the true noise is {truth:.3f}. The "
+        f"Those priors are {fitting:g} and {smallest:g}, and the true noise is {truth:.3f}. "
+        "Typical is the mean on an asinh scale, which is logarithmic for large values. The "
         f"median rise is {listing([f'{each:.1f} at {n} rows' for n, each in medians.items()])}."
     )
     # One overconfident fit can have an NLL in the thousands, and would decide a plain mean alone.
@@ -141,5 +142,5 @@ def epistemic_table(results: StudyResults, scores: pd.DataFrame) -> Iterator[Blo
         yield table(
             pd.DataFrame(records).groupby(["Model", "Training rows"]).mean().reset_index(),
             "Test NLL and mean epistemic variance, with the prior from Algorithm 1. The variance "
-            "should be higher beyond the data, and fall as rows are added.",
+            "should be higher beyond the data than among them, where more rows should lower it.",
         )

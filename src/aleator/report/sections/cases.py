@@ -132,8 +132,8 @@ def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
             frame,
             f"Test {theme.METRICS[metric]} by size (as Table {theirs['table'].iloc[0]} of the "
             "HVBLL paper). Means over seeds; the best is bold, and unsettled gaps are shaded. "
-            "Ranks are among the paper's models, averaged over sizes. Its values are on an "
-            "unstated scale.",
+            "Ranks are among the paper's models, averaged over sizes. The paper does not state "
+            "the scale of its scores, so only ranks are compared.",
             means.eq(means.min()).rename(columns=names),
             tied.rename(columns=names),
             folded=metric != "nll",

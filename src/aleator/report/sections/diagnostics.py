@@ -30,7 +30,8 @@ def calibration(scores: pd.DataFrame) -> Block:
     return figure(
         drawing,
         "Calibration. A model on the black line covers as many test rows as it promises; below it, "
-        "its intervals are too narrow. Thin lines are data sets, and the marked line their mean.",
+        "its intervals are too narrow."
+        + (" Thin lines are data sets, and the marked line their mean." if len(excess) > 1 else ""),
     )
 
 
