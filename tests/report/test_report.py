@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from aleator.report.page import theme
 from aleator.report.page.exports import write_exports
+from aleator.report.page.glossary import terms_in
 from aleator.report.page.tables import number, table
 from aleator.report.papers.parts import papers_best
 from project import Project, small_study
@@ -87,6 +88,13 @@ def test_the_first_screen_has_the_scope_a_picture_and_three_sentences(page):
     assert all(box["y"] + box["height"] < 720 for box in (part.bounding_box() for part in parts))
     assert "Bayesian linear regression" in page.locator("#answer .key").inner_text()
     assert page.locator("h2 a[href='#contents']").count() == 3
+
+
+def test_the_contents_explain_the_terms_that_the_page_uses_and_no_others(page):
+    explained = page.locator("#contents .key strong").all_inner_texts()
+    assert {"NLL", "CRPS", "R²"} <= set(explained)
+    assert "MSE" not in explained
+    assert list(terms_in('<img src="data:image/svg+xml;base64,a+MSE/b"><th>MAE</th>')) == ["MAE"]
 
 
 def test_nothing_is_wider_than_a_printed_page(page):

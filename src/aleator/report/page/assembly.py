@@ -13,7 +13,7 @@ from aleator.files import write_text
 from aleator.locations import ROOT
 from aleator.report.page.blocks import FINDING_MIME, ROLE_MIME, listing, note
 from aleator.report.page.exports import embedded, write_exports
-from aleator.report.page.glossary import MODELS, PAPERS
+from aleator.report.page.glossary import MODELS, PAPERS, terms_in
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
 from aleator.report.page.scope import not_run, overlap, scope
@@ -43,6 +43,11 @@ class Section:
     claims: list[dict[str, str]] = field(default_factory=list)
     html: str = ""
 
+    @property
+    def shown(self) -> str:
+        blocks = [block for role in self.answer.values() for block in role]
+        return " ".join(["", self.title, *blocks, self.html])
+
 
 def write_complete_report(plan: Plan) -> None:
     scores = pd.concat(
@@ -64,6 +69,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         sections=sections,
         claims=claims,
         papers=PAPERS,
+        terms=terms_in(" ".join(each.shown for each in sections)),
         scope=scope(plan, scores.loc[scores["status"] == "done", "key"].nunique()),
         not_run=not_run(plan),
         incomplete=(scores["status"] != "done").any(),

@@ -1,4 +1,6 @@
-"""Each model and paper in a line, for a reader who has met none of them."""
+"""Each model, paper and term in a line, for a reader who has met none of them."""
+
+import re
 
 PAPERS = {
     "HVBLL": "Heteroscedastic Variational Bayesian Last Layers (anonymous, under review) adds a "
@@ -42,3 +44,18 @@ MODELS = {
     "tabpfn": "the pretrained transformer TabPFN",
     "tabicl": "the pretrained transformer TabICL",
 }
+
+_TERMS = {
+    "NLL": "the negative log likelihood of test rows; lower is better",
+    "nats": "the unit of the NLL, from the natural logarithm",
+    "CRPS": "the continuous ranked probability score, a mean error of the whole distribution",
+    "MAE": "the mean absolute error",
+    "MSE": "the mean squared error",
+    "R²": "the share of the target's variance that a model explains",
+    "UCI": "the University of California, Irvine's repository of public tables",
+}
+
+
+def terms_in(html: str) -> dict[str, str]:
+    """A term must start a word of the text, since an embedded figure may hold any letters."""
+    return {term: line for term, line in _TERMS.items() if re.search(rf"[ >(]{term}\b", html)}
