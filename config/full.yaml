@@ -7,10 +7,10 @@ studies:
   - {extends: laminate, <<: *sizes}
   - extends: uci
     name: uci_other_splits
-    title: UCI tables on other splits
+    title: UCI tables on ten other splits
     smallest_size_only: true
     models: [auto, extra_trees]
-    seeds: [10, 11, 12, 13, 14]
+    seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
   - {extends: fair_rivals, seeds: 5}
   - {extends: parts, seeds: 3}
   - toys
