@@ -17,7 +17,7 @@ studies:
   - noise_prior
   - noise_weight
   - {extends: noise_weight_uci, seeds: 3}
-  - {extends: noise_estimates, seeds: 5}
+  - noise_estimates
   - extends: winsor_models
     # Three seeds for the two models that a claim compares.
     models:
@@ -34,7 +34,7 @@ studies:
   - winsor_limits
   - winsor_fraction
   - mdn_losses
-  - {extends: joint, models: [hvbll, vbll, gp_matern, robust], seeds: 3}
+  - {extends: joint, seeds: 3}
   - extends: robust
     cases: [{dataset: california, sizes: 5000}]
     models:
