@@ -35,10 +35,4 @@ studies:
   - winsor_fraction
   - mdn_losses
   - {extends: joint, seeds: 3}
-  - extends: robust
-    cases: [{dataset: california, sizes: 5000}]
-    models:
-      - robust
-      - {model: hvbll_ensemble, label: robust without heavy tails (hvbll_ensemble)}
-      - auto
-    seeds: 3
+  - {extends: robust, seeds: 3}
