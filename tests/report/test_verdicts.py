@@ -11,6 +11,7 @@ from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.papers import (
     advantage,
     clipping_claims,
+    crop_yield,
     fair_rivals,
     noise_estimates,
     noise_prior,
@@ -144,9 +145,20 @@ def part(size, seeds):
     return next(parts.contributions(behind("m without p", ["m"], size, seeds)))
 
 
+def weather(size, seeds):
+    fits = grid(lambda rows: size * (rows["dataset"] == "a"), seeds, label=["m"], dataset="ab")
+
+    def cell(key):
+        dataset = SimpleNamespace(settings=SimpleNamespace(weather=key == "a"))
+        return SimpleNamespace(variant=SimpleNamespace(dataset=dataset))
+
+    fits = fits.assign(key=fits["dataset"], r2=fits["nll"])
+    return next(crop_yield.weather_finding(SimpleNamespace(scores=fits, cell=cell)))
+
+
 CLAIMS = [toy_noise, small_prior, more_rows, magnitude, over_vbll, over_baselines, clipping_helps]
 CLAIMS += [target_most, vulnerable, loses_information, no_gain_when_contaminated, flipout]
-CLAIMS += [nll_loss, fair_rival, part]
+CLAIMS += [nll_loss, fair_rival, part, weather]
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
@@ -159,6 +171,10 @@ def test_a_claim_gets_the_verdict_that_is_true(claim, size, seeds, verdict):
     """`size` is how far the true effect lies inside the range that the claim needs."""
     headline = re.search("<strong>(.*)</strong>", claim(size, seeds).html)[1]
     assert [each for each in Verdict if each in headline] == [verdict]
+
+
+def test_the_best_score_with_weather_is_a_mean_and_not_the_luckiest_seed():
+    assert "R² is 0.50 with it" in weather(0.5, 3).html
 
 
 def test_a_claim_whose_models_did_not_run_is_not_settled_and_names_them():

@@ -33,11 +33,12 @@ def weather_finding(results: StudyResults) -> Iterator[Block]:
     with_it, without = (scores[weather[scores.index] == each] for each in (True, False))
     gain = effect(contrast(with_it, without, "r2", "dataset", "n_samples"), "r2")
     if gain:
+        best = [rows.groupby("label")["r2"].mean().max() for rows in (with_it, without)]
         yield verdict(
-            Claim("Daily weather adds to what place and year predict", "The models' gain in R²"),
+            Claim("This weather adds to what place and year predict", "The models' gain in R²"),
             gain,
-            f"On counties that no model saw, the best R² is {with_it['r2'].max():.2f} with it and "
-            f"{without['r2'].max():.2f} with place and year alone.",
+            f"On counties that no model saw, the best model's mean R² is {best[0]:.2f} with it and "
+            f"{best[1]:.2f} with place and year alone.",
         )
     elif not weather.any():
         yield note("This run has no case with weather. Its models saw only place and year.")
