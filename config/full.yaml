@@ -30,7 +30,7 @@ studies:
       - constant
     seeds: 3
   - crop_yield
-  - crop_yield_ncep
+  - {extends: crop_yield_ncep, seeds: 3}
   - winsor_limits
   - winsor_fraction
   - mdn_losses
