@@ -9,12 +9,14 @@ from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from math import inf
 from pathlib import Path
+from signal import SIG_IGN, SIGINT, signal
 from warnings import catch_warnings, filterwarnings
 
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
 
 from aleator.evaluation.comparison import ranking
+from aleator.stopping import stoppable
 from aleator.study.batches import Batch
 from aleator.study.plan import Plan
 from aleator.study.preparing import prepare, write_variants
@@ -28,8 +30,10 @@ _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 @contextmanager
 def workers(count: int) -> Iterator[Executor]:
-    """Each has one thread, as a job of the workflow does."""
-    pool = ProcessPoolExecutor(count, env=dict.fromkeys(_THREADS, "1"))
+    """Each has one thread, as a job of the workflow does, and leaves Ctrl-C to this process."""
+    pool = ProcessPoolExecutor(
+        count, env=dict.fromkeys(_THREADS, "1"), initializer=signal, initargs=(SIGINT, SIG_IGN)
+    )
     try:
         with catch_warnings():
             # A worker that has grown, as by importing torch, is replaced. Nothing is lost.
@@ -66,7 +70,12 @@ def _train(path: Path, batch: str) -> None:
     plan = Plan.load(path)
     log = plan.results / "logs/train" / f"{batch}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("w", encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
+    with (
+        stoppable(),
+        log.open("w", encoding="utf-8") as file,
+        redirect_stdout(file),
+        redirect_stderr(file),
+    ):
         run_batch(plan, plan.batches[batch])
 
 

@@ -6,6 +6,7 @@ import typer
 
 from aleator.cli import answers, studies, tables, workflow
 from aleator.errors import plain_errors
+from aleator.stopping import stoppable
 
 app = typer.Typer(
     help="Find out which regression model's error bars you can trust.",
@@ -29,5 +30,5 @@ for study_command in (studies.status, studies.doctor, studies.report, studies.cl
 
 
 def main() -> None:
-    with plain_errors():
+    with stoppable(), plain_errors():
         app(prog_name="aleator")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aleator.errors import InputError, plain_errors
+from aleator.stopping import stoppable
 from aleator.study.plan import STALE, Plan
 
 
@@ -16,7 +17,7 @@ def job(description: str | None) -> Iterator[tuple[Plan, Path]]:
     parser.add_argument("plan", type=Path, help="a file in results/plans")
     parser.add_argument("target", type=Path, help="the file to make, as the plan names it")
     arguments = parser.parse_args()
-    with plain_errors():
+    with stoppable(end_workers=True), plain_errors():
         yield Plan.load(arguments.plan), arguments.target
 
 
