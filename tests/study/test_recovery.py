@@ -56,6 +56,7 @@ def test_a_cell_with_a_flipped_byte_is_named_by_scoring_and_retrained(trained):
     content[content.index(b"untouched/y.npy") + 200] ^= 1
     file.write_bytes(content)
     assert f"{file.name} was damaged" in trained.run("--until", "score", succeeds=False).output
+    assert [each.read_bytes() for each in trained.results.glob("damaged/*")] == [content]
     assert trained.train() != []
     assert len(trained.stored()) == 4
 

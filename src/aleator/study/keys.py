@@ -38,6 +38,8 @@ NOT_IN_KEYS = frozenset(
     }
 )
 _IMPORT_STRING = re.compile(rb'"(aleator(?:\.\w+)+)(?::\w+)?"')
+# Finds the files that are named by a `digest`, among others that a user may keep beside them.
+DIGEST_PATTERN = "[0-9a-f]" * 24
 _ANALYSER = sha256(Path(__file__))
 
 

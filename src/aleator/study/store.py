@@ -1,13 +1,16 @@
 """Cells' results on disk, by key."""
 
 import json
+import uuid
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from aleator.errors import InputError
 from aleator.files import atomic, write_text
+from aleator.study.keys import DIGEST_PATTERN
 
 if TYPE_CHECKING:
     from aleator.arrays import Arrays
@@ -57,6 +60,7 @@ class Store:
     def __init__(self, results: Path) -> None:
         self.folder = results / "store"
         self._failures = results / "failures"
+        self._damaged = results / "damaged"
         self._unlike = results / "unlike"
 
     def path(self, key: str) -> Path:
@@ -70,7 +74,7 @@ class Store:
         return zipfile.is_zipfile(self.path(key))
 
     def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*/[!.]*.npz"))
+        return sorted(self.folder.glob(f"??/{DIGEST_PATTERN}.npz"))
 
     def summary(self, key: str) -> Summary | None:
         """Without reading the arrays. None if the file is damaged."""
@@ -93,6 +97,8 @@ class Store:
     def write(self, key: str, summary: Summary, arrays: "Arrays") -> None:
         import numpy as np  # planning uses the store, and needs no NumPy
 
+        if self.path(key).exists() and not self.has(key):
+            self._set_aside(key)
         with atomic(self.path(key)) as temporary:
             np.savez(temporary, allow_pickle=False, **arrays)
             with zipfile.ZipFile(temporary, "a") as archive:
@@ -100,7 +106,7 @@ class Store:
         self.failure_path(key).unlink(missing_ok=True)
 
     def read(self, key: str) -> tuple[Summary, "Arrays"]:
-        """A file that fails its checksums is removed, so that the next run trains it again."""
+        """A file that fails its checksums is set aside, so that the next run trains it again."""
         import numpy as np
 
         path = self.path(key)
@@ -109,11 +115,20 @@ class Store:
                 arrays = dict(file)
             text = arrays.pop("summary.json")
         except (zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError) as error:
-            path.unlink(missing_ok=True)
-            message = f"{path} was damaged and is removed. Run the workflow again to retrain it."
+            message = (
+                f"{path} was damaged or cannot be read here ({error}), and is now "
+                f"{self._set_aside(key)}. Run the workflow again to retrain it."
+            )
             self.record_failure(key, message)
             raise DamagedError(message) from error
         return self._summary(key, text), arrays
+
+    def _set_aside(self, key: str) -> Path:
+        aside = self._damaged / f"{key}-{uuid.uuid4().hex[:8]}.npz"
+        aside.parent.mkdir(exist_ok=True)
+        with suppress(FileNotFoundError):  # another job was first
+            self.path(key).rename(aside)
+        return aside
 
     def record_failure(self, key: str, text: str) -> None:
         write_text(self.failure_path(key), text)
