@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 from aleator.arrays import Array, Arrays
 from aleator.errors import InputError
-from aleator.files import atomic
+from aleator.files import write_bytes
 
 Saved = tuple[dict[str, Any], Arrays]
 
@@ -36,8 +36,7 @@ def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None
     text = json.dumps(description)
     plain = {name: np.array(array, order="C") for name, array in arrays.items()}
     header = {"aleator_format": str(FORMAT), "description": text, "sha256": _checksum(text, plain)}
-    with atomic(path) as temporary:
-        temporary.write_bytes(save(plain, header))
+    write_bytes(path, save(plain, header))
 
 
 def read_model(path: Path) -> Saved:

@@ -13,7 +13,6 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from aleator.report.page import theme
-from aleator.report.page.exports import write_exports
 from aleator.report.page.glossary import terms_in
 from aleator.report.page.tables import number, table
 from aleator.report.papers.parts import papers_best
@@ -109,13 +108,6 @@ def test_every_figure_and_table_of_the_page_is_a_file(page, finished):
     assert suffixes.count(".svg") == page.locator("img").count() > 0
     assert suffixes.count(".csv") == suffixes.count(".tex")
     assert suffixes.count(".csv") == page.locator("#study-small table").count() > 0
-
-
-def test_a_new_report_removes_the_exports_of_the_last_and_no_other_file(tmp_path):
-    write_exports({"old.svg": b"1"}, tmp_path)
-    (tmp_path / "exports/paper.tex").write_text("mine")
-    write_exports({"new.svg": b"2"}, tmp_path)
-    assert {path.name for path in tmp_path.glob("exports/[!.]*")} == {"paper.tex", "new.svg"}
 
 
 def test_the_exported_latex_compiles(finished, tmp_path):

@@ -4,10 +4,11 @@ rule report:
         [plan.scores_path(study) for study in plan.scored],
     output:
         plan.stamp_path,
-        report(str(RESULTS / "report.html"), category="Results"),
-        report(str(RESULTS / "scores.csv"), category="Results"),
+        # Marked so that Snakemake does not delete them first, with their permissions.
+        report(update(str(RESULTS / "report.html")), category="Results"),
+        report(update(str(RESULTS / "scores.csv")), category="Results"),
     log:
-        LOGS / "report/report.log",
+        LOGS / f"report/{plan.stamp_path.name}.log",
     localrule: True
     resources:
         login_jobs=1,

@@ -7,6 +7,7 @@ import typer
 
 from aleator.cli import flags
 from aleator.errors import InputError
+from aleator.outputs import REPORT, OutputFolder, check_output
 from aleator.tables.options import ReadOptions
 
 _CONTENT = {"A": 0.99, "B": 0.9}
@@ -49,7 +50,7 @@ def predict(
     na_values: flags.NaValues = None,
 ) -> None:
     """Predict each row of a table, with error bars. Columns are matched by name."""
-    flags.refuse_overwriting(out, table, model)
+    check_output(out, table, model)
     flags.refuse_other_formats(out)
     for name in (name for name in basis or () if name.upper() not in _CONTENT):
         raise InputError(f'--basis is A or B, not "{name}".')
@@ -92,7 +93,7 @@ def suggest(
     na_values: flags.NaValues = None,
 ) -> None:
     """Pick the next tests from a table of candidates."""
-    flags.refuse_overwriting(out, table, model)
+    check_output(out, table, model)
     flags.refuse_other_formats(out)
     options = ReadOptions.parse(flags.read_options(context), "Flags")
 
@@ -114,12 +115,13 @@ def explain(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html.")],
 ) -> None:
     """Show which inputs drive the mean and the noise, and how well unseen rows are predicted."""
-    if out.is_file():
-        raise InputError(f"--out {out} is a file. Give the name of a folder.")
-    flags.refuse_overwriting(out / "report.html", model)
+    folder = OutputFolder(out, [model])
+    folder.check([REPORT])
 
     from aleator.estimator import load
-    from aleator.report.page.explanation import write_explanation
+    from aleator.report.page.explanation import explanation_page
 
-    write_explanation(load(model), model.name, out / "report.html")
-    print(f"Wrote {out / 'report.html'}")
+    regressor = load(model)
+    with folder.reserved():
+        folder.write({REPORT: explanation_page(regressor, model.name).encode()})
+    print(f"Wrote {out / REPORT}")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor
@@ -22,7 +21,8 @@ from aleator.data.splits import split
 from aleator.errors import InputError
 from aleator.files import write_text
 from aleator.models.registry import MODELS, entry
-from aleator.report.page.exports import read_exports, write_exports
+from aleator.outputs import EXPORTS, REPORT, OutputFolder
+from aleator.stopping import stoppable
 from aleator.study.config_files import parse_config
 from aleator.study.plan import Plan
 from aleator.tables.reading import Reading
@@ -31,6 +31,8 @@ _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees",
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
 _FOLDS, _FIRST_RANKING = 5, 4
 _SECONDS_BETWEEN_LOOKS = 0.5
+# In the output folder: the stored fits, which a second comparison uses again.
+_WORK = "aleator-work"
 
 
 def comparison_config(
@@ -69,7 +71,7 @@ def comparison_config(
     if several:
         dataset["target"] = list(reading.targets)
     jobs = {"group_by": ["model", "n_samples"]}
-    about = {"name": f"aleator compare, in {_FOLDS} folds", "results": "work"}
+    about = {"name": f"aleator compare, in {_FOLDS} folds"}
     return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs} | about
 
 
@@ -108,45 +110,54 @@ def _train_ahead(
 
 
 def run_comparison(
-    settings: TableSettings, reading: Reading, models: Sequence[str] | None, out: Path, cores: str
+    settings: TableSettings,
+    reading: Reading,
+    models: Sequence[str] | None,
+    out: OutputFolder,
+    cores: str,
 ) -> None:
-    config, work = comparison_config(settings, reading, models), out / "work"
+    config, work = comparison_config(settings, reading, models), out.path / _WORK
     if not (cores == "all" or (cores.isdecimal() and int(cores))):
         raise InputError(f'--cores is a number from 1, or all, and not "{cores}".')
-    # Your own model may end its process, or need the workflow's path to be imported.
-    if all(name in MODELS for name in models or ()):
-        count = min(cpu_count() if cores == "all" else int(cores), len(_MODELS))
-        config = _train_ahead(config, work, count, every_model=bool(models))
+    if settings.path.resolve().is_relative_to(work):
+        raise InputError(f"{settings.path} lies among the files of compare. Move it out of {work}.")
+    results, log = work / "results", work / "snakemake.log"
+    with stoppable(end_workers=True), out.reserved():
+        # Your own model may end its process, or need the workflow's path to be imported.
+        if all(name in MODELS for name in models or ()):
+            count = min(cpu_count() if cores == "all" else int(cores), len(_MODELS))
+            config = _train_ahead(config, results, count, every_model=bool(models))
+        (results / REPORT).unlink(missing_ok=True)
+        finished = _run_workflow(config, log, cores)
+        if has_report := (results / REPORT).exists():
+            out.write(OutputFolder(results).read(), clearing=EXPORTS)
+    if not finished:
+        found = re.search(r"^Error: (.*(?:\n(?!=).+)?)", log.read_text(encoding="utf-8"), re.M)
+        shown = f" {out.path / REPORT} shows the rest." if has_report else ""
+        raise InputError(
+            f"The comparison did not finish. {found[1] if found else ''}\nSee {log}.{shown}"
+        )
+
+
+def _run_workflow(config: dict[str, Any], log: Path, cores: str) -> bool:
+    """Run Snakemake in the log's folder, and say whether it succeeded."""
+    work = log.parent
     write_text(work / "config.json", json.dumps(config, indent=1))
-    for name in ("report.html", "scores.csv"):
-        (work / name).unlink(missing_ok=True)
-    places = ["--configfile", (work / "config.json").absolute(), "--directory", out.absolute()]
-    command = snakemake_command([*map(str, places), "--cores", cores])
+    # The folder is reserved already, by a lock that cannot outlive its process.
+    command = snakemake_command(["--configfile", "config.json", "--cores", cores, "--nolock"])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
-    own = any(":" in name and ".py:" not in name for name in models or ())
-    environment = os.environ | ({"PYTHONPATH": path} if own else {})
-    plan = Plan(parse_config(config | {"results": work}))
-    steps = [*map(plan.receipt_path, plan.batches.values()), work / "report.html"]
-    log = work / "snakemake.log"
+    imports = any(":" in name and ".py:" not in name for name in config["studies"][0]["models"])
+    environment = os.environ | ({"PYTHONPATH": path} if imports else {})
+    plan = Plan(parse_config(config | {"results": work / "results"}))
+    steps = [*map(plan.receipt_path, plan.batches.values()), plan.results / REPORT]
     with (
         log.open("w", encoding="utf-8") as file,
         flags.progress() as bar,
-        subprocess.Popen(command, cwd=out, env=environment, stdout=file, stderr=file) as process,
+        subprocess.Popen(command, cwd=work, env=environment, stdout=file, stderr=file) as process,
     ):
         task = bar.add_task("Finishing the report", total=len(steps))
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SECONDS_BETWEEN_LOOKS)
             bar.update(task, completed=sum(step.exists() for step in steps))
-    for name in ("report.html", "scores.csv"):
-        if (work / name).exists():
-            shutil.copyfile(work / name, out / name)
-    if (work / "report.html").exists():
-        write_exports(read_exports(work), out)
-    if process.returncode:
-        found = re.search(r"^Error: (.*(?:\n(?!=).+)?)", log.read_text(encoding="utf-8"), re.M)
-        shown = f" {out / 'report.html'} shows the rest." if (work / "report.html").exists() else ""
-        raise InputError(
-            f"The comparison did not finish. {found[1] if found else ''}\nSee {log}.{shown}"
-        )
-    print(f"Wrote {out / 'report.html'} and {out / 'scores.csv'}")
+    return process.returncode == 0

@@ -114,14 +114,6 @@ def refuse_other_formats(output: Path) -> None:
         raise InputError(f"Predictions are written as CSV. Use --out {output.with_suffix('.csv')}.")
 
 
-def refuse_overwriting(output: Path, *inputs: Path) -> None:
-    if output.is_dir():
-        raise InputError(f"--out {output} is a folder. Give the name of a file.")
-    for path in inputs:
-        if output.exists() and path.exists() and output.samefile(path):
-            raise InputError(f"--out would overwrite the input {path}. Choose another name.")
-
-
 def say(lines: Iterable[str]) -> None:
     """To standard error, so that standard output holds only results. Control codes are shown."""
     for line in lines:

@@ -99,8 +99,9 @@ def clean(
         print(f"{path}  {description}")
     total = f"{len(unused):,} unused cells ({sum(p.stat().st_size for p in unused) / 1e6:.1f} MB)"
     if remove:
-        for path in unused:
-            path.unlink()
+        with plan.output.reserved():
+            for path in unused:
+                path.unlink()
         print(f"Removed {total}.")
     else:
         print(f"{total}. Add --remove to delete them." if unused else f"{total}.")

@@ -10,6 +10,7 @@ from aleator.cli import flags
 from aleator.data.settings import TableSettings
 from aleator.errors import InputError
 from aleator.models.registry import MODELS, entry
+from aleator.outputs import REPORT, SCORES, OutputFolder, check_output
 
 if TYPE_CHECKING:
     from aleator.data.table import Table
@@ -71,14 +72,13 @@ def compare(
     """Find the model whose error bars suit your table, and write a report."""
     from aleator.cli.comparison import run_comparison
 
-    if out.is_file():
-        raise InputError(f"--out {out} is a file. Give the name of a folder.")
-    for name in ("report.html", "scores.csv"):
-        flags.refuse_overwriting(out / name, table)
     for name in model or ():
         entry(name)
+    folder = OutputFolder(out, [table])
+    folder.check([REPORT, SCORES])
     settings, reading, _ = _read(context)
-    run_comparison(settings, reading, model, out, cores)
+    run_comparison(settings, reading, model, folder, cores)
+    print(f"Wrote {out / REPORT} and {out / SCORES}")
 
 
 def noise(
@@ -167,7 +167,7 @@ def fit(
     drop: flags.Drop = None,
 ) -> None:
     """Fit a model to your table, and save it."""
-    flags.refuse_overwriting(out, table)
+    check_output(out, table)
     entry(model)
     if model not in MODELS:
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")

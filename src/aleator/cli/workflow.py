@@ -1,7 +1,6 @@
 """Running the shipped workflow from any folder."""
 
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import typer
 
+from aleator.files import write_bytes
 from aleator.locations import ROOT, find
 
 _PROFILE = ROOT / "workflow/profiles/slurm"
@@ -66,8 +66,7 @@ def init() -> None:
     for source, target in ((ROOT / "config", Path("config")), (_PROFILE, Path("slurm"))):
         for file in sorted(source.rglob("*.yaml")):
             copy = target / file.relative_to(source)
-            print(f"{'Kept' if copy.exists() else 'Wrote'} {copy}")
-            if not copy.exists():
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+            print(f"{'Kept' if os.path.lexists(copy) else 'Wrote'} {copy}")
+            if not os.path.lexists(copy):
+                write_bytes(copy, file.read_bytes())
     print("Edit config/config.yaml, then: aleator run")

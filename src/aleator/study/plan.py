@@ -7,6 +7,7 @@ undoing an edit finds the old file again.
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from os.path import getmtime
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -14,11 +15,12 @@ from aleator.errors import InputError, suggestion
 from aleator.files import sha256, write_text
 from aleator.locations import PACKAGE, ROOT, find
 from aleator.models.registry import resolve_settings
+from aleator.outputs import OutputFolder
 from aleator.study.batches import Batch, make_batches
 from aleator.study.cells import Cell, Variant, expand, method_code
 from aleator.study.config import Config, Study
 from aleator.study.datasets import DataFile, Dataset, Datasets, Piece
-from aleator.study.keys import code_digest, digest
+from aleator.study.keys import DIGEST_PATTERN, code_digest, digest
 from aleator.study.resources import Sizing
 from aleator.study.store import Store
 from aleator.study.survey import Survey, take_survey
@@ -107,7 +109,7 @@ class Plan:
     @classmethod
     def last(cls, results: Path) -> Self | None:
         """That of the last run into this folder."""
-        saved = sorted((results / "plans").glob("[!.]*.json"), key=lambda p: p.stat().st_mtime)
+        saved = sorted((results / "plans").glob(f"{DIGEST_PATTERN}.json"), key=getmtime)
         return cls.load(saved[-1]) if saved else None
 
     @cached_property
@@ -119,6 +121,13 @@ class Plan:
     @cached_property
     def _content(self) -> str:
         return digest(self.config.model_dump(mode="json"), self.older)
+
+    @cached_property
+    def output(self) -> OutputFolder:
+        """The results folder, for the files with fixed names. All others are named by a hash."""
+        tables = [file.path for each in self.datasets.values() for file in each.files]
+        published = [study.published for study in self.config.studies if study.published]
+        return OutputFolder(self.results, [*tables, *published])
 
     def save(self) -> None:
         if self.survey != Survey():

@@ -12,7 +12,7 @@ from aleator.arrays import Arrays
 from aleator.data.table import TEST_SETS
 from aleator.errors import InputError
 from aleator.evaluation.scores import SCORES, Event, events_at, log_scores, score
-from aleator.files import atomic
+from aleator.files import write_bytes
 from aleator.study.predictions import has_rows, stored_predictive
 from aleator.study.preparing import read_variants
 from aleator.study.store import DamagedError, Store
@@ -57,9 +57,12 @@ def require_stored(scores: pd.DataFrame) -> pd.DataFrame:
     return scores
 
 
+def as_csv(frame: pd.DataFrame) -> bytes:
+    return str(frame.to_csv(index=False, float_format="%.8g")).encode()
+
+
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    with atomic(path) as temporary:
-        frame.to_csv(temporary, index=False, float_format="%.8g")
+    write_bytes(path, as_csv(frame))
 
 
 def read_table(path: Path) -> pd.DataFrame:

@@ -11,16 +11,18 @@ from nbconvert import HTMLExporter
 
 from aleator.files import write_text
 from aleator.locations import ROOT
+from aleator.outputs import EXPORTS, REPORT, SCORES
 from aleator.report.page.blocks import FINDING_MIME, ROLE_MIME, listing, note
-from aleator.report.page.exports import embedded, write_exports
+from aleator.report.page.exports import embedded
 from aleator.report.page.glossary import MODELS, PAPERS, terms_in
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
 from aleator.report.page.scope import not_run, overlap, scope
 from aleator.report.page.tables import table_files
 from aleator.study.config import Study
+from aleator.study.keys import DIGEST_PATTERN
 from aleator.study.plan import Plan
-from aleator.study.scoring import read_table, write_table
+from aleator.study.scoring import as_csv, read_table
 from aleator.tables.writing import as_text
 
 # Papermill's tag on the notices that it adds to a notebook with an error.
@@ -79,12 +81,12 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         older=scores.loc[scores["older_code"], "key"].nunique(),
     )
     # No earlier plan may take this report for its own.
-    for stamp in plan.stamp_path.parent.glob("*"):
+    for stamp in plan.stamp_path.parent.glob(DIGEST_PATTERN):
         stamp.unlink()
     text = {name: as_text(scores[name]) for name in ("label", "message")}
-    write_table(scores.assign(**text), plan.results / "scores.csv")
-    write_exports(dict(_files(sections, claims)), plan.results)
-    write_text(plan.results / "report.html", page)
+    files = {f"{EXPORTS}/{name}": content for name, content in _files(sections, claims)}
+    files |= {SCORES: as_csv(scores.assign(**text)), REPORT: page.encode()}
+    plan.output.write(files, clearing=EXPORTS)
 
 
 def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> list[Section]:

@@ -1,14 +1,12 @@
 """The page of `aleator explain`."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import jinja2
 import pandas as pd
 
 from aleator.decisions.tolerance import remarks
 from aleator.estimator import Regressor
-from aleator.files import write_text
 from aleator.locations import ROOT
 from aleator.preprocessing.columns import Column
 from aleator.report.page.blocks import Block, note
@@ -17,7 +15,7 @@ from aleator.report.sections.explanation import against_measured, drivers
 from aleator.targets import Target
 
 
-def write_explanation(model: Regressor, name: str, path: Path) -> None:
+def explanation_page(model: Regressor, name: str) -> str:
     numbered = [Column(f"input {i}", "number") for i in range(model.n_features_in_)]
     columns = model.columns_ or numbered
     sections = {target.name: list(_blocks(target, columns)) for target in model.targets_}
@@ -30,7 +28,7 @@ def write_explanation(model: Regressor, name: str, path: Path) -> None:
         loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
     )
     page = templates.get_template("explanation.html")
-    write_text(path, page.render(name=name, model=model.name_, sections=sections))
+    return page.render(name=name, model=model.name_, sections=sections)
 
 
 def _blocks(target: Target, columns: Sequence[Column]) -> Iterator[Block]:

@@ -1,9 +1,11 @@
 """A report from whatever has finished, made outside the workflow."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from aleator.outputs import REPORT, SCORES
 from aleator.report.page.assembly import write_report
 from aleator.report.page.notebooks import run_notebook
 from aleator.study.config import Study
@@ -13,9 +15,14 @@ from aleator.study.scoring import score_study, write_table
 
 
 def write_partial_report(plan: Plan) -> None:
-    """Its files go to their own folder, so that the workflow never takes them for complete ones."""
+    """Its scores and notebooks are not kept, or the workflow could take them for complete ones."""
+    plan.output.check([REPORT, SCORES])
     plan.save()
-    folder = plan.results / "partial"
+    with TemporaryDirectory() as scratch:
+        _write(plan, Path(scratch))
+
+
+def _write(plan: Plan, folder: Path) -> None:
     scores = {study.name: score_study(plan, study) for study in plan.scored}
     tables = {study.name: _tables(plan, study, scores[study.name], folder) for study in plan.scored}
     notebooks = {}

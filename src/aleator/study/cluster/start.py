@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
+from aleator.outputs import REPORT, SCORES
+from aleator.stopping import interrupt_on_signals
 from aleator.study.cluster.gpus import local_gpus
 from aleator.study.cluster.supervision import supervise
 from aleator.study.plan import Plan
@@ -11,9 +14,15 @@ from aleator.study.plan import Plan
 # Beside a cluster, Snakemake runs local jobs on five threads whatever --local-cores says. These
 # two limits share them out, so that requests which wait for hours starve nothing.
 _ERA5_REQUESTS, _LOGIN_JOBS = 3, 2
+_until_exit = ExitStack()
 
 
 def start_run(workflow: Any, plan: Plan, slurm_variables: Mapping[str, str]) -> None:
+    if any(job.name == "report" for job in workflow.dag.needrun_jobs()):
+        plan.output.check([REPORT, SCORES])
+    _until_exit.enter_context(plan.output.reserved())
+    # Snakemake's own answer to a TERM is to wait for every running job.
+    interrupt_on_signals(end_workers=True)
     limits = {"era5_requests": _ERA5_REQUESTS}
     if workflow.local_exec:
         if gpus := local_gpus(plan.config):
