@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from aleator import Regressor
+from aleator.data.doubts import doubts
 from aleator.data.sets.user_table import as_table
 from aleator.errors import InputError
 from aleator.tables.options import ReadOptions
@@ -131,7 +132,7 @@ def test_a_code_for_missing_is_pointed_out_and_then_heeded_in_any_spelling(tmp_p
     path = tmp_path / "t.csv"
     frame = pd.DataFrame({"load": LOAD, "strength": np.where(LOAD > 1.8, -200, STRENGTH)})
     frame.to_csv(path, index=False, sep=";", decimal=",")
-    (doubt,) = read_training_table(path, "strength", ReadOptions()).doubts()
+    (doubt,) = list(doubts(read_training_table(path, "strength", ReadOptions())))
     assert "--na-values=-200" in doubt
     reading = read_training_table(path, "strength", ReadOptions(na_values="-200"))
     np.testing.assert_array_equal(reading.target, STRENGTH[LOAD <= 1.8])
@@ -149,14 +150,14 @@ def test_a_code_for_missing_is_pointed_out_and_then_heeded_in_any_spelling(tmp_p
     ids=["other units", "monotone", "a ratio", "a difference", "a verdict"],
 )
 def test_an_input_that_gives_the_target_away_gets_a_warning(read, cells, named):
-    (doubt,) = read(cells).doubts()
+    (doubt,) = list(doubts(read(cells)))
     assert named in doubt
 
 
 def test_the_targets_scatter_gets_a_warning_and_an_ordinary_input_none(read):
-    assert "scatter" in read(LOAD[::-1], "strength_sd").doubts()[0]
-    assert read(LOAD[::-1], "sd of grain size").doubts() == []
-    assert read(STRENGTH + LOAD[::-1]).doubts() == []
+    assert "scatter" in list(doubts(read(LOAD[::-1], "strength_sd")))[0]
+    assert list(doubts(read(LOAD[::-1], "sd of grain size"))) == []
+    assert list(doubts(read(STRENGTH + LOAD[::-1]))) == []
 
 
 def test_a_file_that_is_not_text_is_not_only_blamed_on_its_encoding(tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+from aleator.data.doubts import doubts
 from aleator.errors import InputError
 from aleator.tables import workbooks
 from aleator.tables.options import ReadOptions
@@ -82,7 +83,7 @@ def test_a_merged_value_holds_for_its_rows_and_a_plain_gap_stays_one(tmp_path, s
 
 def test_merged_cells_that_were_saved_as_text_get_a_warning(tmp_path):
     rows = [[None if i % 3 else a, *rest] for i, (a, *rest) in enumerate(NUMBERS.tolist())]
-    (doubt,) = read(save(tmp_path / "t.csv", [list("abcy"), *rows]), "y").doubts()
+    (doubt,) = list(doubts(read(save(tmp_path / "t.csv", [list("abcy"), *rows]), "y")))
     assert "merged" in doubt
 
 

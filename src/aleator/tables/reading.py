@@ -11,7 +11,6 @@ import pandas as pd
 from aleator.errors import InputError
 from aleator.names import canonical
 from aleator.tables.censoring import censoring_note, read_sides, split_marks
-from aleator.tables.doubts import doubts
 from aleator.tables.formats import TEXT
 from aleator.tables.kinds import decimal_mark, kind_of, typed
 from aleator.tables.layout import Layout, open_table
@@ -43,11 +42,6 @@ class Reading:
     weight: pd.Series | None
     notes: list[str]
     remembered: Remembered
-
-    def doubts(self) -> list[str]:
-        frame = pd.concat([self.inputs, self.targets], axis=1)
-        frame = frame[[name for name in self.remembered.names if name in frame]]
-        return list(doubts(frame, list(self.inputs), list(self.targets)))
 
     @property
     def target(self) -> pd.Series:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.arrays import Array
+from aleator.data.doubts import doubts
 from aleator.data.settings import TableSettings
 from aleator.data.table import Table
 from aleator.names import kept_apart, labels_of
@@ -37,13 +38,13 @@ def groups(reading: Reading) -> Array | None:
 
 def as_table(reading: Reading) -> Table:
     """Of the first target. Missing numbers stay missing: each fit fills them from its own rows."""
-    doubts = reading.doubts()
+    warnings = list(doubts(reading))
     reading = reading.rows(reading.target.notna())
     columns = learn_columns(reading.inputs)
     extras = {
         "line": reading.target.index.to_numpy(),
         "notes": np.array([*reading.notes, *(column.describe() for column in columns)]),
-        "doubts": np.array(doubts, dtype=str),
+        "doubts": np.array(warnings, dtype=str),
         "columns": np.array(json.dumps([column._asdict() for column in columns])),
     }
     if (sides := reading.sides.iloc[:, 0]).any():

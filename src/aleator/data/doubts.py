@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from aleator.names import canonical, quoted
 from aleator.tables.header import SPREAD
+from aleator.tables.reading import Reading
 
 _CENSORING = re.compile(r"censor|run.?out|non.?detect")
 # An input gives the target away if it leaves less than this share of its variance.
@@ -17,8 +18,10 @@ _MAX_ROWS, _MAX_INPUTS, _MAX_TOGETHER = 2000, 200, 5
 _REMEDY = "If that is known only after the test, or is computed from the target, give --drop."
 
 
-def doubts(frame: pd.DataFrame, inputs: list[str], targets: list[str]) -> Iterator[str]:
-    """`frame` has its columns in the order of the file."""
+def doubts(reading: Reading) -> Iterator[str]:
+    inputs, targets = list(reading.inputs), list(reading.targets)
+    frame = pd.concat([reading.inputs, reading.targets], axis=1)
+    frame = frame[[name for name in reading.remembered.names if name in frame]]
     for name in (name for name in [*targets, *inputs] if frame[name].dtype == float):
         yield from _code_for_missing(frame[name])
     for name in inputs:
