@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +162,46 @@ def test_a_variable_is_found_by_its_description(tmp_path, variable, description)
     data["other"] = (0 * data["t2m"]).assign_attrs(long_name=description)
     data.to_netcdf(tmp_path / "two.nc")
     assert not regrid_piece(tmp_path / "two.nc", {"variable": variable})["values"].any()
+
+
+COARSE = np.arange(90, -91.0, -10), np.arange(0.0, 360, 10)
+
+
+def test_every_member_of_a_zip_is_read(tmp_path):
+    made_up(["2020-01-01", "2020-04-01", "2020-07-01"], *COARSE).to_netcdf(tmp_path / "all.nc")
+    with ZipFile(tmp_path / "parts.zip", "w") as archive:
+        archive.writestr("README.txt", "Three months")
+        for month, name in ((1, "a.nc"), (4, "spring/b.NC4"), (7, "data_0")):
+            made_up([f"2020-{month:02}-01"], *COARSE).to_netcdf(tmp_path / "one.nc")
+            archive.write(tmp_path / "one.nc", name)
+    whole, parts = (regrid_piece(tmp_path / name, ANY_TIME) for name in ("all.nc", "parts.zip"))
+    np.testing.assert_equal(parts, whole)
+
+
+def test_files_in_different_units_are_refused_and_spellings_of_one_are_not(tmp_path):
+    piece = regridded(tmp_path, made_up(["2020-01-01"], *COARSE))
+    table_of(tmp_path, *(piece | {"units": units} for units in ("K", "degK", "kelvin")))
+    with pytest.raises(InputError, match='different units: "K" and "degC"'):
+        table_of(tmp_path, piece | {"units": "K"}, piece | {"units": "degC"})
+
+
+def test_grib_may_mix_instant_and_accumulated_variables(tmp_path):
+    eccodes = pytest.importorskip("eccodes")
+    grid = {"Ni": 4, "Nj": 4, "iDirectionIncrementInDegrees": 5, "jDirectionIncrementInDegrees": 5}
+    for end, latitude, longitude in (("First", 60, 0), ("Last", 45, 15)):
+        grid[f"latitudeOf{end}GridPointInDegrees"] = latitude
+        grid[f"longitudeOf{end}GridPointInDegrees"] = longitude
+    warmth = [({"paramId": 167, "dataTime": time}, 280) for time in (0, 600, 1200)]
+    rain = [({"paramId": 228, "stepType": "accum", "stepRange": s}, 1) for s in ("0-1", "1-2")]
+    with (tmp_path / "both.grib").open("wb") as file:
+        for keys, value in warmth + rain:
+            message = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib1")
+            for pair in (grid | {"dataDate": 20200101, "dataTime": 600} | keys).items():
+                eccodes.codes_set(message, *pair)
+            eccodes.codes_set_values(message, np.full(16, float(value)))
+            eccodes.codes_write(message, file)
+    for variable, hours, value in (("t2m", [0, 6, 12], 280), ("tp", [7, 8], 1)):
+        recipe = ANY_TIME | {"variable": variable, "region": [55, 5, 50, 10]}
+        piece = regrid_piece(tmp_path / "both.grib", recipe)
+        assert list(pd.DatetimeIndex(piece["time"]).hour) == hours
+        np.testing.assert_allclose(piece["values"], value)

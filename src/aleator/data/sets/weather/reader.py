@@ -3,7 +3,7 @@
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import product
 from pathlib import Path
@@ -15,6 +15,7 @@ import xarray as xr
 from aleator.arrays import Array
 from aleator.data.settings import WeatherSettings
 from aleator.errors import InputError
+from aleator.names import quoted
 
 AXES = ("time", "latitude", "longitude")
 _AXIS_NAMES = {"valid_time": "time", "date": "time", "lat": "latitude", "lon": "longitude"}
@@ -38,42 +39,74 @@ _SHORT_NAMES = {
 }
 # Forecast steps, and final against preliminary data, which is final first.
 _LAYERS = ("expver", "step")
+# By a file's first bytes. SciPy notices a cut NetCDF 3 file, where the C library reads zeros.
+_FORMATS = {b"GRIB": "cfgrib", b"CDF\1": "scipy", b"CDF\2": "scipy", b"PK\3\4": "zip"}
+_FORMATS |= {b"CDF\5": "netcdf4", b"\x89HDF": "netcdf4"}
+_SUFFIXES = (".nc", ".nc4", ".grib", ".grib2", ".grb", ".grb2", ".zip")
 
 
 @contextmanager
 def open_layers(path: Path, variable: str, requested: bool = False) -> Iterator[list[xr.DataArray]]:
     """One variable on AXES, not yet read. The content decides the format, whatever the name.
 
-    There is a layer for each forecast step and each `expver`. A `requested` file is the answer to a
-    request for this variable alone.
+    There is a layer for each member of a ZIP file, each forecast step and each `expver`. A
+    `requested` file is the answer to a request for this variable alone.
     """
     with ExitStack() as stack:
-        files = [path]
-        if zipfile.is_zipfile(path):
-            folder = stack.enter_context(tempfile.TemporaryDirectory())
-            with zipfile.ZipFile(path) as archive:
-                members = [name for name in archive.namelist() if name.endswith((".nc", ".grib"))]
-                files = [Path(archive.extract(member, folder)) for member in members]
-        datasets = [stack.enter_context(_open(file, path)) for file in files]
-        yield find_layers(datasets, variable, str(path), requested)
+        yield find_layers(_open(path, str(path), stack), variable, str(path), requested)
 
 
-def _open(file: Path, shown: Path) -> xr.Dataset:
-    with file.open("rb") as handle:
-        magic = handle.read(4)
+def _open(file: Path, shown: str, stack: ExitStack) -> list[xr.Dataset]:
+    """All that the file holds. They stay open as long as the `stack` does."""
     try:
-        if magic == b"GRIB":
+        if _format(file) == "zip":
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            with zipfile.ZipFile(file) as archive:
+                names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+                members = {name: Path(archive.extract(name, folder)) for name in names}
+            # A licence or a list of contents is passed over, and a damaged member is not.
+            return [
+                dataset
+                for name, member in members.items()
+                if member.is_file() and (_format(member) or member.suffix.lower() in _SUFFIXES)
+                for dataset in _open(member, f"{name} in {shown}", stack)
+            ]
+        if _format(file) == "cfgrib":
             if "cfgrib" not in xr.backends.list_engines():
                 raise InputError(f"{shown} is GRIB. Install its reader: pip install '.[grib]'.")
-            return xr.open_dataset(file, engine="cfgrib", indexpath="", errors="raise")
-        # SciPy notices a cut NetCDF 3 file, where the C library reads zeros past its end.
-        return xr.open_dataset(file, engine="scipy" if magic in (b"CDF\1", b"CDF\2") else "netcdf4")
-    except InputError:
+            # One for each variable: instant and accumulated ones have different axes of time.
+            from cfgrib.xarray_store import open_variable_datasets
+
+            datasets = open_variable_datasets(str(file), {"indexpath": "", "errors": "raise"})
+        else:
+            datasets = [xr.open_dataset(file, engine=_format(file) or "netcdf4")]
+    except (InputError, FileNotFoundError):
         raise
     except Exception as error:  # each backend has its own errors for a damaged file
         raise InputError(
             f"{shown} is not a whole NetCDF, GRIB or ZIP file. Download it again."
         ) from error
+    return [stack.enter_context(dataset) for dataset in datasets]
+
+
+def _format(file: Path) -> str | None:
+    with file.open("rb") as handle:
+        return _FORMATS.get(handle.read(4))
+
+
+def check_same_units(units: Iterable[str], shown: str) -> None:
+    """However they are spelt: "m s**-1" is "m s-1", and "degK" is "K"."""
+    plain = {
+        re.sub(
+            r"^deg(?:rees?)?(?=[kc])|elvins?$|elsius$", "", re.sub(r"[\s*^_°]", "", u.lower())
+        ): u
+        for u in units
+    }
+    if len(plain) > 1:
+        raise InputError(
+            f"The fields of {shown} are in different units: {quoted(plain.values())}. Convert them "
+            "to one, and name that in their attribute units."
+        )
 
 
 def find_layers(
@@ -82,7 +115,11 @@ def find_layers(
     fields = [each for dataset in datasets for each in dataset.data_vars.values()]
     found = [f for f in fields if f.name in (variable, _SHORT_NAMES.get(variable))]
     found = found or [f for f in fields if _words(f.attrs.get("long_name", "")) == _words(variable)]
-    if requested and len(fields) == 1 and fields[0].name not in _SHORT_NAMES.values():
+    if (
+        requested
+        and len({f.name for f in fields}) == 1
+        and fields[0].name not in _SHORT_NAMES.values()
+    ):
         found = fields
     if not found:
         present = ", ".join(str(field.name) for field in fields)
@@ -90,9 +127,17 @@ def find_layers(
             f'{shown} has no variable "{variable}", only: {present or "none"}. '
             "Set the data set's variable to one of them, or use another file."
         )
-    axes = [axis for axis in _LAYERS if axis in found[0].dims]
-    positions = product(*(np.argsort(found[0][axis].values) for axis in axes))
-    return [_on_axes(found[0].isel(dict(zip(axes, at, strict=True))), shown) for at in positions]
+    found = [field for field in found if field.name == found[0].name]
+    check_same_units((str(field.attrs.get("units", "")) for field in found), shown)
+    if len({field.attrs.get("GRIB_typeOfLevel") for field in found} - {None}) > 1:
+        raise InputError(f'{shown} has "{variable}" on several kinds of level. Keep one of them.')
+    return [layer for field in found for layer in _layers(field, shown)]
+
+
+def _layers(field: xr.DataArray, shown: str) -> list[xr.DataArray]:
+    axes = [axis for axis in _LAYERS if axis in field.dims]
+    positions = product(*(np.argsort(field[axis].values) for axis in axes))
+    return [_on_axes(field.isel(dict(zip(axes, at, strict=True))), shown) for at in positions]
 
 
 def _words(name: str) -> list[str]:

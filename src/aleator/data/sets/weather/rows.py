@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.arrays import Array, Arrays
-from aleator.data.sets.weather.reader import without_repeats
+from aleator.data.sets.weather.reader import check_same_units, without_repeats
 from aleator.data.sets.weather.regrid import target_grid
 from aleator.data.settings import WeatherSettings
 from aleator.data.table import Table
@@ -19,6 +19,7 @@ _MAP_SIDE = 32
 
 def weather_table(pieces: Mapping[str, Path], settings: WeatherSettings) -> Table:
     parts = [dict(np.load(path)) for path in pieces.values()]
+    check_same_units((str(part["units"]) for part in parts), f"{settings.variable}'s files")
     # Sorted and without repeats, so that it does not matter how the times fell into files.
     times, values = without_repeats(
         *(np.concatenate([part.pop(name) for part in parts]) for name in ("time", "values"))
