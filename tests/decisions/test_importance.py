@@ -34,3 +34,13 @@ def test_inputs_that_add_up_to_another_are_said_to_be_entangled():
     x["water"] = 2 - x["sand"] - x["cement"]
     with pytest.warns(UserWarning, match='apart: "sand", "cement", "water"\\.'):
         Regressor("bayesian_ridge").fit(x, x["sand"] + rng.normal(size=100)).importance()
+
+
+@pytest.mark.filterwarnings("ignore:The noise")
+def test_among_many_inputs_the_drivers_get_their_shares_and_a_rare_one_is_found():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1000, 200))
+    x[:, 150] = rng.uniform(size=1000) < 0.1
+    y = 2 * x[:, 7] + x[:, 150] / 0.3 + 0.01 * rng.normal(size=1000)
+    shares = Regressor("bayesian_ridge").fit(x, y).importance()["mean"]
+    np.testing.assert_allclose(shares[[7, 150]], [0.8, 0.2], atol=0.05)

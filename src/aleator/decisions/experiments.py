@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from aleator.arrays import Array
+from aleator.arrays import Array, in_chunks
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
 from aleator.evaluation.record import Record
@@ -31,7 +31,7 @@ def choose(
     Each pick lowers the ignorance around it, as if its result had come out as predicted.
     """
     fitted, sign = record.fitted, -1 if goal == "minimize" else 1
-    mean, ignorance, noise = _moments(fitted.predict(x))
+    mean, ignorance, noise = in_chunks(lambda rows: _moments(fitted.predict(rows)), x)
     known = sign * _moments(fitted.predict(record.rows.x))[0]
     passed = were_feasible >= 0.5
     best = known[passed].max() if passed.any() else known.min()

@@ -1,7 +1,7 @@
 """Which inputs drive the mean and the noise, and how the target responds to each."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from aleator.seeds import stream
 Inputs = Mapping[Any, Array]
 
 _PAIRS, _RESPONSE_ROWS, _POINTS, _MAX_LEVELS = 512, 24, 17, 12
+_MAX_CHANGED_ROWS, _FEWEST_PAIRS, _LEADING = 32 * _PAIRS, 4, 12
 # The others explain this much of an input that cannot be told apart from them.
 _ENTANGLED = 0.9
 # In standard deviations of the noise's logarithm. A model finds about this much in even noise.
@@ -43,13 +44,37 @@ def importance(fitted: FittedModel, inputs: Inputs) -> Importance:
     """Total effects (Jansen 1999): how far the answer moves when one input is drawn again."""
     x, rng = _whole_rows(fitted), stream(0, "importance")
     first, second = (x[np.resize(rng.permutation(len(x)), _PAIRS)] for _ in range(2))
-    second, base, effects = rng.permutation(second), _mean_and_noise(fitted.predict(first)), {}
-    for name, columns in inputs.items():
-        changed = first.copy()
-        changed[:, columns] = second[:, columns]
-        moved = (_mean_and_noise(fitted.predict(changed)) - base) ** 2
-        effects[name] = moved.mean(axis=1)
-    frame = pd.DataFrame(effects, ["mean", "noise"]).T.rename_axis("input")
+    second, base = rng.permutation(second), _mean_and_noise(fitted.predict(first))
+
+    def effects(names: Sequence[Any], pairs: int) -> pd.DataFrame:
+        """From so many of the pairs that differ in the input. The others move nothing."""
+        found = {}
+        for start in range(0, len(names), step := _PAIRS // pairs):
+            differ = {
+                name: np.flatnonzero(
+                    (first[:, inputs[name]] != second[:, inputs[name]]).any(axis=1)
+                )
+                for name in names[start : start + step]
+            }
+            rows = np.concatenate([each[:pairs] for each in differ.values()])
+            owner = np.repeat(np.arange(len(differ)), [len(e[:pairs]) for e in differ.values()])
+            changed = first[rows]
+            for index, name in enumerate(differ):
+                at = np.ix_(owner == index, inputs[name])
+                changed[at] = second[rows[owner == index]][:, inputs[name]]
+            answers = _mean_and_noise(fitted.predict(changed)) if len(rows) else base[:, :0]
+            moved = (answers - base[:, rows]) ** 2
+            for index, (name, each) in enumerate(differ.items()):
+                share = max(len(each) / pairs, 1) / _PAIRS
+                found[name] = moved[:, owner == index].sum(axis=1) * share
+        return pd.DataFrame(found, ["mean", "noise"]).T.rename_axis("input")
+
+    # Among many inputs, a few pairs find those that deserve all of them.
+    pairs = int(np.clip(_MAX_CHANGED_ROWS // len(inputs), _FEWEST_PAIRS, _PAIRS))
+    frame = effects(list(inputs), pairs)
+    if pairs < _PAIRS:
+        leading = frame.rank(ascending=False, method="first").min(axis=1) <= _LEADING
+        frame[leading] = effects(list(frame.index[leading]), _PAIRS)
     # Differences in the last digits are no effect.
     frame = frame.where(frame > [1e-20 * (base[0] ** 2).mean(), 1e-8], 0)
     shares = (frame / frame.sum()).fillna(0)
@@ -102,9 +127,9 @@ def _entangled(x: Array, inputs: Inputs) -> list[str]:
     for values in (x, rankdata(x, axis=0)):
         z = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
         gram = z.T @ z / len(z)
-        for (a, one), (b, other) in combinations(varying.items(), 2):
-            if len(one) == len(other) == 1 and gram[one[0], other[0]] ** 2 > _ENTANGLED:
-                found |= {a, b}
+        single = {name: own[0] for name, own in varying.items() if len(own) == 1}
+        close = gram[np.ix_([*single.values()], [*single.values()])] ** 2 > _ENTANGLED
+        found.update(compress(single, close.sum(axis=1) > 1))  # each is close to itself
         if len(z) >= 3 * z.shape[1]:
             precision = np.linalg.inv(gram + 1e-6 * np.eye(len(gram)))
             for name, own in varying.items():
