@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import aleator
@@ -74,3 +75,16 @@ def test_a_saved_tree_that_never_ends(tmp_path, child):
     write_model(path, description, arrays)
     with pytest.raises(InputError, match="damaged"):
         aleator.load(path)
+
+
+def test_labels_that_make_too_many_inputs():
+    labels = pd.DataFrame(np.resize(np.arange(199), (400, 30))).astype("category")
+    with pytest.raises(InputError, match=r"5,970 of these columns.*at most 4,000"):
+        aleator.Regressor("constant").fit(labels, np.arange(400))
+
+
+def test_too_many_cells_of_candidates(run):
+    run("fit", "t.csv", "--target", "strength", "--model", "constant", "--out", "m")
+    header = Path("t.csv").read_text().partition("\n")[0] + "".join(f",c{i}" for i in range(994))
+    Path("new.csv").write_text(header + "\n" + ("1," * 999 + "1\n") * 10_200)
+    assert "more than 10,000 candidates" in run("suggest", "m", "new.csv", "--out", "p.csv")[0]

@@ -23,7 +23,7 @@ from sklearn.utils.validation import (
 )
 
 from aleator import __version__
-from aleator.arrays import Array, Arrays, nest, unnest
+from aleator.arrays import Array, Arrays, in_chunks, nest, unnest
 from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
 from aleator.decisions.joint import Joint, Limits, error_correlation
@@ -32,7 +32,8 @@ from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
 from aleator.evaluation import conformal
 from aleator.models.registry import MODELS, build
-from aleator.observations import Observations, one_for_each
+from aleator.observations import Observations, one_for_each, units_of
+from aleator.preprocessing.arguments import as_inputs, as_labels, as_numbers, check_same_order
 from aleator.preprocessing.clipping import COLUMNS, Clipping
 from aleator.preprocessing.columns import Column, encode, learn_columns, positions
 from aleator.storage import read_model, write_model
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
 
 _SIDES = ("both", "upper", "lower")
 _MATRIX: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
-_CHUNK_ROWS, _UNNAMED = 2048, "target"
+_UNNAMED = "target"
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -127,10 +128,12 @@ class Regressor(RegressorMixin, BaseEstimator):
         *,
         sample_weight: ArrayLike | None = None,
         censored: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
     ) -> Self:
         """Rows with the same label in `groups` stay together whenever the model holds rows out.
 
         `sample_weight` says how much each row counts beside the others. Only ratios matter.
+        `counts` says how many units each row stands for, as if it were repeated that often.
         `censored` is 0 for a measured value, 1 if the true one is above `y` and -1 if it is below.
         A data frame `y` holds several targets, which may have gaps. `censored` then has its shape.
         """
@@ -147,6 +150,14 @@ class Regressor(RegressorMixin, BaseEstimator):
             raise InputError(f'clip cannot be "{self.clip}". {suggestion(str(self.clip), COLUMNS)}')
         if not 0 <= self.calibration_fraction <= 0.5:
             raise InputError("calibration_fraction must be from 0 to 0.5, such as 0.25.")
+        check_same_order(
+            X=X, y=y, groups=groups, sample_weight=sample_weight, censored=censored, counts=counts
+        )
+        X, y, groups = as_inputs(X), as_numbers(y, "y"), as_labels(groups, "groups")
+        sample_weight, censored = (
+            as_numbers(sample_weight, "sample_weight"),
+            as_numbers(censored, "censored"),
+        )
         validate_data(self, X, y, skip_check_array=True)
         columns = learn_columns(X) if isinstance(X, pd.DataFrame) and len(X) else None
         matrix = encode(columns, X) if columns else X
@@ -160,6 +171,9 @@ class Regressor(RegressorMixin, BaseEstimator):
             name: Observations(x, values.to_numpy(float, na_value=np.nan), batches, weights, own)
             for (name, values), own in zip(frame.items(), sides.T, strict=True)
         }
+        if counts is not None:
+            given = one_for_each(np.asarray(as_numbers(counts, "counts"), float), len(x), "count")
+            tables = {name: rows[units_of(given, x.shape[1])] for name, rows in tables.items()}
         clipping = Clipping(self.limit, self.clip)
         targets = fit_targets(model, tables, self._seed(), clipping, self.calibration_fraction)
         correlation = np.eye(1)
@@ -176,13 +190,13 @@ class Regressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
         x = self._predictable(X)
         if not return_std:
-            return self._for_each(lambda target: _in_chunks(target.fitted.mean, x))
+            return self._for_each(lambda target: in_chunks(target.fitted.mean, x))
 
         def moments(target: Target, rows: Array) -> tuple[Array, Array]:
             p = target.fitted.predict(rows)
             return p.mean, p.std
 
-        mean, std = self._for_each(lambda target: _in_chunks(partial(moments, target), x))
+        mean, std = self._for_each(lambda target: in_chunks(partial(moments, target), x))
         return mean, std
 
     def predict_interval(
@@ -198,7 +212,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         def ends(target: Target, rows: Array) -> tuple[Array, Array]:
             return interval(target.fitted.predict(rows), target.calibration, level, side)
 
-        lower, upper = self._for_each(lambda target: _in_chunks(partial(ends, target), x))
+        lower, upper = self._for_each(lambda target: in_chunks(partial(ends, target), x))
         return lower, upper
 
     def tolerance_bound(
@@ -254,7 +268,9 @@ class Regressor(RegressorMixin, BaseEstimator):
             raise InputError(f'There is no target "{target}". {suggestion(target, names)}')
         record = self.targets_[0 if target is None else names.index(target)].record
         feasible, were_feasible = (
-            self._joint(rows).probability(require) if require else np.ones(len(rows))
+            in_chunks(lambda some: self._joint(some).probability(require), rows)
+            if require
+            else np.ones(len(rows))
             for rows in (x, record.rows.x)
         )
         return choose(record, x, count, goal, feasible, were_feasible)
@@ -356,6 +372,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         if self.__sklearn_is_fitted__() and (plain := self._as_it_is(X)) is not None:
             return plain
         check_is_fitted(self)
+        X = as_inputs(X) if self.columns_ else as_numbers(X, "X")
         if self.columns_ is None:
             return validate_data(self, X, reset=False, **_MATRIX)
         if issparse(X):
@@ -425,11 +442,6 @@ class Regressor(RegressorMixin, BaseEstimator):
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(generator.randint(2**31))
-
-
-def _in_chunks(answer: Callable[[Array], Any], x: Array) -> Array:
-    """So that a few numbers for each row are kept, and not its whole mixture."""
-    return np.hstack([answer(x[i : i + _CHUNK_ROWS]) for i in range(0, len(x), _CHUNK_ROWS)])
 
 
 def interval(

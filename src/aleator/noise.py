@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from aleator.errors import InputError, suggestion
 from aleator.preprocessing import noise as groups
+from aleator.preprocessing.arguments import as_numbers, check_same_order
 from aleator.preprocessing.noise import NoiseLevel
 
 Method = Literal["neighbours", "kmeans", "gp"]
@@ -46,6 +47,8 @@ def estimate_noise(
     methods = ("neighbours", "kmeans", "gp")
     if method not in methods:
         raise InputError(f'There is no noise method "{method}". {suggestion(method, methods)}')
+    check_same_order(X=X, y=y)
+    X, y = as_numbers(X, "X"), as_numbers(y, "y")
     grouping: groups.Method = "neighbours" if method == "gp" else method
     level = groups.algorithm_1(
         X, y, method=grouping, group_size=group_size, random_state=random_state

@@ -9,6 +9,7 @@ from aleator.arrays import Array, Arrays
 from aleator.errors import InputError
 
 _MIN_MEASURED = 3
+_MAX_UNITS, _MAX_UNIT_CELLS = 1_000_000, 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,19 @@ class Observations:
         return self[kept]
 
 
-def one_for_each(weights: Array, rows: int) -> Array:
-    if weights.shape not in ((), (rows,)):
-        raise InputError(f"Give one weight for each of {rows} rows, not {weights.shape}.")
-    return np.broadcast_to(weights, rows)
+def one_for_each(values: Array, rows: int, what: str = "weight") -> Array:
+    if values.shape not in ((), (rows,)):
+        raise InputError(f"Give one {what} for each of {rows} rows, not {values.shape}.")
+    return np.broadcast_to(values, rows)
+
+
+def units_of(counts: Array, inputs: int) -> Array:
+    """Each row's position, as many times as it has units."""
+    if not ((counts >= 0) & (counts % 1 == 0)).all():
+        raise InputError("Counts must be whole numbers of at least zero. Correct the others.")
+    if not 2 <= counts.sum() <= (most := min(_MAX_UNITS, _MAX_UNIT_CELLS // inputs)):
+        raise InputError(
+            f"The counts add up to {counts.sum():,.0f} units, and a fit to these inputs takes 2 to "
+            f"{most:,}. Correct them, or use a sample of the units."
+        )
+    return np.repeat(np.arange(len(counts)), counts.astype(int))

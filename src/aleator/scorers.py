@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError, suggestion
 from aleator.evaluation.scores import covered, events_at, log_scores
+from aleator.preprocessing.arguments import as_numbers, check_same_order
 from aleator.preprocessing.bounds import find_piles, infer_bounds
 
 _NAMES = ("nll", "crps", "coverage")
@@ -36,7 +37,11 @@ class _Scorer:
     def __call__(
         self, estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        p, target = predict_distribution(estimator, X), np.asarray(y, dtype=float).ravel()
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
+        p, target = (
+            predict_distribution(estimator, X),
+            np.asarray(as_numbers(y, "y"), dtype=float).ravel(),
+        )
         if not isinstance(p, Predictive):
             raise InputError("A scorer takes one target. Score a model for each target in turn.")
         if self.name == "coverage":

@@ -32,7 +32,7 @@ def test_predict_matches_columns_by_name_and_keeps_rows_in_order(run):
     out = pd.read_csv("p.csv")
     mean, std = aleator.load("m").predict(new, return_std=True)
     assert out["SPECIMEN"].tolist() == new["specimen"].tolist()
-    np.testing.assert_array_equal(out["THICKNESS"], new["thickness"])
+    assert out["THICKNESS"].tolist() == [str(v).replace(".", ",") for v in new["thickness"]]
     np.testing.assert_allclose(out[["mean", "std"]].T, [mean, std])
     assert np.flatnonzero(out["missing_inputs"]).tolist() == [6]
     assert out["novelty"][2]
@@ -55,12 +55,12 @@ def test_fit_takes_bounds_and_weights(run):
     assert out["lower"].min() == 0
     assert out["mean"].max() < 60
     assert out["probability_above"].mean() == pytest.approx((out["strength"] > 0).mean(), abs=0.1)
-    assert "outside the bounds 0 and 100" in run(*FIT, "--bounds", "0", "100")[0]
+    assert "outside the bounds 0 and 100" in run(*FIT, "--bounds", "0", "100", "--as-is")[0]
 
 
 def test_one_row_and_many_chunks_are_predicted_alike(run, monkeypatch):
     run(*FIT)
-    monkeypatch.setattr("aleator.tables.layout._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("aleator.tables.layout.CELLS_AT_ONCE", 1)
     pd.concat([specimens()] * 80).to_csv("new.csv", index=False)
     run(*PREDICT)
     many = pd.read_csv("p.csv")["mean"].to_numpy().reshape(80, 60)

@@ -10,7 +10,7 @@ import aleator
 from aleator.cli.prediction import Question, write_predictions
 from aleator.errors import InputError
 from aleator.study.config_files import parse_config
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 from project import ROOT
 from samples import specimens
@@ -53,16 +53,20 @@ def test_marks_in_the_target_mean_what_a_column_of_censoring_does(tmp_path):
     frame.drop(columns="stop").assign(y=["> 1e7", "<0,05", *range(1, 11)]).to_csv(
         tmp_path / "b.csv", index=False, sep=";"
     )
-    column = read_training_table(tmp_path / "a.csv", "y", ReadOptions(), censored="stop")
-    marks = read_training_table(tmp_path / "b.csv", "y", ReadOptions())
+    column = read_training_table(
+        tmp_path / "a.csv", Roles(target="y", censored="stop"), ReadOptions()
+    )
+    marks = read_training_table(tmp_path / "b.csv", Roles(target="y"), ReadOptions())
     for part in ("inputs", "targets", "sides"):
         pd.testing.assert_frame_equal(getattr(column, part), getattr(marks, part))
     below = read_training_table(
-        tmp_path / "a.csv", "y", ReadOptions(), None, None, None, "stop", "below"
+        tmp_path / "a.csv",
+        Roles(target="y", censored="stop", censored_means="below"),
+        ReadOptions(),
     )
     assert below.sides["y"].tolist()[:3] == [-1, -1, 0]
     with pytest.raises(InputError, match=r'row 4, column "x".*must be 0'):
-        read_training_table(tmp_path / "a.csv", "y", ReadOptions(), censored="x")
+        read_training_table(tmp_path / "a.csv", Roles(target="y", censored="x"), ReadOptions())
 
 
 def test_two_targets_are_no_inputs_and_limits_hold_together(run, two_targets):

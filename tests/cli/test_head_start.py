@@ -15,7 +15,7 @@ def test_a_ranking_comes_early_and_only_contenders_get_a_learning_curve(tmp_path
     path, work = tmp_path / "t.csv", tmp_path / "work"
     pd.DataFrame({"x": x, "y": x**2 + rng.normal(size=90) / 3}).to_csv(path, index=False)
     settings = TableSettings(path=path, target="y")
-    reading = read_training_table(path, "y", settings)
+    reading = read_training_table(path, settings, settings)
     config = comparison_config(settings, reading, ["gp_matern", "extra_trees", "bayesian_ridge"])
     config["studies"][0]["seeds"] = 5
 

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 RNG = np.random.default_rng(0)
@@ -80,7 +83,7 @@ def test_blocks_of_plain_lines_and_odd_lines_among_them_read_as_single_rows_do(
         rows[place] = row
     text = "\r\n".join(["design,Co,CO", *rows])
     whole = predict(text)
-    monkeypatch.setattr("aleator.tables.layout._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("aleator.tables.layout.CELLS_AT_ONCE", 1)
     pd.testing.assert_frame_equal(predict(text), whole)
     assert len(whole) == 15_000 - 3
     assert {"a, b", "# 2", "'=1+1"} < set(whole["design"])
@@ -104,3 +107,42 @@ main()
     done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert len(pd.read_csv("p.csv")) == 60
+
+
+@pytest.mark.parametrize("command", [["predict"], ["suggest", "--count", "3"]], ids=lambda c: c[0])
+def test_cells_of_parquet_come_back_with_every_digit(fit, run, command):
+    fit(FRAME)
+    cells = {
+        "id": ([2**62 + 1, None, 7], ["4611686018427387905", "", "7"]),
+        "price": ([Decimal("12345678901234567890.10")] * 3, ["12345678901234567890.10"] * 3),
+        "blob": ([b"\xff\x00", b"A-1", None], ["0xff00", "A-1", ""]),
+        "name": (["  007 ", " =1+1", "NA"], ["  007 ", "' =1+1", "NA"]),
+        "Co": (np.float32([1.1, 1.2, 1.3]), ["1.1", "1.2", "1.3"]),
+        "CO": ([900, None, 1000], ["900", "", "1000"]),
+    }
+    pq.write_table(pa.table({name: given for name, (given, _) in cells.items()}), "new.parquet")
+    assert run(*command, "m.aleator", "new.parquet", "--out", "out.csv")[0] == 0
+    found = pd.read_csv("out.csv", dtype=str, keep_default_na=False).sort_values("Co")
+    assert found[list(cells)].to_dict("list") == {name: text for name, (_, text) in cells.items()}
+
+
+def test_a_decimal_mark_that_shows_late_holds_from_the_first_row(fit, predict, monkeypatch):
+    fit(FRAME)
+    monkeypatch.setattr("aleator.tables.layout.CELLS_AT_ONCE", 1)
+    found = predict("Co;CO\n" + "2;1.620\n" * 5000 + "2,0;1620\n<0,05;900\n")
+    assert found["mean"][0] == pytest.approx(found["mean"][5000])
+    assert list(found["Co"][-3:]) == ["2", "2,0", "<0,05"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "message"),
+    [
+        ("{:.1f}%".format, "1.5", "no % sign, and training had"),
+        (str, "1.5%", "a % sign, and training had none"),
+        (lambda value: f"0:{round(20 * value)}:00", "30:00", "--short-times"),
+        (str, "-999", "--na-values=-999"),
+    ],
+)
+def test_new_rows_in_another_form_than_training_are_refused(fit, predict, trained, new, message):
+    fit(FRAME.assign(Co=FRAME["Co"].map(trained)))
+    assert message in predict(f"Co,CO\n{new},900\n")

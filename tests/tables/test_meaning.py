@@ -10,7 +10,7 @@ from aleator import Regressor
 from aleator.data.doubts import doubts
 from aleator.data.sets.user_table import as_table
 from aleator.errors import InputError
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 
 ROWS = 36
@@ -26,7 +26,9 @@ def read(tmp_path):
             (100 * frame[["load", "strength"]]).astype(int).join(frame[name]) if whole else frame
         )
         frame.to_csv(tmp_path / "t.csv", index=False, sep=sep)
-        return read_training_table(tmp_path / "t.csv", "strength", ReadOptions(**options), group)
+        return read_training_table(
+            tmp_path / "t.csv", Roles(target="strength", group=group), ReadOptions(**options)
+        )
 
     return with_column
 
@@ -80,7 +82,9 @@ def test_a_symbol_in_another_case_than_in_training_is_said():
     ("cells", "numbers", "said"),
     [
         (["36.4 ± 0.4", "35+/-1", "30.25(12)"], [36.4, 35, 30.25], "without the uncertainty"),
-        (["1.5e-3 ± 2e-4", "12 % ± 1 %"], [0.0015, 0.12], "without the uncertainty"),
+        (["1.5e-3 ± 2e-4", "2 ± 1"], [0.0015, 2], "without the uncertainty"),
+        (["12 % ± 1 %", "0"], [0.12, 0], "without the uncertainty"),
+        (["1 days 02:30:00.000000", "0 days 00:15:00"], [26.5, 0.25], "in hours"),
         (["<0.05"] * 9 + ["0.7"], [0.025] * 9 + [0.7], "half of that limit"),
         (["<LOD", "< LOQ", "bdl", "0.7"], [0, 0, 0, 0.7], "as 0"),
         ([">100", "~5", "7"], [100, 5, 7], "as that limit"),
@@ -128,16 +132,6 @@ def test_row_numbers_are_left_out(read, name, kept):
     assert (name in read(range(1, ROWS + 1), name).inputs) == kept
 
 
-def test_a_code_for_missing_is_pointed_out_and_then_heeded_in_any_spelling(tmp_path):
-    path = tmp_path / "t.csv"
-    frame = pd.DataFrame({"load": LOAD, "strength": np.where(LOAD > 1.8, -200, STRENGTH)})
-    frame.to_csv(path, index=False, sep=";", decimal=",")
-    (doubt,) = list(doubts(read_training_table(path, "strength", ReadOptions())))
-    assert "--na-values=-200" in doubt
-    reading = read_training_table(path, "strength", ReadOptions(na_values="-200"))
-    np.testing.assert_array_equal(reading.target, STRENGTH[LOAD <= 1.8])
-
-
 @pytest.mark.parametrize(
     ("cells", "named"),
     [
@@ -155,7 +149,7 @@ def test_an_input_that_gives_the_target_away_gets_a_warning(read, cells, named):
 
 
 def test_the_targets_scatter_gets_a_warning_and_an_ordinary_input_none(read):
-    assert "scatter" in list(doubts(read(LOAD[::-1], "strength_sd")))[0]
+    assert "scatter" in next(doubts(read(LOAD[::-1], "strength_sd")))
     assert list(doubts(read(LOAD[::-1], "sd of grain size"))) == []
     assert list(doubts(read(STRENGTH + LOAD[::-1]))) == []
 
@@ -163,7 +157,7 @@ def test_the_targets_scatter_gets_a_warning_and_an_ordinary_input_none(read):
 def test_a_file_that_is_not_text_is_not_only_blamed_on_its_encoding(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n1,2\n"))
     with pytest.raises(InputError, match=r"--encoding.*workbook.*compressed"):
-        read_training_table(tmp_path / "t.csv.gz", "b", ReadOptions())
+        read_training_table(tmp_path / "t.csv.gz", Roles(target="b"), ReadOptions())
 
 
 def test_a_tab_among_aligned_numbers_is_a_space(tmp_path):
@@ -171,7 +165,7 @@ def test_a_tab_among_aligned_numbers_is_a_space(tmp_path):
         f'{y}   {x}   4\t"car {i}"\n' for i, (x, y) in enumerate(zip(LOAD, STRENGTH, strict=True))
     )
     (tmp_path / "t.data").write_text("".join(lines))
-    reading = read_training_table(tmp_path / "t.data", "1", ReadOptions())
+    reading = read_training_table(tmp_path / "t.data", Roles(target="1"), ReadOptions())
     np.testing.assert_array_equal(reading.target, STRENGTH)
 
 

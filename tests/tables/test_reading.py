@@ -12,7 +12,7 @@ from aleator.data.sets.user_table import as_table
 from aleator.errors import InputError
 from aleator.tables import reading, values
 from aleator.tables.layout import TEXT
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 from samples import specimens
 
@@ -25,7 +25,7 @@ def read(tmp_path, content, target="strength", name="t.csv", **options):
     path = tmp_path / name
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return as_table(reading.read_training_table(path, target, ReadOptions(**options)))
+    return as_table(reading.read_training_table(path, Roles(target=target), ReadOptions(**options)))
 
 
 def changed(column, how, **options):
@@ -106,7 +106,9 @@ def test_parquet_keeps_its_types_and_heeds_the_flags(tmp_path):
         }
     )
     frame.to_parquet(path := tmp_path / "t.parquet")
-    found = read_training_table(path, "y", ReadOptions(na_values=[-999], text=["furnace"])).inputs
+    found = read_training_table(
+        path, Roles(target="y"), ReadOptions(na_values=[-999], text=["furnace"])
+    ).inputs
     np.testing.assert_array_equal(found["single"], frame["single"][:12])
     np.testing.assert_array_equal(found["count"], [np.nan, np.nan, *range(10)])
     assert (found["price"] == 1.234).all()
@@ -114,7 +116,7 @@ def test_parquet_keeps_its_types_and_heeds_the_flags(tmp_path):
     assert list(found["furnace"][:2]) == ["1", "2"]
     frame.assign(single=np.inf).to_parquet(path)
     with pytest.raises(InputError, match='row 1, column "single": "inf" is infinite'):
-        read_training_table(path, "y", ReadOptions())
+        read_training_table(path, Roles(target="y"), ReadOptions())
 
 
 def test_several_sheets_need_a_choice(tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 
 LABELS = ["Co", "CO", "Na", "0/45/90", 'a 2" tube', "wet, cold", "x;y", "größer", "# 4", "A|B"]
@@ -48,6 +48,6 @@ def test_a_table_reads_back_the_same(tmp_path_factory, frame, form):
     else:
         frame.to_csv(path, **form)
         options = ReadOptions(encoding=form["encoding"].removesuffix("-sig"))
-    reading = read_training_table(path, "strength", options)
+    reading = read_training_table(path, Roles(target="strength"), options)
     found = reading.inputs.join(reading.targets).reset_index(drop=True)
     pd.testing.assert_frame_equal(found, frame, check_dtype=False, rtol=1e-12)

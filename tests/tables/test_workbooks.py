@@ -10,18 +10,18 @@ import pytest
 from aleator.data.doubts import doubts
 from aleator.errors import InputError
 from aleator.tables import workbooks
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 
 NUMBERS = np.random.default_rng(0).uniform(1, 2, (15, 4)).round(2)
 
 
-def save(path, rows, merged=()):
+def save(path, rows, merged=(), **ods):
     if path.suffix == ".csv":
         with path.open("w", newline="") as file:
             csv.writer(file).writerows(rows)
     elif path.suffix == ".ods":
-        save_ods(path, rows, merged)
+        save_ods(path, rows, merged, **ods)
     else:
         book = openpyxl.Workbook()
         for row in rows:
@@ -32,7 +32,7 @@ def save(path, rows, merged=()):
     return path
 
 
-def save_ods(path, rows, merged):
+def save_ods(path, rows, merged, hidden=(), shown=None):
     cells = [
         [
             f'<table:table-cell office:value-type="float" office:value="{value}"/>'
@@ -50,11 +50,18 @@ def save_ods(path, rows, merged):
         cells[row - 1][column - 1] = own.replace("office:", span.format(**each.size) + "office:", 1)
         for row, column in covered:
             cells[row - 1][column - 1] = "<table:covered-table-cell/>"
+    for (row, column), text in (shown or {}).items():
+        closed = f"><text:p>{text}</text:p></table:table-cell>"
+        cells[row - 1][column - 1] = cells[row - 1][column - 1].replace("/>", closed)
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "table", "text")
     )
-    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in cells)
+    filtered = ' table:visibility="filter"'
+    body = "".join(
+        f"<table:table-row{filtered * (line in hidden)}>{''.join(row)}</table:table-row>"
+        for line, row in enumerate(cells, 1)
+    )
     with ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
@@ -67,7 +74,7 @@ def save_ods(path, rows, merged):
 
 
 def read(path, target, **options):
-    return read_training_table(path, target, ReadOptions(**options))
+    return read_training_table(path, Roles(target=target), ReadOptions(**options))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])

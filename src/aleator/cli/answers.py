@@ -13,6 +13,7 @@ from aleator.tables.options import ReadOptions
 _CONTENT = {"A": 0.99, "B": 0.9}
 
 
+@flags.including(flags.reading)
 def predict(
     context: typer.Context,
     model: flags.ModelPath,
@@ -41,13 +42,6 @@ def predict(
         ),
     ] = None,
     require: flags.Require = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
 ) -> None:
     """Predict each row of a table, with error bars. Columns are matched by name."""
     check_output(out, table, model)
@@ -70,6 +64,7 @@ def predict(
     print(f"Wrote {out}")
 
 
+@flags.including(flags.reading)
 def suggest(
     context: typer.Context,
     model: flags.ModelPath,
@@ -84,13 +79,6 @@ def suggest(
     ] = None,
     require: flags.Require = None,
     count: Annotated[int, typer.Option(help="How many tests to pick.")] = 5,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
 ) -> None:
     """Pick the next tests from a table of candidates."""
     check_output(out, table, model)

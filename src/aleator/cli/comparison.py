@@ -39,7 +39,8 @@ def comparison_config(
     settings: TableSettings, reading: Reading, models: Sequence[str] | None
 ) -> dict[str, Any]:
     """Cross-validation at the table's size, and at a half and a quarter for a learning curve."""
-    table, rows = as_table(reading), int(reading.targets.count().min())
+    units = 1 if reading.count is None else reading.count
+    table, rows = as_table(reading), int(reading.targets.notna().mul(units, axis=0).sum().min())
     if not _MIN_ROWS <= rows <= _MAX_ROWS:
         raise InputError(
             f"{settings.path.name} has {rows:,} usable rows, and compare takes {_MIN_ROWS} to "

@@ -3,8 +3,10 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from inspect import signature
 from math import inf, isinf, nextafter
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,7 +35,8 @@ Censored = Annotated[
     _flag("COLUMN", "0 if the target was measured, 1 if its true value is above, -1 if below."),
 ]
 CensoredMeans = Annotated[
-    str | None, _flag("SIDE", "below, if a 1 in the censored column marks a detection limit.")
+    str | None,
+    _flag("WORD", "If a 1 there marks a detection limit: below. If it marks a failure: failed."),
 ]
 Require = Annotated[
     list[str] | None, _flag("LIMIT", 'Of a target, such as "strength>=900". May be repeated.')
@@ -47,6 +50,7 @@ Group = Annotated[
 ]
 Time = Annotated[str | None, _flag("COLUMN", "Split in the order of this column, as for a series.")]
 Weight = Annotated[str | None, _flag("COLUMN", "How much each row counts beside the others.")]
+Count = Annotated[str | None, _flag("COLUMN", "How many units each row stands for.")]
 Bounds = Annotated[
     tuple[str, str] | None,
     _flag("LOW HIGH", "The range that the target cannot leave, such as 0 100, or 0 inf."),
@@ -66,6 +70,65 @@ NaValues = Annotated[
 ]
 Text = Annotated[list[str] | None, _flag("COLUMN", "Numbers that are labels. May be repeated.")]
 Drop = Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. May be repeated.")]
+
+
+Brackets = Annotated[str | None, _flag("WORD", "Whether (530) is negative or plain.")]
+ShortTimes = Annotated[str | None, _flag("FORM", "Whether 59:30 is mm:ss or hh:mm.")]
+SkipHidden = Annotated[bool, typer.Option("--skip-hidden", help="Leave out hidden rows.")]
+AsIs = Annotated[
+    bool, typer.Option("--as-is", help="Take the table as it stands, where it would be questioned.")
+]
+Command = Callable[..., None]
+
+
+def reading(
+    sheet: Sheet = None,
+    encoding: Encoding = "utf-8",
+    separator: Separator = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
+    date_format: DateFormat = None,
+    na_values: NaValues = None,
+    brackets: Brackets = None,
+    short_times: ShortTimes = None,
+    as_is: AsIs = False,
+) -> None:
+    """The flags of every command that reads a table."""
+
+
+def selecting(text: Text = None, drop: Drop = None, skip_hidden: SkipHidden = False) -> None:
+    """The further flags of a command that learns from a table."""
+
+
+def roles(
+    group: Group = None,
+    time: Time = None,
+    weight: Weight = None,
+    count: Count = None,
+    bounds: Bounds = None,
+    censored: Censored = None,
+    censored_means: CensoredMeans = None,
+) -> None:
+    """The flags that say what is known of the rows and the target."""
+
+
+def including(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the flags of these groups too. It finds their values in its context."""
+
+    def extend(command: Command) -> Command:
+        declared = signature(command)
+        shared = [flag for group in groups for flag in signature(group).parameters.values()]
+        every = [*declared.parameters.values(), *shared]
+
+        @wraps(command)
+        def extended(**given: object) -> None:
+            command(**{name: given[name] for name in declared.parameters})
+
+        vars(extended)["__signature__"] = declared.replace(parameters=every)
+        extended.__annotations__ = {flag.name: flag.annotation for flag in every}
+        return extended
+
+    return extend
 
 
 def read_options(context: typer.Context) -> dict[str, Any]:

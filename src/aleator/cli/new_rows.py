@@ -1,10 +1,13 @@
 """Reading a table's rows as the inputs of a saved model, a chunk at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from aleator.data.misreadings import code_for_missing
 from aleator.errors import InputError
 from aleator.estimator import Regressor
 from aleator.names import is_symbol, spelling
@@ -12,8 +15,9 @@ from aleator.preprocessing.columns import Column
 from aleator.tables.dates import has_times
 from aleator.tables.formats import TEXT
 from aleator.tables.kinds import at_once, decimal_mark, typed
-from aleator.tables.layout import open_table
+from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions, Remembered
+from aleator.tables.values import Cells
 
 
 class NewRows:
@@ -24,10 +28,15 @@ class NewRows:
                 "Fit it to a data frame, or use aleator.load(...).predict in Python."
             )
         self.used = [each for each in model.columns_ if each.kind != "unused"]
+        self.inputs = sum(len(column.input_names()) for column in self.used)
         earlier = Remembered.parse(model.reading_, "The saved model")
-        codes = (*options.na_values, *earlier.flags.na_values)
-        options = options.model_copy(update={"na_values": codes})
-        self.layout = layout = open_table(path, options, [c.name for c in self.used], earlier)
+        settled = earlier.flags.model_dump(include={"brackets", "short_times"})
+        options = options.model_copy(
+            update={name: getattr(options, name) or value for name, value in settled.items()}
+            | {"na_values": (*options.na_values, *earlier.flags.na_values)}
+        )
+        self._open = partial(open_table, path, options, [c.name for c in self.used], earlier)
+        self.layout = layout = self._open()
         # With Co and CO in training, neither stands in for the other.
         known = {*earlier.names, *model.feature_names_in_, *(t.name for t in model.targets_)}
         self._sources = {c.name: layout.column(c.name, known - {c.name}) for c in self.used}
@@ -36,7 +45,6 @@ class NewRows:
                 layout.remarks[source, "name"] = f'"{source}" is taken for the input "{name}".'
         formats = {self._sources[n]: f for n, f in earlier.formats.items() if n in self._sources}
         layout.earlier = earlier.model_copy(update={"formats": formats})
-        layout.drop_totals = False  # every row gets its prediction
         layout.numbers = {self._sources[c.name] for c in self.used if c.kind != "text"}
         if earlier.flags.na_values:
             words = ", ".join(map(str, earlier.flags.na_values))
@@ -44,18 +52,59 @@ class NewRows:
 
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The rows as they are to be written again, and the model's inputs among them."""
-        layout, decimal, chunk = self.layout, None, None
-        for chunk in layout.chunks():
-            numbers = [c.name for c in self.used if self._kind(chunk, c) == "number"]
-            cells = (layout.cells(chunk, self._sources[name]) for name in numbers)
-            decimal = decimal or decimal_mark(layout, cells)
+        decimal, rows = None, 0
+        for chunk in self.layout.chunks():
+            if not rows:
+                decimal = decimal_mark(self.layout, map(self._numbers, self._from(chunk)))
+            rows += len(chunk)
             inputs = pd.DataFrame({c.name: self._values(chunk, c, decimal) for c in self.used})
-            # Commas separate the output's fields, and our own numbers have points.
-            for name in numbers if decimal == "," else ():
-                chunk[self._sources[name]] = inputs[name].astype(TEXT)
-            yield chunk, inputs
-        if chunk is None:
-            raise InputError(f"{layout.path} has a header and no rows.")
+            for column in self.used if not self.layout.options.as_is else ():
+                self._refuse_misreading(chunk, column, inputs[column.name])
+            hours = [c.name for c in self.used if c.kind == "duration"]
+            yield chunk, inputs.assign(**{n: pd.to_timedelta(inputs[n], unit="h") for n in hours})
+        if not rows:
+            raise InputError(f"{self.layout.path} has a header and no rows.")
+
+    def _from(self, first: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        """The whole file, which is opened a second time if its first chunk is not enough."""
+        yield first
+        if len(first) < self.layout.source.length - 1:
+            yield from self.reopened().chunks()
+
+    def reopened(self) -> Layout:
+        layout = self._open()
+        layout.numbers = self.layout.numbers
+        return layout
+
+    def _numbers(self, chunk: pd.DataFrame) -> Iterator[Cells]:
+        for column in self.used:
+            text = chunk[self._sources[column.name]]
+            if self._kind(chunk, column) == "number" and text.str.contains("[.,]").any():
+                yield self.layout.cells(chunk, str(text.name))
+
+    def _refuse_misreading(self, chunk: pd.DataFrame, column: Column, values: pd.Series) -> None:
+        """Values beyond the training range, if another reading of them is the likelier one."""
+        if (
+            column.kind != "number"
+            or not (outside := ~values.between(column.low, column.high) & values.notna()).any()
+        ):
+            return
+        source, known = self._sources[column.name], pd.Series(np.linspace(column.low, column.high))
+        for code in code_for_missing(values[outside].rename(source), known):
+            raise InputError(f"{self.layout.path}: {code}, and otherwise --as-is.")
+        text, form = chunk[source][outside].astype(TEXT), self.layout.earlier.formats.get(source)
+        is_percent = text.str.contains("%", regex=False)
+        doubts = {
+            "has a % sign, and training had none. Remove it": (is_percent & (form != "%"), 100),
+            "has no % sign, and training had. Add it": (~is_percent & (form == "%"), 0.01),
+            "may be minutes and seconds. Give --short-times mm:ss": (
+                text.str.fullmatch(r"\d+:\d\d") & (not self.layout.options.short_times),
+                1 / 60,
+            ),
+        }
+        for problem, (where, factor) in doubts.items():
+            if (where := where & (values[outside] * factor).between(column.low, column.high)).any():
+                raise self.layout.cells(chunk, source).error(where, f"{problem}, or give --as-is.")
 
     def _values(self, chunk: pd.DataFrame, column: Column, decimal: str | None) -> pd.Series:
         source, kind = self._sources[column.name], self._kind(chunk, column)
@@ -67,5 +116,11 @@ class NewRows:
 
     def _kind(self, chunk: pd.DataFrame, column: Column) -> str:
         text = chunk[self._sources[column.name]]
-        was_time = self.layout.earlier.formats.get(str(text.name)) == "time"
-        return "time" if was_time and text.dtype == TEXT and has_times(text).any() else column.kind
+        form = self.layout.earlier.formats.get(str(text.name))
+        if (
+            (form == "time" or column.kind == "duration")
+            and text.dtype == TEXT
+            and has_times(text.str.strip()).any()
+        ):
+            return "time"
+        return "number" if column.kind == "duration" else column.kind

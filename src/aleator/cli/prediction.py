@@ -22,7 +22,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.errors import InputError
 from aleator.estimator import Regressor, interval
 from aleator.evaluation.conformal import rows_needed
-from aleator.files import atomic
+from aleator.files import atomic, write_bytes
 from aleator.preprocessing.columns import Column, encode
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
@@ -31,7 +31,8 @@ from aleator.targets import Target
 
 T = TypeVar("T")
 
-_ROWS_AT_ONCE, _MAX_CANDIDATES, _MAX_THREADS = 10_240, 200_000, 8
+_ROWS_AT_ONCE, _CELLS_AT_ONCE, _MAX_THREADS = 10_240, 4_000_000, 8
+_MAX_CANDIDATES, _MAX_CANDIDATE_CELLS = 200_000, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ def write_predictions(
 ) -> None:
     rows = NewRows(model, path, options)
     counts: Counter[str] = Counter()
+    step = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // rows.inputs)
 
     def answered(chunk: pd.DataFrame, inputs: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
-        parts = (inputs.iloc[i : i + _ROWS_AT_ONCE] for i in range(0, len(inputs), _ROWS_AT_ONCE))
+        parts = (inputs.iloc[i : i + step] for i in range(0, len(inputs), step))
         added = pd.concat(_answers(model, rows.used, part, question) for part in parts)
         return csv_lines(_joined(chunk, added), header=not counts), _counts(added)
 
@@ -90,16 +92,21 @@ def write_suggestions(
 ) -> None:
     """`request` is the count, the goal and the target."""
     rows, (count, goal, target) = NewRows(model, path, options), request
-    if rows.layout.source.length > _MAX_CANDIDATES + 100:
-        raise InputError(f"{path} has more than {_MAX_CANDIDATES:,} candidates. Use a sample.")
-    table, inputs = map(pd.concat, zip(*rows, strict=True))
+    most = min(_MAX_CANDIDATES, _MAX_CANDIDATE_CELLS // max(rows.inputs, len(rows.layout.names)))
+    if rows.layout.source.length > most + 100:
+        raise InputError(
+            f"{path} has more than {most:,} candidates, which is the limit for so many columns "
+            "and labels. Use a sample."
+        )
+    inputs = pd.concat(each for _, each in rows)
     candidates = inputs.reindex(columns=model.feature_names_in_)
     picks = model.suggest(candidates, count, goal, target=target, require=question.limits)
     added = _answers(model, rows.used, inputs.iloc[picks], question)
     added.insert(0, "row_in_file", added.index)
-    with atomic(out) as temporary:
-        temporary.write_bytes(csv_lines(_joined(table.iloc[picks], added), header=True))
-    notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(table)}), question)
+    # Read a second time, since the text of all candidates would take most of the memory.
+    chosen = pd.concat(chunk[chunk.index.isin(added.index)] for chunk in rows.reopened().chunks())
+    write_bytes(out, csv_lines(_joined(chosen.loc[added.index], added), header=True))
+    notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(inputs)}), question)
     flags.say([*notes, f'Picked {count:,} to {goal} "{target}".'])
     if question.limits and (best := added["probability_of_meeting"].max()) < 0.5:
         flags.say([f"None of them is likely to meet the limits: at best {best:.0%}."])

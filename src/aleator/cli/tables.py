@@ -23,7 +23,7 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     from aleator.data.sets.user_table import as_table, read
     from aleator.preprocessing.bounds import given_bounds
 
-    names = ("group", "time", "weight", "censored", "censored_means")
+    names = ("group", "time", "weight", "count", "censored", "censored_means")
     roles = {name: context.params[name] for name in names if context.params.get(name)}
     roles["target"], *roles["other_targets"] = context.params["target"]
     roles["bounds"] = flags.bounds(context.params.get("bounds"))
@@ -39,6 +39,7 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     return settings, reading, table
 
 
+@flags.including(flags.roles, flags.reading, flags.selecting)
 def compare(
     context: typer.Context,
     table: flags.TablePath,
@@ -52,22 +53,7 @@ def compare(
             show_default=False,
         ),
     ] = None,
-    group: flags.Group = None,
-    time: flags.Time = None,
-    weight: flags.Weight = None,
-    bounds: flags.Bounds = None,
-    censored: flags.Censored = None,
-    censored_means: flags.CensoredMeans = None,
     cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
-    text: flags.Text = None,
-    drop: flags.Drop = None,
 ) -> None:
     """Find the model whose error bars suit your table, and write a report."""
     from aleator.cli.comparison import run_comparison
@@ -81,6 +67,7 @@ def compare(
     print(f"Wrote {out / REPORT} and {out / SCORES}")
 
 
+@flags.including(flags.reading, flags.selecting)
 def noise(
     context: typer.Context,
     table: flags.TablePath,
@@ -89,15 +76,6 @@ def noise(
         str, typer.Option(help="neighbours, kmeans, or gp, which is less biased.")
     ] = "neighbours",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
-    text: flags.Text = None,
-    drop: flags.Drop = None,
 ) -> None:
     """Estimate how much of the target's variance is noise, without training a model."""
     from aleator.noise import estimate_noise
@@ -127,6 +105,7 @@ def noise(
     )
 
 
+@flags.including(flags.roles, flags.reading, flags.selecting)
 def fit(
     context: typer.Context,
     table: flags.TablePath,
@@ -150,21 +129,6 @@ def fit(
     ] = 0.0,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or auto.")] = "auto",
-    group: flags.Group = None,
-    time: flags.Time = None,
-    weight: flags.Weight = None,
-    bounds: flags.Bounds = None,
-    censored: flags.Censored = None,
-    censored_means: flags.CensoredMeans = None,
-    sheet: flags.Sheet = None,
-    encoding: flags.Encoding = "utf-8",
-    separator: flags.Separator = None,
-    decimal: flags.Decimal = None,
-    header_row: flags.HeaderRow = None,
-    date_format: flags.DateFormat = None,
-    na_values: flags.NaValues = None,
-    text: flags.Text = None,
-    drop: flags.Drop = None,
 ) -> None:
     """Fit a model to your table, and save it."""
     check_output(out, table)
@@ -190,7 +154,12 @@ def fit(
     with flags.saying_warnings(), flags.progress() as bar:
         task = bar.add_task(f"Fitting {model}", total=None)
         regressor.fit(
-            reading.inputs, y, groups(reading), sample_weight=reading.weight, censored=reading.sides
+            reading.inputs,
+            y,
+            groups(reading),
+            sample_weight=reading.weight,
+            censored=reading.sides,
+            counts=reading.count,
         )
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))

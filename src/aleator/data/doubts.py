@@ -1,4 +1,4 @@
-"""Warnings of what was read as it stands, and is probably not what the table's owner means."""
+"""Warnings of inputs that the table's owner may not want: only they can tell what is known when."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from aleator.names import canonical, quoted
 from aleator.tables.header import SPREAD
 from aleator.tables.reading import Reading
 
-_CENSORING = re.compile(r"censor|run.?out|non.?detect")
 # An input gives the target away if it leaves less than this share of its variance.
 _LEFT_OVER = 5e-4
 _MAX_ROWS, _MAX_INPUTS, _MAX_TOGETHER = 2000, 200, 5
@@ -22,11 +21,7 @@ def doubts(reading: Reading) -> Iterator[str]:
     inputs, targets = list(reading.inputs), list(reading.targets)
     frame = pd.concat([reading.inputs, reading.targets], axis=1)
     frame = frame[[name for name in reading.remembered.names if name in frame]]
-    for name in (name for name in [*targets, *inputs] if frame[name].dtype == float):
-        yield from _code_for_missing(frame[name])
     for name in inputs:
-        if _CENSORING.search(canonical(name)):
-            yield f'If the input "{name}" marks run-outs or detection limits, give --censored.'
         steps = np.diff(np.flatnonzero(frame[name].notna()))
         if len(steps) > 2 and steps.min() == steps.max() > 1:
             yield (
@@ -46,21 +41,6 @@ def doubts(reading: Reading) -> Iterator[str]:
         for names in _give_away(rows[inputs], rows[target]):
             verb = "all but gives" if len(names) == 1 else "together all but give"
             yield f'{quoted(names)} {verb} the target "{target}" away. {_REMEDY}'
-
-
-def _code_for_missing(values: pd.Series) -> Iterator[str]:
-    """A round number that repeats, further from all others than those are from each other."""
-    for end in (values.min(), values.max()):
-        nines = bool(re.fullmatch(r"-?9{3,}(\.9+)?", f"{end:.10g}"))
-        if not nines and not (end <= -99 and end % 1 == 0):
-            continue
-        others, count = values[values != end].dropna(), (values == end).sum()
-        is_far = (others - end).abs().min() > others.max() - others.min()
-        if is_far and others.nunique() > 5 and (nines or count > 1):
-            yield (
-                f'"{values.name}" is {end:.10g} in {count:,} of its rows, far from its other '
-                f"values. If that means missing, give --na-values={end:.10g}"
-            )
 
 
 def _give_away(inputs: pd.DataFrame, y: pd.Series) -> list[list[str]]:

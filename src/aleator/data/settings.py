@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from aleator.schema import Added, Listed, Record
-from aleator.tables.options import ReadOptions
+from aleator.tables.options import ReadOptions, Roles
 
 CPC_VARIABLES = ("tmax", "tmin", "precip")
 
@@ -183,21 +183,14 @@ class CropNcepSettings(CropSettings):
         return []
 
 
-class TableSettings(DataSettings, ReadOptions):
+class TableSettings(DataSettings, ReadOptions, Roles):
     """A user's own file. Its content is in the data's identity, and its path is not."""
 
     path: Path
-    target: Annotated[str, Field(coerce_numbers_to_str=True)]
-    group: str | None = None
-    time: str | None = None
-    weight: Annotated[str | None, Added(before=None)] = None
     bounds: Annotated[tuple[float | None, float | None] | None, Added(before=None)] = None
-    censored: Annotated[str | None, Added(before=None)] = None
-    censored_means: Annotated[Literal["above", "below"], Added(before="above")] = "above"
-    other_targets: Annotated[list[str], Added(before=[])] = Field(default_factory=list)
 
     def recipe(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"path"}) | {"file": self.path.name}
+        return self.model_dump(mode="json", exclude={"path", "as_is"}) | {"file": self.path.name}
 
     def own_files(self) -> list[Path]:
         return [self.path]

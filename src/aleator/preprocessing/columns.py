@@ -14,18 +14,21 @@ from aleator.names import canonical, is_symbol, kept_apart, labels_of, quoted, s
 
 # The most common categories get an input each: as many as fit these cells, within these limits.
 _CATEGORY_CELLS, _FEW_CATEGORIES, _MAX_CATEGORIES = 5_000_000, 30, 200
+_MAX_INPUTS, _MAX_CELLS = 4000, 50_000_000
 _WHOLE = re.compile(r"^(-?\d+)\.0$")
 
 
 class Column(NamedTuple):
-    """How one column becomes inputs. `low` and `high` span its training values, dates in days.
+    """How one column becomes inputs. `low` and `high` span its training values.
+
+    A date counts in days, and a duration in hours.
 
     With `blank_is_gap`, a blank label is one that is not known, and not a category of its own.
     Case counts in the labels that are `apart`. `symbols` has others whose case could count.
     """
 
     name: str
-    kind: Literal["number", "date", "text", "unused"]
+    kind: Literal["number", "date", "duration", "text", "unused"]
     low: float = 0.0
     high: float = 0.0
     categories: Sequence[str] = ()
@@ -35,8 +38,8 @@ class Column(NamedTuple):
     symbols: Sequence[str] = ()
 
     def describe(self) -> str:
-        if self.kind == "number":
-            what = f"number, from {self.low:.6g} to {self.high:.6g}"
+        if self.kind in ("number", "duration"):
+            what = f"{self.kind}, from {self.low:.6g} to {self.high:.6g}"
         elif self.kind == "date":
             first, last = (np.datetime64(int(day), "D") for day in (self.low, self.high))
             what = f"date, from {first} to {last}"
@@ -45,7 +48,7 @@ class Column(NamedTuple):
         return f'"{self.name}": {what}{self.remark}'
 
     def input_names(self) -> list[str]:
-        if self.kind in ("number", "date"):
+        if self.kind in ("number", "date", "duration"):
             return [self.name]
         return [f"{self.name} = {category}" for category in self.categories]
 
@@ -91,6 +94,14 @@ def learn_columns(frame: pd.DataFrame) -> list[Column]:
             f"No column can serve as an input: {reasons}. If all rows are of one condition, add a "
             "column with the same number in each."
         )
+    inputs = {column.name: len(column.input_names()) for column in columns}
+    total, most = sum(inputs.values()), min(_MAX_INPUTS, _MAX_CELLS // len(frame))
+    if total > max(most, 2 * len(columns)):
+        raise InputError(
+            f"Each label becomes an input, which makes {total:,} of these columns. With "
+            f"{len(frame):,} rows, at most {most:,} fit in memory. Leave out columns with many "
+            f"labels, such as {quoted(sorted(inputs, key=lambda name: -inputs[name])[:3])}."
+        )
     return columns
 
 
@@ -115,9 +126,8 @@ def _learn(name: str, values: pd.Series) -> Column:
     if missing == len(values):
         return Column(name, "unused", remark=", as it is empty")
     values = values.infer_objects()
-    is_date = pd.api.types.infer_dtype(values) in ("date", "datetime", "datetime64")
-    if is_date or pd.api.types.is_numeric_dtype(values):
-        kind: Literal["number", "date"] = "date" if is_date else "number"
+    if (kind := _kind_of_time(values)) or pd.api.types.is_numeric_dtype(values):
+        kind = kind or "number"
         numbers = _numbers(values, kind)
         remark = f"; {missing:,} missing" if missing else ""
         return Column(name, kind, float(np.nanmin(numbers)), float(np.nanmax(numbers)), (), remark)
@@ -151,6 +161,13 @@ def _learn(name: str, values: pd.Series) -> Column:
     return Column(name, "text", 0, 0, sorted(common.index), remark, not missing, apart, symbols)
 
 
+def _kind_of_time(values: pd.Series) -> Literal["number", "date", "duration"] | None:
+    inferred = pd.api.types.infer_dtype(values)
+    if inferred in ("date", "datetime", "datetime64"):
+        return "date"
+    return "duration" if inferred in ("timedelta", "timedelta64") else None
+
+
 def _labels(values: pd.Series, apart: Sequence[str]) -> pd.Series:
     return values.astype(object).map(labels_of(values.dropna().unique(), apart))
 
@@ -177,6 +194,11 @@ def _dates(values: pd.Series) -> pd.Series:
 
 def _numbers(values: pd.Series, kind: str) -> Array:
     try:
+        found = _kind_of_time(values) or "number"
+        if found != kind and kind != "date" and values.notna().any():
+            raise ValueError(f"it holds {found}s.")
+        if kind == "duration":
+            values = pd.to_timedelta(values) / pd.Timedelta(hours=1)
         if kind == "date":
             values = (_dates(values) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         numbers = values.to_numpy(dtype=float, na_value=np.nan)

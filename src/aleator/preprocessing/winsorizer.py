@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from aleator.arrays import Array
+from aleator.preprocessing.arguments import as_numbers
 from aleator.preprocessing.limits import Limits
 
 
@@ -33,13 +34,15 @@ class Winsorizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.limit = limit
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        x = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
+        x = validate_data(self, as_numbers(X, "X"), dtype=float, ensure_all_finite="allow-nan")
         self.lower_, self.upper_ = Limits.learn(x, self.limit)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        x = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        x = validate_data(
+            self, as_numbers(X, "X"), dtype=float, ensure_all_finite="allow-nan", reset=False
+        )
         return Limits(self.lower_, self.upper_).apply(x)
 
     def __sklearn_tags__(self) -> Any:

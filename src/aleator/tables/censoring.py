@@ -5,6 +5,8 @@ import pandas as pd
 from aleator.tables.formats import TEXT
 from aleator.tables.values import ABOVE, BELOW, Cells
 
+RUN_OUT = r"(?:(?:right.)?censor\w*|run.?outs?|suspen\w+|surviv\w+|unbroken|unfailed|did.not.fail)"
+FAILED = r"(?:fail\w*|broken?|fractured?|ruptured?|uncensored)"
 _CODES = {"0": 0, "0.0": 0, "1": 1, "+1": 1, "1.0": 1, "-1": -1, "−1": -1, "-1.0": -1}
 _CODES |= {"false": 0, "no": 0, "n": 0, "true": 1, "yes": 1, "y": 1}
 
@@ -21,15 +23,19 @@ def split_marks(cells: Cells) -> tuple[Cells, pd.Series]:
 
 
 def read_sides(cells: Cells, means: str) -> pd.Series:
-    """`means` is "above" or "below": where the true value lies in a row that has a 1."""
-    sides = cells.text.astype(TEXT).str.lower().astype(object).map(_CODES)
-    if (unknown := sides.isna() & cells.text.notna()).any():
+    """`means` says what a 1 marks: a true value "above" or "below", or a specimen that "failed"."""
+    text = cells.text.astype(TEXT).str.lower()
+    sides = text.fillna("0").astype(object).map(_CODES)
+    if means == "failed":
+        sides = (1 - sides).where(sides >= 0)
+    for words, side in ((FAILED, 0), (RUN_OUT, 1)):
+        sides = sides.mask(text.str.fullmatch(words).fillna(False).astype(bool), side)
+    if (unknown := sides.isna()).any():
         raise cells.error(
             unknown,
             "must be 0 for a measured value, 1 if the true one is above it and -1 if it is below.",
         )
-    sides = sides.fillna(0).astype(int)
-    return -sides.abs() if means == "below" else sides
+    return -sides.abs().astype(int) if means == "below" else sides.astype(int)
 
 
 def censoring_note(name: str, values: pd.Series, sides: pd.Series, by_column: bool) -> str:

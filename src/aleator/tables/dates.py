@@ -13,14 +13,17 @@ ISO = "ISO8601"
 _DATE_LIKE = (
     r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*[A-Za-z]{3}.*\d{4}.*|\d{1,2}-[A-Za-z]{3}-\d{2})"
 )
-_TIME = r"(?:\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|[012]?\d\.[0-5]\d\.[0-5]\d)(?: ?[AaPp][Mm])?"
+_DAYS = r"(?:(\d+) days?,? )?"
+_TIME = (
+    _DAYS + r"(?:\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|[012]?\d\.[0-5]\d\.[0-5]\d)(?: ?[AaPp][Mm])?"
+)
 _TIME_PARTS = r"(\d+)[:.](\d\d)(?:[:.]([\d.]+))? ?([AaPp])?"
 # Text of digits alone is a date only if this share of its values is one.
 _MOST = 0.8
 
 
 def looks_like_dates(filled: pd.Series, given: str | None) -> bool:
-    if filled.str.fullmatch(_DATE_LIKE).mean() <= 0.5:
+    if (filled.str.fullmatch(_DATE_LIKE) & ~filled.str.match(r"\d+ day")).mean() <= 0.5:
         return False
     formats, distinct = _formats(filled), filled.drop_duplicates()
     if distinct.str.contains(r"\d{4}|[A-Za-z]{3}").any():
@@ -45,9 +48,18 @@ def parse_times(cells: Cells) -> pd.Series:
         raise cells.error(bad, "is not a time like the others. Correct it, or give --text.")
     cells.remark(cells.text.notna(), "as a time of day or a duration, in hours")
     parts = cells.text.astype(object).str.extract(_TIME_PARTS)
+    short = parts[0].notna() & parts[2].isna() & parts[3].isna()
+    if short.any() and parts[2].notna().any() and not cells.options.short_times:
+        raise cells.error(
+            short,
+            "may be minutes and seconds, as other times have three parts. Give --short-times "
+            "mm:ss or --short-times hh:mm.",
+        )
     hours, minutes, seconds = (pd.to_numeric(parts[i]).astype(float) for i in range(3))
     hours = hours.mask(parts[3].notna(), hours % 12 + 12 * parts[3].isin(["P", "p"]))
-    return hours + minutes / 60 + seconds.fillna(0) / 3600
+    hours += minutes / 60 + seconds.fillna(0) / 3600
+    hours += 24 * pd.to_numeric(cells.text.astype(object).str.extract(_DAYS)[0]).fillna(0)
+    return hours.mask(short & (cells.options.short_times == "mm:ss"), hours / 60)
 
 
 def parse_dates(cells: Cells, given: str | None, earlier: str | None) -> tuple[pd.Series, str]:

@@ -7,9 +7,9 @@ comma can apply to them. Parquet gives typed columns.
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import chain, islice
 from pathlib import Path
@@ -21,11 +21,12 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from aleator.errors import InputError
+from aleator.tables.markup import Markup
 from aleator.tables.options import ReadOptions
-from aleator.tables.workbooks import Merged, Row, read_sheet
+from aleator.tables.workbooks import Row, read_sheet
 
 TEXT = "string[pyarrow]"
-HEAD_ROWS = 300
+HEAD_ROWS, CELLS_AT_ONCE = 300, 1_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 # A comma comes last, as the others are used where commas are decimal marks.
@@ -44,7 +45,7 @@ class Source:
     length: int
     typed: bool = False
     frames: Iterator[pd.DataFrame] | None = None
-    merged: Sequence[Merged] = ()
+    markup: Markup = field(default_factory=Markup)
     separator: str | None = None
 
 
@@ -125,7 +126,7 @@ class TextRows(Iterator[Row]):
                     pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
                 )
                 frame = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-                frame = frame.apply(lambda column: column.str.strip())
+                frame = frame.apply(lambda column: column.str.lstrip(" "))
                 if len(frame) == len(lines) and is_data(frame):
                     first, self._line = self._line + 1, self._line + len(lines)
                     return frame.set_axis(pd.RangeIndex(first, self._line + 1))
@@ -172,17 +173,17 @@ def _separator(head: list[str], earlier: str | None) -> str:
 
 def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
     sheets = (None if each.sheet is None else str(each.sheet) for each in (options, earlier))
-    name, cells, merged = read_sheet(path, *sheets)
+    name, cells, markup = read_sheet(path, *sheets)
     rows = enumerate(([_text(cell) for cell in row] for row in cells), 1)
-    description = f'sheet "{name}"' + (", whose merged cells are not seen" * (merged is None))
-    return Source(rows, description, len(cells), typed=True, merged=merged or ())
+    unseen = ", whose merged cells, hidden rows and formats are not seen" * (markup is None)
+    return Source(rows, f'sheet "{name}"{unseen}', len(cells), True, markup=markup or Markup())
 
 
 def _parquet(path: Path) -> Source:
     def frames() -> Iterator[pd.DataFrame]:
         line = 1
-        for batch in file.iter_batches(50_000, columns=names):
-            frame = pd.concat([_typed(column) for column in batch.columns], axis=1)
+        for batch in file.iter_batches(max(2000, CELLS_AT_ONCE // len(names)), columns=names):
+            frame = pd.concat([_stored(column) for column in batch.columns], axis=1)
             yield frame.set_axis(range(line, line := line + len(frame)))
 
     try:
@@ -193,18 +194,16 @@ def _parquet(path: Path) -> Source:
     return Source(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
 
 
-def _typed(column: Any) -> pd.Series:
-    """Numbers and times keep their type, and all else is text."""
+def _stored(column: Any) -> pd.Series:
+    """Numbers and dates keep their type, with every digit, and all else is text."""
     kind, types = column.type, pyarrow.types
     if types.is_dictionary(kind):
-        return _typed(column.dictionary_decode())
-    if types.is_integer(kind):
+        return _stored(column.dictionary_decode())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         return column.to_pandas(types_mapper=pd.ArrowDtype)
-    if types.is_floating(kind) or types.is_decimal(kind):
-        return column.to_pandas().astype(float)
     if types.is_date(kind) or types.is_timestamp(kind):
         return pd.to_datetime(column.to_pandas(date_as_object=False))
-    return pd.Series(column.to_pylist(), dtype=object).astype(TEXT).str.strip()
+    return as_labels(pd.Series(column.to_pylist(), dtype=object))
 
 
 def as_labels(values: pd.Series) -> pd.Series:
@@ -219,6 +218,11 @@ def _text(value: Any) -> str:
         return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, timedelta) and (seconds := round(value.total_seconds())) >= 0:
-        return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        minutes, seconds = divmod(value, timedelta(minutes=1))
+        text = f"{minutes // 60}:{minutes % 60:02}:{seconds.total_seconds():09.6f}"
+        return text.rstrip("0").removesuffix(".")
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        return text if text.isprintable() and text.encode() == value else f"0x{value.hex()}"
     return "" if value is None else str(value)

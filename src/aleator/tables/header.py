@@ -11,8 +11,9 @@ import pandas as pd
 from aleator.errors import InputError
 from aleator.names import canonical
 from aleator.tables.formats import TEXT
+from aleator.tables.markup import Merged
 from aleator.tables.values import is_measurement
-from aleator.tables.workbooks import Merged, Row
+from aleator.tables.workbooks import Row
 
 SPREAD = re.compile(
     r"(?<![a-z])(?:sd|s\.d|std|stdev|stddev|sem|se|cv|cov|dev|deviation|err|error|uncertainty)"
@@ -74,6 +75,10 @@ def find_header(
         opens = any(b and not a for a, b in zip(own, below, strict=True))
         return bool(opens and words[i + 1] and not numbers[i + 1])
 
+    def is_units(i: int) -> bool:
+        """Words where numbers belong: several, or one that stands alone."""
+        return bool(not numbers[i] and (words[i] > 1 or words[i] == filled[i].sum() == 1))
+
     wanted = {canonical(name) for name in expected if any(map(str.isalpha, name))}
     named = [
         i for i, (_, cells) in enumerate(head) if wide[i] and wanted & set(map(canonical, cells))
@@ -96,7 +101,7 @@ def find_header(
                 f"The header of {path} may be row {rows}. Say which with --header-row."
             )
     first = named[0] + 1 + continues(named[0])
-    while first < len(head) - 1 and words[first] > 1 and not numbers[first]:
+    while first < len(head) - 1 and is_units(first):
         first += 1
     return named[0], first
 

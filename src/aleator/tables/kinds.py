@@ -30,18 +30,15 @@ def kind_of(cells: Cells, date_format: str | None) -> str:
     return "number" if values.looks_numeric(sample) else "text"
 
 
-def decimal_mark(layout: Layout, columns: Iterable[Cells]) -> str | None:
-    """The mark that is given, that all evidence in the table points to, or that training had."""
+def decimal_mark(layout: Layout, chunks: Iterable[Iterable[Cells]]) -> str | None:
+    """The mark that is given, that the first chunk with evidence shows, or that training had."""
     if layout.options.decimal:
         return layout.options.decimal
-    same_form = layout.earlier.separator == layout.source.separator
-    if layout.source.typed:
-        # Cells that hold numbers as text may differ from those that we wrote.
-        return layout.earlier.decimal if same_form else None
-    marks = values.decimal_evidence(cells.text.head(_SAMPLE) for cells in columns)
-    if not marks and same_form:
-        return layout.earlier.decimal
-    return marks.pop() if len(marks) == 1 else None
+    # Cells that hold numbers as text may differ from those that we wrote.
+    for columns in () if layout.source.typed else chunks:
+        if marks := values.decimal_evidence(cells.text for cells in columns):
+            return marks.pop() if len(marks) == 1 else None
+    return layout.earlier.decimal if layout.earlier.separator == layout.source.separator else None
 
 
 def typed(layout: Layout, cells: Cells, kind: str, decimal: str | None) -> pd.Series:
@@ -63,6 +60,8 @@ def typed(layout: Layout, cells: Cells, kind: str, decimal: str | None) -> pd.Se
         mark = f"{decimal}." if decimal and layout.source.typed else decimal or "."
     else:
         mark = values.own_decimal(cells, decimal)
+    if not cells.stored_kind and cells.text.str.contains("%", regex=False).any():
+        layout.formats[cells.name] = "%"
     return _without_codes(values.parse_numbers(cells, mark), options)
 
 

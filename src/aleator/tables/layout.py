@@ -11,15 +11,15 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.names import canonical, find_column, quoted
-from aleator.tables.formats import HEAD_ROWS, TEXT, Source, TextRows, open_source
+from aleator.tables.formats import CELLS_AT_ONCE, HEAD_ROWS, TEXT, Source, TextRows, open_source
 from aleator.tables.header import Header, find_header, name_columns
+from aleator.tables.markup import NO_RESULT
 from aleator.tables.options import ReadOptions, Remembered
+from aleator.tables.summaries import STATISTIC, SUMMARY
 from aleator.tables.values import MISSING, Cells, is_measurement
 from aleator.tables.workbooks import Row, filled
 
 MAX_COLUMNS = 2000
-_CELLS_AT_ONCE = 1_000_000
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?")
 
 
 @dataclass
@@ -35,7 +35,6 @@ class Layout:
     source: Source
     header: Header
     body: Iterator[Row]
-    drop_totals: bool
     numbers: Collection[str] | None = None
     skipped: dict[str, list[int]] = field(default_factory=dict)
     remarks: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -54,7 +53,7 @@ class Layout:
 
     def notes(self) -> list[str]:
         left_out = [
-            f"Left out: {_rows(lines)}, {'which' if len(lines) == 1 else 'each of which'} {why}."
+            f"Left out: {row_list(lines)}, {'which' if len(lines) == 1 else 'each of which'} {why}."
             for why, lines in self.skipped.items()
         ]
         return [*left_out, *self.remarks.values()]
@@ -80,18 +79,15 @@ class Layout:
             raise InputError(f"{error}{'' if self.header.rows else hint}") from None
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        """The data as stripped text or in its own types, indexed by line number."""
+        """The cells as the file has them, indexed by line number."""
         for frame in self.source.frames or ():
-            yield self._without_totals(frame.set_axis(self.names, axis=1))
+            yield frame.set_axis(self.names, axis=1)
         rows, text = self._data_rows(), self.source.rows
-        count = max(2000, _CELLS_AT_ONCE // len(self.names))
+        count = max(2000, CELLS_AT_ONCE // len(self.names))
         while chunk := list(islice(rows, count)):
             lines, cells = zip(*chunk, strict=True)
             index = pd.Index(lines)
-            columns = (
-                pd.Series(column, index, dtype=TEXT).str.strip()
-                for column in zip(*cells, strict=True)
-            )
+            columns = (pd.Series(column, index, dtype=TEXT) for column in zip(*cells, strict=True))
             yield pd.DataFrame(dict(zip(self.names, columns, strict=True)))
             while isinstance(text, TextRows) and len(self.names) > 1:
                 if (block := text.block(count, self.names, self._is_all_data)) is None:
@@ -102,7 +98,17 @@ class Layout:
         """`labels` marks a column of text, and has signs that are labels there, such as "-"."""
         text = chunk[name]
         if text.dtype != TEXT:
+            # Whole numbers may be labels, whose last digits a float would lose.
+            if isinstance(text.dtype, pd.ArrowDtype) and text.dtype.kind not in "iu":
+                text = text.astype(float)
             return self._cells(text.mask(text.isin(_codes(text, self.options))), name)
+        text = text.str.strip()
+        if self.source.typed and (uncalculated := text == NO_RESULT).any():
+            raise self._cells(text, name).error(
+                uncalculated,
+                "cannot be read. Open the workbook in a spreadsheet program and save it again, or "
+                "leave the column out with --drop.",
+            )
         absent = text.str.lower().isin(_missing(self.options))
         if labels is not None:
             absent &= ~text.isin({"Na", *labels} - set(map(str, self.options.na_values)))
@@ -110,22 +116,11 @@ class Layout:
         return self._cells(text.mask(absent), name)
 
     def _cells(self, text: pd.Series, name: str) -> Cells:
-        return Cells(text, name, str(self.path), self.remarks)
-
-    def _without_totals(self, frame: pd.DataFrame) -> pd.DataFrame:
-        first = frame.iloc[:, 0]
-        if not self.drop_totals or first.dtype != TEXT:
-            return frame
-        lines = first.index[first.str.lower().str.fullmatch(_SUMMARY.pattern).fillna(False)]
-        if lines.empty or lines[0] <= self.source.length - 4:
-            self.drop_totals = lines.empty
-            return frame
-        self.skipped.setdefault("is a total or mean", []).extend(lines)
-        return frame.drop(lines)
+        return Cells(text, name, str(self.path), self.remarks, self.options)
 
     def _data_rows(self) -> Iterator[Row]:
         width, empty = len(self.names), []
-        headers = [cells for _, cells in self.header.rows]
+        headers = [[*map(str.strip, cells)] for _, cells in self.header.rows]
         for line, cells in self.body:
             if not any(map(str.strip, cells)):
                 empty.append(line)
@@ -152,22 +147,22 @@ class Layout:
             yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
 
     def _is_all_data(self, frame: pd.DataFrame) -> bool:
-        """Only rows that begin as a note, a total or the header does need a closer look."""
-        first, second = frame.iloc[:, 0], frame.iloc[:, 1]
+        """Only rows that begin as a note or the header does need a closer look."""
+        first, second = (frame.iloc[:, i].str.strip() for i in (0, 1))
         headers = [[cell.strip() for cell in cells] for _, cells in self.header.rows]
         odd = (second == "") | first.isin(["", *(cells[0] for cells in headers)])
-        odd |= first.str.lower().str.match(f"(?:# |{_SUMMARY.pattern})")
+        odd |= first.str.startswith("# ")
         rows = frame[odd].to_numpy().tolist()
         return all(any(cells) and not self._not_data(cells, headers) for cells in rows)
 
     def _not_data(self, cells: list[str], headers: list[list[str]]) -> str | None:
-        if cells in headers:
+        if [*map(str.strip, cells)] in headers:
             return "repeats the header"
         first, width = _first(cells), len(self.names)
         if first[0].isdigit():
             return None
-        if self.drop_totals and _SUMMARY.fullmatch(first.lower()):
-            return "is a total or mean"
+        if len(cells) < width and re.fullmatch(STATISTIC, first.lower()):
+            return SUMMARY
         alone = sum(bool(cell.strip()) for cell in cells) == 1 and any(map(str.isalpha, first))
         if first.startswith("# ") or (alone and width > 1 and (len(cells) == 1 or " " in first)):
             return None if self._could_be_data(cells) else "is a note"
@@ -203,7 +198,7 @@ def _first(cells: list[str]) -> str:
     return next(cell for cell in cells if cell.strip()).strip()
 
 
-def _rows(lines: Sequence[int]) -> str:
+def row_list(lines: Sequence[int]) -> str:
     if len(lines) == 1:
         return f"row {lines[0]}"
     more = ", ..." if len(lines) > 8 else ""
@@ -228,7 +223,7 @@ def open_table(
             f"{path} has more than {MAX_COLUMNS:,} columns, up to its furthest cell. Keep those "
             "that matter."
         )
-    given, merged = options.header_row, source.merged
+    given, merged = options.header_row, source.markup.merged
     index, first = (
         (0, 1)
         if source.frames
@@ -245,10 +240,8 @@ def open_table(
     body: Iterator[Row] = chain((row for row in seen if row[0] > end), source.rows)
     # What is merged across most of the table is a heading or a note.
     merged = [m for m in merged if m.top > end and m.right - m.left < max(len(header.names) / 2, 1)]
-    # Among the data, and not only at its end, "Average" is a label like any other.
-    label = any(_SUMMARY.fullmatch(_first(cells).lower()) for _, cells in head[first:-4])
     body = filled(body, merged) if merged else body
-    layout = Layout(path, options, earlier, source, header, body, not label)
+    layout = Layout(path, options, earlier, source, header, body)
     if above := [row[0] for row in head[:first] if row not in header.rows]:
         layout.skipped["is a title or units"] = above
     if merged:

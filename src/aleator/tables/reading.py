@@ -1,7 +1,6 @@
 """A file as a typed data frame, with an account of what was read."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,16 +9,25 @@ import pandas as pd
 
 from aleator.errors import InputError
 from aleator.names import canonical
-from aleator.tables.censoring import censoring_note, read_sides, split_marks
+from aleator.tables.censoring import FAILED, censoring_note, read_sides, split_marks
 from aleator.tables.formats import TEXT
 from aleator.tables.kinds import decimal_mark, kind_of, typed
-from aleator.tables.layout import Layout, open_table
-from aleator.tables.options import ReadOptions, Remembered
+from aleator.tables.layout import Layout, open_table, row_list
+from aleator.tables.options import ReadOptions, Remembered, Roles
+from aleator.tables.summaries import SUMMARY, summary_lines, suspected_summary
 from aleator.tables.values import Cells
 
 MIN_ROWS = 10
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
+_ROLES = {
+    "group": "groups the rows",
+    "time": "orders the rows",
+    "weight": "weights the rows. Only the ratios matter",
+    "count": "says how many units each row stands for",
+    "censored": "marks the censored rows",
+}
+_REMEMBERED = {"sheet", "separator", "na_values", "brackets", "short_times"}
 _ROW_NUMBER = re.compile(
     r"column 1|unnamed: 0|#|\W*(?:row|s/n)\W*|"
     r"\W*(?:(?:row|line|serial|s[lr]?|lfd|sample|specimen|test|record)[\W_]*)?"
@@ -32,6 +40,7 @@ class Reading:
     """All parts are indexed by line number. `notes` says what was left out, and why.
 
     `sides` has the shape of `targets`: 0 for a measured value, 1 or -1 for a censored one.
+    `censored_in_words` says that their column spells out which rows failed.
     """
 
     inputs: pd.DataFrame
@@ -40,72 +49,64 @@ class Reading:
     group: pd.Series | None
     time: pd.Series | None
     weight: pd.Series | None
+    count: pd.Series | None
     notes: list[str]
     remembered: Remembered
+    censored_in_words: bool = False
 
     @property
     def target(self) -> pd.Series:
         return self.targets.iloc[:, 0]
 
-    def rows(self, mask: pd.Series) -> "Reading":
+    def rows(self, lines: pd.Series | pd.Index) -> "Reading":
+        """By a mask, or by line numbers that may repeat."""
         parts = {name: part for name, part in vars(self).items() if hasattr(part, "loc")}
-        return replace(self, **{name: part.loc[mask] for name, part in parts.items()})
+        return replace(self, **{name: part.loc[lines] for name, part in parts.items()})
 
 
-def read_training_table(
-    path: Path,
-    target: str | Sequence[str],
-    options: ReadOptions,
-    group: str | None = None,
-    time: str | None = None,
-    weight: str | None = None,
-    censored: str | None = None,
-    censored_means: str = "above",
-) -> Reading:
-    wanted = [target] if isinstance(target, str) else target
-    if group and time:
+def read_training_table(path: Path, roles: Roles, options: ReadOptions) -> Reading:
+    wanted = [roles.target, *roles.other_targets]
+    if roles.group and roles.time:
         raise InputError("Split by --group or by --time, not both.")
-    if censored and len(wanted) > 1:
+    if roles.censored and len(wanted) > 1:
         raise InputError(
             "--censored does not say which of several targets it speaks of. Mark their cells "
             "instead, such as >1e7 or <0.05."
         )
     layout = open_table(path, options, wanted)
     targets = list(dict.fromkeys(layout.column(name) for name in wanted))
-    dropped = [layout.column(name) for name in options.drop]
-    group, time, weight, censored = (
-        name and layout.column(name) for name in (group, time, weight, censored)
-    )
-    for name in {*dropped, group, time, weight, censored} & set(targets):
-        raise InputError(f'"{name}" is the target, so it cannot be dropped, split by or a weight.')
+    dropped, labels = ([*map(layout.column, names)] for names in (options.drop, options.text))
+    named = {role: layout.column(name) for role in _ROLES if (name := getattr(roles, role))}
+    group, time, weight, count, censored = map(named.get, _ROLES)
+    _refuse_two_roles([*(("target", name) for name in targets), *named.items()], dropped, labels)
     siblings = {
         name: f'under one heading with "{target}", left out. To keep it, give --header-row '
         f"{layout.header.rows[-1][0]}"
         for target in targets
         for family in layout.header.families
         for name in family
-        if target in family and name not in (group, time, weight, censored)
+        if target in family and name not in named.values()
     }
-    needed = {"target": targets} | {
-        role: [name]
-        for role, name in {"group": group, "time": time, "weight": weight}.items()
-        if name
-    }
-    raw = _whole(layout)
+    needed = {"target": targets} | {r: [name] for r, name in named.items() if r != "censored"}
+    raw = _specimens(layout)
     given = {name: layout.cells(raw, name) for names in needed.values() for name in names}
     given |= {group: _labels(layout, raw, group)} if group else {}
     raw = raw.loc[
         _complete(layout, pd.DataFrame({n: c.text.notna() for n, c in given.items()}), needed)
     ]
+    if lines := summary_lines(raw):
+        layout.skipped.setdefault(SUMMARY, []).extend(lines)
+        raw = raw.drop(lines)
 
-    unread = {*dropped, *siblings, censored} - {time, weight, *targets}
+    unread = {*dropped, *siblings, censored} - {group, time, weight, count, *targets}
     columns, sides = {name: layout.cells(raw, name) for name in raw if name not in unread}, {}
     for name in targets:
         columns[name], sides[name] = split_marks(columns[name])
+    in_words = bool(censored and raw[censored].astype(TEXT).str.match(f"(?i){FAILED}").any())
     if censored:
-        own = read_sides(layout.cells(raw, censored), censored_means)
+        own = read_sides(layout.cells(raw, censored), roles.censored_means)
         sides[targets[0]] = sides[targets[0]].where(sides[targets[0]] != 0, own)
-    as_text = {layout.column(name) for name in options.text} | {group}
+    as_text = {*labels, group}
     kinds = {
         n: "text" if n in as_text else kind_of(c, options.date_format) for n, c in columns.items()
     }
@@ -117,36 +118,41 @@ def read_training_table(
         )
     if time and kinds[time] not in ("number", "date", "time"):
         raise InputError(f'{path}: "{time}" holds neither dates nor numbers, so it gives no order.')
-    decimal = decimal_mark(layout, (c for name, c in columns.items() if kinds[name] == "number"))
+    decimal = decimal_mark(layout, [(c for n, c in columns.items() if kinds[n] == "number")])
     columns |= {name: _labels(layout, raw, name) for name in kinds if kinds[name] == "text"}
     frame = pd.DataFrame({n: typed(layout, c, kinds[n], decimal) for n, c in columns.items()})
     # A code for missing may be written in more ways than it was given.
     frame = frame.loc[_complete(layout, frame.notna(), needed)]
-    if weight and (kinds[weight] != "number" or not (frame[weight] >= 0).all()):
-        raise InputError(f'{path}: the weights in "{weight}" must be numbers of at least zero.')
-    if weight and (weightless := frame[weight] == 0).any():
-        layout.skipped["has the weight zero"] = list(frame.index[weightless])
-        frame = frame[~weightless]
+    for role, name in ((role, named[role]) for role in ("weight", "count") if role in named):
+        if kinds[name] != "number" or not (frame[name] >= 0).all():
+            raise InputError(f'{path}: the {role}s in "{name}" must be numbers of at least zero.')
+        if (nothing := frame[name] == 0).any():
+            layout.skipped[f"has the {role} zero"] = list(frame.index[nothing])
+            frame = frame[~nothing]
+    _require_rows(layout, frame[count].sum() if count else len(frame))
+    if not options.as_is and (line := suspected_summary(raw, frame, targets[0])):
+        raise InputError(
+            f"{path}, row {line}: its values are statistics of the rows above it. Delete such "
+            "summary rows, or give --as-is if they are specimens."
+        )
     for name in (name for name in targets if frame[name].nunique() <= 1):
         raise InputError(f'{path}: the target "{name}" is the same in every row. Choose another.')
 
     left_out = siblings | dict.fromkeys(dropped, "dropped as asked")
-    left_out |= {group: "groups the rows"} if group else {}
     left_out |= {n: "a row number, left out" for n in frame if _counts_rows(frame[n]) and n != time}
-    left_out |= {weight: "weights the rows"} if weight else {}
-    left_out |= {censored: "marks the censored rows"} if censored else {}
-    roles = dict.fromkeys(targets, "the target") | {
+    left_out |= {name: _ROLES[role] for role, name in named.items() if role != "time"}
+    no_inputs = dict.fromkeys(targets, "the target") | {
         n: why for n, why in left_out.items() if n not in targets
     }
     empty = [name for name in frame if kinds[name] == "empty" and name.startswith("column ")]
-    inputs = frame.drop(columns=[*roles, *empty], errors="ignore")
+    inputs = frame.drop(columns=[*no_inputs, *empty], errors="ignore")
     notes = [
         f"{path.name} ({layout.describe()}): {len(frame):,} rows used.",
         *layout.notes(),
     ]
     if decimal == ",":
         notes.append("Decimal commas.")
-    notes += [f'"{name}": {why}' for name, why in roles.items()]
+    notes += [f'"{name}": {why}' for name, why in no_inputs.items()]
     marks = pd.DataFrame(sides).loc[frame.index]
     notes += [
         censoring_note(n, frame[n], marks[n], bool(censored)) for n in targets if marks[n].any()
@@ -158,14 +164,27 @@ def read_training_table(
         if name in inputs and set(family) & set(targets)
     ]
     remembered = Remembered(
-        flags=ReadOptions(**options.model_dump(include={"sheet", "separator", "na_values"})),
+        flags=ReadOptions(**options.model_dump(include=_REMEMBERED)),
         separator=layout.source.separator,
         decimal=decimal,
         formats=layout.formats,
         names=tuple(layout.names),
     )
-    groups, times, weights = (frame.get(name) for name in (group, time, weight))
-    return Reading(inputs, frame[targets], marks, groups, times, weights, notes, remembered)
+    groups, times, weights, counts = (frame.get(name) for name in (group, time, weight, count))
+    return Reading(
+        inputs, frame[targets], marks, groups, times, weights, counts, notes, remembered, in_words
+    )
+
+
+def _refuse_two_roles(named: list[tuple[str, str]], dropped: list[str], labels: list[str]) -> None:
+    """`named` has pairs of a role and its column."""
+    taken: dict[str, str] = {}
+    for role, name in named:
+        other = taken.setdefault(name, role)
+        other = "drop" if role == "target" and name in dropped else other
+        other = "text" if role not in ("group", "censored") and name in labels else other
+        if other != role:
+            raise InputError(f'"{name}" is given as --{other} and as --{role}. Choose one.')
 
 
 def _complete(layout: Layout, given: pd.DataFrame, needed: dict[str, list[str]]) -> pd.Index:
@@ -176,21 +195,28 @@ def _complete(layout: Layout, given: pd.DataFrame, needed: dict[str, list[str]])
         if names and (none := ~given[names].any(axis=1)).any():
             layout.skipped.setdefault(f"has no {role}", []).extend(given.index[none])
             given = given[~none]
-    if len(given) < MIN_ROWS:
-        reasons = "".join(f" {note}" for note in layout.notes())
-        raise InputError(
-            f"{layout.path} has {len(given)} usable rows, and a model needs at least "
-            f"{MIN_ROWS}.{reasons}"
-        )
+    if "count" not in needed:
+        _require_rows(layout, len(given))
     return given.index
 
 
+def _require_rows(layout: Layout, rows: float) -> None:
+    if rows < MIN_ROWS:
+        reasons = "".join(f" {note}" for note in layout.notes())
+        raise InputError(
+            f"{layout.path} has {rows:g} usable rows, and a model needs at least "
+            f"{MIN_ROWS}.{reasons}"
+        )
+
+
 def _labels(layout: Layout, raw: pd.DataFrame, name: str) -> Cells:
-    signs = ("-", "--", "–") if raw[name].dtype == TEXT and (raw[name] == "+").any() else ()
+    signs = (
+        ("-", "--", "–") if raw[name].dtype == TEXT and (raw[name].str.strip() == "+").any() else ()
+    )
     return layout.cells(raw, name, signs)
 
 
-def _whole(layout: Layout) -> pd.DataFrame:
+def _specimens(layout: Layout) -> pd.DataFrame:
     most = min(MAX_ROWS, MAX_CELLS // len(layout.names))
     # Titles and the header are lines too.
     if layout.source.length > most + 100:
@@ -201,7 +227,17 @@ def _whole(layout: Layout) -> pd.DataFrame:
     chunks = list(layout.chunks())
     if not chunks:
         raise InputError(f"{layout.path} has a header and no rows.")
-    return pd.concat(chunks)
+    raw = pd.concat(chunks)
+    hidden = sorted(layout.source.markup.hidden & set(raw.index))
+    if hidden and layout.options.skip_hidden:
+        layout.skipped["is hidden"] = hidden
+        return raw.drop(hidden)
+    if hidden and not layout.options.as_is:
+        raise InputError(
+            f"{layout.path} hides {row_list(hidden)}, perhaps by a filter. Give --skip-hidden to "
+            "leave such rows out, or --as-is to use them."
+        )
+    return raw
 
 
 def _counts_rows(series: pd.Series) -> bool:

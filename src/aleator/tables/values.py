@@ -9,6 +9,7 @@ import pyarrow
 from pyarrow import compute
 
 from aleator.errors import InputError
+from aleator.tables.options import ReadOptions
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "nat", "-", "--", "–", "—", "?", ".", "<na>"}
@@ -29,8 +30,12 @@ _TYPED = (
     (rf"^{ABOVE}(.+)$", r"\1", "as that limit"),
     (rf"^{BELOW}(.+)$", r"\1", _HALF),
 )
+_BRACKETED = rf"{_MONEY}? ?\([^()]*\d[^()]*\) ?{_MONEY}?"
 # Not detected, or not determined.
 _ND = r"(?i:n\.?d\.?|n/d|trace|tr\.?)"
+
+_TELLING = r"[.,](?:\d{0,2}|\d{4,})(?:\D|$)|[.,]\d+[.,]|(?:^|\D)0?[.,]|\d{4}[.,]|\d\D\d{3}[.,]"
+_SAMPLE = 2000
 
 
 class Cells(NamedTuple):
@@ -44,6 +49,7 @@ class Cells(NamedTuple):
     name: str
     file: str
     remarks: dict[tuple[str, str], str]
+    options: ReadOptions
 
     @property
     def stored_kind(self) -> str | None:
@@ -150,6 +156,8 @@ def decimal_evidence(columns: Iterable[pd.Series]) -> set[str]:
     """The marks under which some cell is a number and under the other is not."""
     marks: set[str] = set()
     for text in columns:
+        # Which leaves out what has no mark, or one that may stand before thousands.
+        text = text[text.str.contains(_TELLING).fillna(False)].head(_SAMPLE)
         if marks != {"."} or text.str.contains(",", regex=False).any():
             point, comma = _valid(_bare(text)[0])
             marks |= {m for m, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
@@ -166,6 +174,14 @@ def parse_numbers(cells: Cells, mark: str) -> pd.Series:
 
 def _written_numbers(cells: Cells, marks: str) -> pd.Series:
     text, ways = _bare(cells.text)
+    if (bracketed := text.str.fullmatch(_BRACKETED)).any() and not cells.options.brackets:
+        raise cells.error(
+            bracketed,
+            "may be negative, as in accounts, or a value that is marked as doubtful. Give "
+            "--brackets negative or --brackets plain, or delete it.",
+        )
+    if cells.options.brackets == "plain":
+        text = text.mask(bracketed.fillna(False), text.str.replace("[()]", "", regex=True))
     numbers = to_numbers(text, marks[0])
     numbers = numbers.fillna(to_numbers(text, marks[1])) if marks[1:] else numbers
     if (bad := numbers.isna() & text.notna()).any():
@@ -178,7 +194,14 @@ def _written_numbers(cells: Cells, marks: str) -> pd.Series:
         )
     for how, where in ways.items():
         cells.remark(where, how)
-    cells.remark(text.str.endswith("%"), "as shares of 1, so that 12% is 0.12")
+    percent = text.str.contains("%", regex=False)
+    if percent.any() and (bare := ~percent & (numbers != 0)).any() and not cells.options.as_is:
+        raise cells.error(
+            bare,
+            f'has no % sign, and "{text[_first(percent)]}" has. Write it on all values or on none, '
+            "or give --as-is if 12% and 0.12 are the same here.",
+        )
+    cells.remark(percent, "as shares of 1, so that 12% is 0.12")
     return numbers.mask(ways[_HALF] & (numbers > 0), numbers / 2) if ways else numbers
 
 

@@ -1,37 +1,27 @@
-"""One sheet of a workbook: its cells, and which of them are merged."""
+"""One sheet of a workbook: its choice, its size and its cells."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
-from xml.etree.ElementTree import iterparse
+from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineWorkbook
 
 from aleator.errors import InputError, suggestion
+from aleator.tables.markup import Markup, Merged, read_markup
 
 Row = tuple[int, list[str]]
 
 MAX_CELLS, _MAX_UNPACKED, _MAX_SECONDS = 20_000_000, 800_000_000, 50
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-
-
-class Merged(NamedTuple):
-    """Lines count from 1 and columns from 0. Both ends belong to it."""
-
-    top: int
-    left: int
-    bottom: int
-    right: int
 
 
 def read_sheet(
     path: Path, wanted: str | None, earlier: str | None
-) -> tuple[str, list[list[Any]], list[Merged] | None]:
-    """Its name, its rows, and its merged cells if the format tells them.
+) -> tuple[str, list[list[Any]], Markup | None]:
+    """Its name, its rows, and its markup if the format tells that.
 
     The `earlier` sheet is that of a model's training table, and settles a choice among several.
     """
@@ -51,11 +41,12 @@ def read_sheet(
         raise _too_large(path)
     with path.open("rb") as file:
         sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name)
-    ranges = sheet.merged_cell_ranges
-    merged = None if ranges is None else [Merged(a + 1, b, c + 1, d) for (a, b), (c, d) in ranges]
-    if ranges is None and path.suffix.lower() == ".ods":
-        merged = list(_merged_in_ods(path, name))
-    return name, sheet.to_python(skip_empty_area=False), merged
+    cells, markup = sheet.to_python(skip_empty_area=False), read_markup(path, name, row + 1)
+    if markup:
+        ranges = sheet.merged_cell_ranges or ()
+        markup.merged += [Merged(a + 1, b, c + 1, d) for (a, b), (c, d) in ranges]
+        markup.show_in(cells)
+    return name, cells, markup
 
 
 def _too_large(path: Path) -> InputError:
@@ -87,26 +78,6 @@ def _sizes(path: Path, wanted: str | None) -> dict[str, Any]:
             "save it again, without a password."
         )
     return sizes
-
-
-def _merged_in_ods(path: Path, name: str) -> Iterator[Merged]:
-    """Calamine gives these only for Excel's formats."""
-    with ZipFile(path) as archive, archive.open("content.xml") as content:
-        sheet, line, column = None, 1, 0
-        for event, node in iterparse(content, ("start", "end")):
-            tag, own = node.tag.removeprefix(_ODS), node.attrib
-            if event == "start" and tag == "table":
-                sheet, line = own.get(f"{_ODS}name"), 1
-            elif event == "end" and tag == "table-row":
-                line, column = line + int(own.get(f"{_ODS}number-rows-repeated", 1)), 0
-                node.clear()
-            elif event == "end" and tag in ("table-cell", "covered-table-cell"):
-                down, across = (
-                    int(own.get(f"{_ODS}number-{way}-spanned", 1)) for way in ("rows", "columns")
-                )
-                if sheet == name and down * across > 1:
-                    yield Merged(line, column, line + down - 1, column + across - 1)
-                column += int(own.get(f"{_ODS}number-columns-repeated", 1))
 
 
 def filled(rows: Iterable[Row], merged: Iterable[Merged]) -> Iterator[Row]:

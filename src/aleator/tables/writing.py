@@ -10,7 +10,7 @@ from pyarrow import compute
 from aleator.tables.formats import TEXT
 from aleator.tables.values import is_number, plain_numbers
 
-_FORMULA = r"[=+\-@\t\r]"
+_FORMULA = r"(?: *[=+\-@].|[\t\r])"
 _STRING = pyarrow.large_string()
 
 
@@ -19,9 +19,9 @@ def as_text(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells) or pd.api.types.is_datetime64_any_dtype(cells):
         return cells
     cells = cells.astype("string")
-    risky = cells.str.match(_FORMULA).fillna(False) & (cells.str.len() > 1).fillna(False)
+    risky = cells.str.match(f"(?s){_FORMULA}").fillna(False)
     if risky.any():
-        risky &= ~is_number(cells)
+        risky &= ~is_number(cells.str.strip())
     return cells.mask(risky, "'" + cells)
 
 
@@ -36,9 +36,11 @@ def csv_lines(frame: pd.DataFrame, header: bool) -> bytes:
 
 
 def _fields(cells: pd.Series) -> Any:
-    if cells.dtype == float:
+    if cells.dtype.kind == "f":
         text = pyarrow.array(cells).cast(_STRING)
         return compute.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return pyarrow.array(cells).cast(_STRING)
     if cells.dtype == bool:
         return pyarrow.array(np.where(cells, "True", "False"), _STRING)
     if cells.dtype != TEXT or plain_numbers(cells) is None:

@@ -9,9 +9,12 @@ import pandas as pd
 
 from aleator.arrays import Array
 from aleator.data.doubts import doubts
+from aleator.data.misreadings import misreadings
 from aleator.data.settings import TableSettings
 from aleator.data.table import Table
+from aleator.errors import InputError
 from aleator.names import kept_apart, labels_of
+from aleator.observations import units_of
 from aleator.preprocessing.columns import encode, learn_columns
 from aleator.tables.reading import Reading, read_training_table
 
@@ -20,8 +23,11 @@ _TIME_BLOCKS = 10
 
 
 def read(path: Path, settings: TableSettings) -> Reading:
-    roles = settings.model_dump(include={"group", "time", "weight", "censored", "censored_means"})
-    return read_training_table(path, [settings.target, *settings.other_targets], settings, **roles)
+    reading = read_training_table(path, settings, settings)
+    if not settings.as_is and (found := list(misreadings(reading, settings))):
+        remedy = "If the table is right as it stands, give --as-is."
+        raise InputError("\n".join([f"{path} may not mean what it seems to.", *found, remedy]))
+    return reading
 
 
 def groups(reading: Reading) -> Array | None:
@@ -41,6 +47,9 @@ def as_table(reading: Reading) -> Table:
     warnings = list(doubts(reading))
     reading = reading.rows(reading.target.notna())
     columns = learn_columns(reading.inputs)
+    if reading.count is not None:
+        inputs = sum(len(column.input_names()) for column in columns)
+        reading = reading.rows(reading.count.index[units_of(reading.count.to_numpy(), inputs)])
     extras = {
         "line": reading.target.index.to_numpy(),
         "notes": np.array([*reading.notes, *(column.describe() for column in columns)]),

@@ -20,7 +20,8 @@ def fit_command(cell: Cell) -> str:
     words = ["aleator", "fit", str(table.path.absolute())]
     for name in ("target", *(name for name in given if name != "target")):
         for value in given[name] if isinstance(given[name], list | tuple) else [given[name]]:
-            words += [f"--{name.replace('_', '-')}", "tab" if value == "\t" else str(value)]
+            words.append(f"--{name.replace('_', '-')}")
+            words += [] if value is True else ["tab" if value == "\t" else str(value)]
     if table.bounds:
         words += ["--bounds", *("none" if end is None else repr(end) for end in table.bounds)]
     return shlex.join([*words, "--model", model, "--out", f"{table.path.stem}.aleator"])
