@@ -7,8 +7,9 @@ import numpy as np
 
 from aleator.arrays import Array, Arrays
 from aleator.errors import InputError
+from aleator.seeds import subsample
 
-_MIN_MEASURED = 3
+_MIN_MEASURED, _MAX_RECORDED = 3, 2000
 _MAX_UNITS, _MAX_UNIT_CELLS = 1_000_000, 50_000_000
 
 
@@ -26,6 +27,8 @@ class Observations:
         0 for a measured value; 1 if the true value is above `y`, and -1 if it is below.
     original
         The targets before their link, for a model that is fitted behind one.
+    recorded
+        Whether the fit keeps this row, with its held-out prediction. All targets keep the same.
     """
 
     x: Array
@@ -34,6 +37,7 @@ class Observations:
     weights: Array | None = None
     censored: Array | None = None
     original: Array | None = None
+    recorded: Array | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -69,6 +73,19 @@ class Observations:
     def distinct(self) -> Array:
         """The positions of the rows that copy no earlier one."""
         return np.sort(np.unique(self.copies(), return_index=True)[1])
+
+    def sampled(self, most: int, seed: int, purpose: str) -> Self:
+        """At most so many of the rows, in their order."""
+        return self[np.sort(subsample(len(self), most, seed, purpose))]
+
+    def recording(self, turns: Array) -> Self:
+        """With those rows marked as `recorded` whose turn comes first."""
+        return replace(self, recorded=np.argsort(np.argsort(turns)) < _MAX_RECORDED)
+
+    @property
+    def recorded_rows(self) -> Array:
+        """The positions of those that are `recorded`; all, if none are marked."""
+        return np.arange(len(self)) if self.recorded is None else np.flatnonzero(self.recorded)
 
     def with_censoring(self, censored: Array) -> Self:
         if not np.isin(censored, (-1, 0, 1)).all():

@@ -4,6 +4,8 @@ import zlib
 
 import numpy as np
 
+from aleator.arrays import Array
+
 
 def stream(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(purpose.encode())])
@@ -12,3 +14,11 @@ def stream(seed: int, purpose: str) -> np.random.Generator:
 def derive_seed(seed: int, purpose: str) -> int:
     """An integer seed, for libraries that take no NumPy generator."""
     return int(stream(seed, purpose).integers(2**31))
+
+
+def subsample(rows: int | Array, most: int | None, seed: int, purpose: str) -> Array:
+    """At most so many positions, in random order: of `rows` rows, or among the given positions.
+
+    Every k-th row would not do: two rigs that take turns would leave only one of them.
+    """
+    return stream(seed, purpose).permutation(rows)[:most]

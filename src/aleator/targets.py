@@ -17,7 +17,7 @@ from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.observations import Observations
 from aleator.preprocessing.clipping import Clipping
-from aleator.seeds import stream
+from aleator.seeds import stream, subsample
 
 
 class Target(NamedTuple):
@@ -122,7 +122,8 @@ def fit_targets(
         if calibration_fraction:
             rng = stream(seed, "calibration")
             kept, others = hold_out(len(rows), calibration_fraction, rng, rows.groups)
-        sets.append(TrainingSet(rows[kept], seed, None, clipping))
+        turns = subsample(len(table), None, seed, "record")[positions[kept]]
+        sets.append(TrainingSet(rows[kept].recording(turns), seed, None, clipping))
         places.append(positions[kept])
         held.append(rows[others].thinned())
     targets = []

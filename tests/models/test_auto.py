@@ -30,7 +30,7 @@ def test_the_pool_recovers_the_weights_and_spread_of_a_known_mixture():
     rng = np.random.default_rng(0)
     y = np.where(rng.random(4000) < 0.3, -3, 3) + 1.5 * rng.normal(size=4000)
     parts = [Predictive.gaussian(np.full(4000, mean), 1.0) for mean in (-3, 3, 30)]
-    pool = fit_pool(parts, Observations(y[:, None], y))
+    pool = fit_pool(parts, Observations(y[:, None], y), 0)
     np.testing.assert_allclose(pool.weights, [0.3, 0.7, 0], atol=0.025)
     assert pool.spread == pytest.approx(1.5, rel=0.04)
 
@@ -189,7 +189,7 @@ def test_the_blend_averages_errors_away_and_stays_as_sharp_as_that_allows():
     rng = np.random.default_rng(0)
     y = rng.normal(0, 5, 2000)
     parts = [Predictive.gaussian(y + rng.normal(0, s, 2000), s**2) for s in (1.0, 2.0)]
-    blend = fit_blend(parts, Observations(y[:, None], y), 0.0)
+    blend = fit_blend(parts, Observations(y[:, None], y), 0, 0.0)
     # Inverse-variance weights, and the variance that they leave.
     np.testing.assert_allclose(blend.shares, [0.8, 0.2], atol=0.03)
     blended = blend.apply(parts, 0.0)

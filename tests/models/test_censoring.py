@@ -85,7 +85,7 @@ def test_the_noise_shapes_are_the_distributions_that_they_stand_for():
 
 def test_life_regression_and_its_completions_recover_the_hidden_line():
     rows = lives(600)
-    p = life_predictor(fit_life(rows))(np.array([[-1.5, 0], [1.0, 0]]))
+    p = life_predictor(fit_life(rows, 0))(np.array([[-1.5, 0], [1.0, 0]]))
     np.testing.assert_allclose([*p.mean, *p.std], [-1.5, 1, 0.4, 0.4], atol=0.12)
     assert np.std(completed(rows, 0).y - rows.x[:, 0]) == pytest.approx(0.4, rel=0.1)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from aleator.names import canonical, quoted
+from aleator.seeds import subsample
 from aleator.tables.header import SPREAD
 from aleator.tables.reading import Reading
 
@@ -28,7 +29,7 @@ def doubts(reading: Reading) -> Iterator[str]:
                 f'"{name}" has a value in one of each {steps[0]} rows, as merged cells leave it. '
                 "The others count as missing. If they have the same value, fill it in."
             )
-    sample = frame.sample(_MAX_ROWS, random_state=0) if len(frame) > _MAX_ROWS else frame
+    sample = frame.iloc[subsample(len(frame), _MAX_ROWS, 0, "doubts")]
     for target in targets:
         after = list(frame)[list(frame).index(target) + 1 :][:1]
         for name in inputs:

@@ -10,7 +10,7 @@ from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.censoring import levels
 from aleator.distributions.predictive import Predictive
 from aleator.models.fitting import FittedModel, TrainingSet, fit_models
-from aleator.models.folds import make_folds, recording_step
+from aleator.models.folds import make_folds
 from aleator.observations import Observations
 from aleator.preprocessing.clipping import Clipping
 from aleator.seeds import stream
@@ -63,7 +63,7 @@ class Record:
     @classmethod
     def of(cls, fitted: FittedModel, given: TrainingSet, positions: Array) -> Self:
         rows, known = given.training, None
-        some = np.arange(0, len(rows), recording_step(len(rows)))
+        some = rows.recorded_rows
         if own := fitted.held_out(rows):
             some, known = own[0], HeldOut.of(own[1], rows[own[0]])
         fitted = replace(fitted, fit=replace(fitted.fit, held_out=None))

@@ -10,7 +10,6 @@ import numpy as np
 from aleator.arrays import Array, Arrays, nest, unnest
 from aleator.distributions.predictive import Predictive
 from aleator.errors import DivergedError
-from aleator.models.folds import recording_step
 from aleator.models.gaps import merge_draws
 from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.predictors import means
@@ -19,6 +18,7 @@ from aleator.models.standardising import Preprocessing, TrainingSet
 from aleator.models.target_scale import TargetScale
 from aleator.observations import Observations
 from aleator.preprocessing.reference import DRAWS, Reference, sample_reference
+from aleator.seeds import subsample
 
 _CHUNK_ROWS = 2048
 # A model has learned what a gap in an input means if this many training rows have one, and if its
@@ -98,8 +98,8 @@ class FittedModel:
             return None
         piled = np.isin(rows.y, self.scale.piles if self.scale else ())
         body, (some, latent) = np.flatnonzero(~piled), self.fit.held_out
-        step, seen, target = recording_step(len(body)), body[some], self.preprocessing.target
-        unseen = np.setdiff1d(np.concatenate([body[::step], np.flatnonzero(piled)[::step]]), seen)
+        seen, target = body[some], self.preprocessing.target
+        unseen = np.setdiff1d(rows.recorded_rows, seen)
         masses = self._masses(self.preprocessing.apply(rows.x[seen]))
         parts = [self._in_units(latent.affine(float(target.scale), target.centre), masses)]
         parts += [self.predict(rows.x[unseen])] if len(unseen) else []
@@ -153,6 +153,9 @@ def fit_models(model: Model[Any], sets: Sequence[TrainingSet]) -> list[FittedMod
     for given in sets:
         refuse_untaken(model, given.training.arrays())
         step, rows = Preprocessing.learn(given), given.training
+        if rows.recorded is None:
+            rows = rows.recording(subsample(len(rows), None, given.seed, "record"))
+            given = replace(given, training=rows)
         scale = None
         if model.target.target_link != "none" or model.target.target_bounds is not None:
             scale = TargetScale.learn(replace(rows, x=step.apply(rows.x)), model.target, given.seed)
@@ -173,7 +176,7 @@ def fit_models(model: Model[Any], sets: Sequence[TrainingSet]) -> list[FittedMod
 def _learned_gaps(fitted: FittedModel, rows: Observations) -> Array:
     learned = np.isnan(rows.x).sum(axis=0) >= _GAPS_TO_LEARN
     if learned.any() and fitted.fit.state is not None:
-        gappy = rows[np.flatnonzero(np.isnan(rows.x[:, learned]).any(axis=1))[:_CHUNK_ROWS]]
+        gappy = rows[np.isnan(rows.x[:, learned]).any(axis=1)].sampled(_CHUNK_ROWS, 0, "gaps")
         try:
             lower, upper = fitted.predict(gappy.x).interval(0.9)
         except DivergedError:

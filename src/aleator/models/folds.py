@@ -4,13 +4,6 @@ import numpy as np
 
 from aleator.arrays import Array
 
-_MAX_RECORDED = 2000
-
-
-def recording_step(rows: int) -> int:
-    """Held-out predictions are kept for every so many rows."""
-    return -(-rows // _MAX_RECORDED)
-
 
 def _shuffled(rows: int, rng: np.random.Generator, groups: Array | None) -> tuple[Array, Array]:
     """Rows in random order with groups together, and the positions at which a group begins."""

@@ -11,7 +11,7 @@ from aleator.models.classical.forest import export_trees, grow, tree_predictions
 from aleator.models.folds import make_folds
 from aleator.observations import Observations
 from aleator.preprocessing.warping import Warp
-from aleator.seeds import derive_seed, stream
+from aleator.seeds import derive_seed, stream, subsample
 
 _TREES, _LEAVES, _PENALTIES = 100, (1, 8), (0.003, 0.03, 0.3, 3.0, 100.0)
 _MAX_ROWS, _MAX_FEATURES = 10_000, 30
@@ -22,7 +22,7 @@ def fit_piles(rows: Observations, seed: int) -> Arrays:
 
     A blend of the piles' shares, a logistic regression and two forests, weighted out of fold.
     """
-    rows = rows[stream(seed, "pile rows").permutation(len(rows))[:_MAX_ROWS]]
+    rows = rows[subsample(len(rows), _MAX_ROWS, seed, "pile rows")]
     warp = Warp.learn(rows.x)
     rows = replace(rows, x=warp.apply(rows.x))
     classes, groups = int(rows.y.max()) + 1, rows.groups

@@ -8,6 +8,7 @@ import numpy as np
 from aleator.arrays import Array
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Predictor
+from aleator.seeds import subsample
 
 # Fewer rows are always predicted in double precision, whose last digits do not depend on the batch.
 _MANY_ROWS, _PROBES = 2000, 24
@@ -37,7 +38,7 @@ def quickest(double: Predictor, single: Predictor) -> Predictor:
         if len(x) < _MANY_ROWS:
             return double(x)
         furthest = np.argsort(np.abs(x).max(axis=1))[-_PROBES // 3 :]
-        probes = np.concatenate([x[furthest], x[:: len(x) // _PROBES]])
+        probes = np.concatenate([x[furthest], x[subsample(len(x), _PROBES, 0, "probes")]])
         exact, rough = double(probes), single(probes)
         errors = [(rough.loc - exact.loc) / exact.scale, rough.scale / exact.scale - 1]
         agrees = np.abs([*errors, rough.weight - exact.weight]).max() < _TOLERANCE

@@ -80,7 +80,7 @@ class TargetScale:
                 )
         rows = replace(rows, x=Warp.learn(rows.x).apply(rows.x))
         if settings.target_link == "infer":
-            link = choose_censored_link(rows, low, high)
+            link = choose_censored_link(rows, low, high, seed)
         else:
             link = named_link(settings.target_link, rows.y, low, high)
         if not link.anchors and np.isinf([low, high]).all():

@@ -54,7 +54,7 @@ def _exclusive(x: Array, marks: Array) -> Iterator[Array]:
     """Runs of indicators of which no row has two. A filled gap is an indicator's third value."""
     starts, taken = [], np.ones(len(x), bool)
     for index, (column, mark) in enumerate(zip(x.T, marks.T, strict=True)):
-        is_indicator = len(np.unique(column[:2000])) <= 3
+        is_indicator = len(np.unique(column)) <= 3
         if not is_indicator or (taken & mark).any():
             starts.append(index)
             taken = np.full(len(x), not is_indicator)

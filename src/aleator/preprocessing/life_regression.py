@@ -36,9 +36,9 @@ _NODES, _NODE_WEIGHTS = np.array([-(3**0.5), 0, 3**0.5]), np.array([1, 4, 1]) / 
 _STEP = 1e-3
 
 
-def fit_life(rows: Observations) -> Arrays:
+def fit_life(rows: Observations, seed: int) -> Arrays:
     """`rows.x` is standardised. The state's `evidence` is that of the targets in their units."""
-    rows = rows[:: -(-len(rows) // _MAX_ROWS)]
+    rows = rows.sampled(_MAX_ROWS, seed, "life rows")
     target, seen = Scaling.standard(rows.y), np.array([rows.x.min(axis=0), rows.x.max(axis=0)])
     rows, inputs = replace(rows, y=target.apply(rows.y)), rows.x.shape[1]
     location, scale = _terms(rows.x, seen)
@@ -94,7 +94,7 @@ def completed(rows: Observations, seed: int) -> Observations:
     if rows.censored is None:
         return rows
     hidden, y = np.flatnonzero(rows.censored), rows.y.copy()
-    predict, draws = life_predictor(fit_life(rows)), stream(seed, "completion").random(len(y))
+    predict, draws = life_predictor(fit_life(rows, seed)), stream(seed, "completion").random(len(y))
     for some in np.array_split(hidden, -(-len(hidden) // _MAX_ROWS)) if len(hidden) else ():
         predictive = predict(rows.x[some])
         low, high = levels(predictive, y[some], rows.censored[some])

@@ -16,7 +16,7 @@ from aleator.observations import Observations
 from aleator.preprocessing.life_regression import fit_life
 from aleator.preprocessing.outliers import is_two_sided, wild_targets
 from aleator.preprocessing.warping import Warp
-from aleator.seeds import derive_seed, stream
+from aleator.seeds import derive_seed, subsample
 
 _MIN_ROWS, _MAX_ROWS, _TREES = 20, 600, 60
 _NOISES = 10.0 ** np.arange(-5, 1.6, 0.5)
@@ -50,7 +50,7 @@ def choose_link(x: Array, y: Array, low: float, high: float, seed: int) -> Link:
     """`x` is standardised."""
     straight = Link.of(low=low, high=high)
     distinct = np.sort(np.unique(np.column_stack([x, y]), axis=0, return_index=True)[1])
-    sample = stream(seed, "link rows").permutation(distinct)[:_MAX_ROWS]
+    sample = subsample(distinct, _MAX_ROWS, seed, "link rows")
     if len(sample) < _MIN_ROWS or len(np.unique(y[sample])) < 5:
         return straight
     inputs, target = Warp.learn(x[sample]).apply(x[sample]), y[sample]
@@ -69,7 +69,7 @@ def choose_link(x: Array, y: Array, low: float, high: float, seed: int) -> Link:
     return links[best] if sure > _MIN_GAIN else straight
 
 
-def choose_censored_link(rows: Observations, low: float, high: float) -> Link:
+def choose_censored_link(rows: Observations, low: float, high: float, seed: int) -> Link:
     """A logarithm or none, by the evidence of life regressions. `rows.x` is standardised.
 
     The hidden tail cannot tell finer links apart. Lives and concentrations are mostly logarithmic.
@@ -81,10 +81,10 @@ def choose_censored_link(rows: Observations, low: float, high: float) -> Link:
     # Detection limits hide values that are far below any that was seen.
     width = (rows.y.min() - least) / (1e4 if (rows.sides < 0).any() else 100)
     bent = Link.of(least, high if np.isfinite(low) else np.inf, width, least, high)
-    rows = rows[:: -(-len(rows) // _MAX_ROWS)]
+    rows = rows.sampled(_MAX_ROWS, seed, "link rows")
     measured = rows.counts * (rows.sides == 0)
-    gain = measured @ np.log(bent.slope(rows.y)) - fit_life(rows)["evidence"][0]
-    gain += fit_life(replace(rows, y=bent.forward(rows.y)))["evidence"][0]
+    gain = measured @ np.log(bent.slope(rows.y)) - fit_life(rows, seed)["evidence"][0]
+    gain += fit_life(replace(rows, y=bent.forward(rows.y)), seed)["evidence"][0]
     return bent if gain > -_LOG_ODDS else straight
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from aleator.arrays import Array
 from aleator.errors import InputError
 from aleator.preprocessing.scaling import Scaling
-from aleator.seeds import derive_seed, stream
+from aleator.seeds import derive_seed, stream, subsample
 
 Method = Literal["neighbours", "kmeans"]
 
@@ -94,7 +94,7 @@ def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
 
 
 def _neighbour_moments(points: Array, y: Array, size: int, seed: int) -> tuple[Array, Array]:
-    centres = points[stream(seed, "groups").permutation(len(points))[:_MAX_GROUPS]]
+    centres = points[subsample(len(points), _MAX_GROUPS, seed, "groups")]
     # Both imports are slow, and a job needs one of them at most.
     if points.shape[1] <= _MAX_TREE_INPUTS:
         from scipy.spatial import KDTree
@@ -111,7 +111,7 @@ def _neighbour_moments(points: Array, y: Array, size: int, seed: int) -> tuple[A
 def _kmeans_moments(points: Array, y: Array, size: int, seed: int) -> tuple[Array, Array]:
     from sklearn.cluster import KMeans
 
-    rows = stream(seed, "groups").permutation(len(points))[: 2 * _MAX_GROUPS]
+    rows = subsample(len(points), 2 * _MAX_GROUPS, seed, "groups")
     points, y = points[rows], y[rows]
     clusters = KMeans(
         len(points) // size,

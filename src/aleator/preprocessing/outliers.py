@@ -5,6 +5,7 @@ import numpy as np
 from aleator.arrays import Array
 from aleator.preprocessing.limits import Limits
 from aleator.preprocessing.scaling import Scaling
+from aleator.seeds import subsample
 
 # The 10 % and 90 % points of a standard Gaussian are this far apart.
 _DECILE_RANGE = 2.563
@@ -62,7 +63,7 @@ def is_two_sided(errors: Array, least: int) -> bool:
     return bool(min((errors > 0).sum(), (errors < 0).sum()) >= max(least, 0.15 * len(errors)))
 
 
-def within_tail(x: Array, y: Array, suspects: Array) -> Array:
+def within_tail(x: Array, y: Array, suspects: Array, seed: int) -> Array:
     """Which of the suspects are data: rare events that the inputs foretell, or the end of a tail.
 
     `y` is behind its link, if it has one. Noise that is wild both ways is no tail.
@@ -70,7 +71,7 @@ def within_tail(x: Array, y: Array, suspects: Array) -> Array:
     from scipy.stats import binom
     from sklearn.neighbors import NearestNeighbors
 
-    count, sample = suspects.sum(), np.arange(len(y))[:: -(-len(y) // 5000)]
+    count, sample = suspects.sum(), subsample(len(y), 5000, seed, "tail rows")
     search = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1).fit(x)
     near = search.kneighbors(x[suspects], return_distance=False)[:, 1:]
     copies = (x[near] == x[suspects][:, None]).all(axis=2) & (y[near] == y[suspects, None])

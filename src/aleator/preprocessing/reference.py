@@ -6,7 +6,7 @@ import numpy as np
 
 from aleator.arrays import Array
 from aleator.preprocessing.scaling import Scaling
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 DRAWS = 32
 _MAX_ROWS, _FOLDS, _NEIGHBOURS = 1000, 5, 96
@@ -15,7 +15,7 @@ _FALSE_ALARMS = 0.01
 
 
 def sample_reference(x: Array, seed: int) -> Array:
-    return x[stream(seed, "reference").permutation(len(x))[:_MAX_ROWS]]
+    return x[subsample(len(x), _MAX_ROWS, seed, "reference")]
 
 
 class Reference:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
+from aleator.seeds import subsample
 from aleator.tables import dates, values
 from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout
@@ -18,7 +20,7 @@ def kind_of(cells: Cells, date_format: str | None) -> str:
     filled = cells.text.dropna()
     if filled.empty or cells.stored_kind:
         return "empty" if filled.empty else str(cells.stored_kind)
-    sample = filled.iloc[:: max(1, len(filled) // _SAMPLE)]
+    sample = filled.iloc[np.sort(subsample(len(filled), _SAMPLE, 0, "kind"))]
     if values.is_number(sample).all():
         return "number"
     if len(sample) < len(filled):  # with the rare values, such as those above a detection limit

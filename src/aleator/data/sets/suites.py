@@ -15,7 +15,7 @@ from aleator.data.settings import OpenmlSettings, SuiteSettings
 from aleator.data.table import Table
 from aleator.errors import InputError
 from aleator.preprocessing.columns import encode, learn_columns
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 Splits = Iterable[tuple[Array, Array]]
 
@@ -97,6 +97,6 @@ def _table(
             )
         roles.append(np.zeros(len(y), dtype=np.int8))
         roles[-1][training], roles[-1][test] = 1, 2
-    kept = np.sort(stream(0, "suite rows").permutation(len(y))[:max_rows])
+    kept = np.sort(subsample(len(y), max_rows, 0, "suite rows"))
     extras = {"roles": np.array(roles)[:, kept]} if roles else {}
     return replace(table, x=table.x[kept], y=y[kept], extras=extras)

@@ -17,7 +17,6 @@ from aleator.models.ensembles.fold_ensemble import CrossFit, folds_of
 from aleator.models.ensembles.parts import PARTS
 from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.ensembles.pooling import fit_pool, mix
-from aleator.models.folds import recording_step
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.predictors import WithMeans, means
 from aleator.models.settings import AutoSettings
@@ -26,6 +25,7 @@ from aleator.preprocessing.labels import LabelEffects
 from aleator.preprocessing.outliers import resolution, wild_targets, within_tail
 from aleator.preprocessing.scaling import Scaling
 from aleator.preprocessing.warping import Warp
+from aleator.seeds import subsample
 from aleator.training.devices import device_name
 
 # A part that explains less of the rows only blurs the others' mean and spread.
@@ -57,7 +57,9 @@ class _Trial:
 
     def add(self, name: str, result: CrossFit) -> None:
         if result.held_out and result.held_out.is_finite():
-            some = slice(None, None, -(-len(self.rows.plain.y) // _SCORED_ROWS))
+            some = np.sort(
+                subsample(len(self.rows.plain.y), _SCORED_ROWS, self.rows.plain.seed, "scored")
+            )
             rows = self.rows.plain.training[some]
             self.fits[name], self.held[name] = result.fit, result.held_out
             self.scores[name] = _score(result.held_out[some], rows) + 1e-300
@@ -139,7 +141,7 @@ class Auto(Model[AutoSettings]):
 
     def _prepare(self, task: Task) -> _Prepared:
         warp = Warp.learn(task.x) if self.settings.warp else Warp.none(task.x.shape[1])
-        wild = self._wild(warp.apply(task.x), task.training)
+        wild = self._wild(warp.apply(task.x), task.training, task.seed)
         kept = np.flatnonzero(~wild)
         plain = task.split(kept, kept[:0], task.seed)
         target = Scaling.standard(plain.y, plain.training.weights)
@@ -153,14 +155,14 @@ class Auto(Model[AutoSettings]):
         rows = Screened(plain, plain.changed(x=warp.apply(plain.x)), int(wild.sum()))
         return _Prepared(rows, warp, target, labels, kept)
 
-    def _wild(self, x: Array, rows: Observations) -> Array:
+    def _wild(self, x: Array, rows: Observations, seed: int) -> Array:
         if not self.settings.screen or rows.censored is not None:
             return np.zeros(len(rows), bool)
         wild = wild_targets(x, rows.y)
         if rows.original is not None:
             wild |= wild_targets(x, rows.original)
         if self.settings.spare_tails and wild.any():
-            wild &= ~within_tail(x, rows.y, wild)
+            wild &= ~within_tail(x, rows.y, wild, seed)
         return wild
 
     def _blend(self, prepared: _Prepared, trial: _Trial) -> Fit:
@@ -178,7 +180,7 @@ class Auto(Model[AutoSettings]):
         for name in names:
             state |= nest(name, trial.fits[name].state or {})
         state |= {"floor": np.array(floor), "set_aside": np.array(prepared.rows.set_aside)}
-        some = prepared.kept % recording_step(len(rows) + prepared.rows.set_aside) == 0
+        some = rows.recorded_rows
         held = _blended(state, names, [trial.held[name][some] for name in names])
         parameters = sum(trial.fits[name].parameters for name in names)
         return Fit(state, parameters, held_out=(prepared.kept[some], held))
@@ -188,23 +190,29 @@ class Auto(Model[AutoSettings]):
         blend = even_blend(len(names))
         if self.settings.weights == "fitted":
             names = [name for name in names if trial.scores[name] <= _HOPELESS * best]
-            blend = fit_blend([trial.held[name] for name in names], rows, floor)
+            blend = fit_blend(
+                [trial.held[name] for name in names], rows, trial.rows.plain.seed, floor
+            )
             useful = np.maximum(blend.leads, blend.weights) >= _MIN_SHARE
             if not useful.all():
                 names = list(compress(names, useful))
-                blend = fit_blend([trial.held[name] for name in names], rows, floor)
+                blend = fit_blend(
+                    [trial.held[name] for name in names], rows, trial.rows.plain.seed, floor
+                )
         spreads = blend.spreads if self.settings.calibrate else np.ones(len(names))
         state = _by_part(names, lead=blend.leads, weight=blend.weights, widen=spreads)
         return state | {"kept": blend.kept, "spread": np.array(blend.weights @ spreads)}
 
     def _mixture(self, trial: _Trial, rows: Observations, floor: float) -> Arrays:
         names = list(trial.held)
-        pool = fit_pool(list(trial.held.values()), rows, floor)
+        pool = fit_pool(list(trial.held.values()), rows, trial.rows.plain.seed, floor)
         if self.settings.weights == "equal":
             pool = pool._replace(weights=np.full(len(names), 1 / len(names)))
         elif (pool.shares < _MIN_SHARE).any():
             names = list(compress(names, pool.shares >= _MIN_SHARE))
-            pool = fit_pool([trial.held[name] for name in names], rows, floor)
+            pool = fit_pool(
+                [trial.held[name] for name in names], rows, trial.rows.plain.seed, floor
+            )
         spread = pool.spread if self.settings.calibrate else 1.0
         return _by_part(names, weight=pool.weights) | {"spread": np.array(spread)}
 

@@ -18,6 +18,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.models.ensembles.pooling import mix
 from aleator.models.likelihoods import gaussian_nll, mixture_crps, student_nll
 from aleator.observations import Observations
+from aleator.seeds import subsample
 from aleator.training.backend import (
     Tensor,
     torch,
@@ -60,12 +61,14 @@ def even_blend(count: int) -> Blend:
     return Blend(np.full(count, 1 / count), np.full(count, 1 / count), np.ones(count), np.ones(()))
 
 
-def fit_blend(parts: Sequence[Predictive], observed: Observations, floor: float) -> Blend:
+def fit_blend(
+    parts: Sequence[Predictive], observed: Observations, seed: int, floor: float
+) -> Blend:
     """Minimise the sum of the NLL and of the logarithm of the CRPS, on one member for each part.
 
     With censored rows there is no CRPS.
     """
-    rows = slice(None, None, -(-len(observed) // _MAX_ROWS))
+    rows = np.sort(subsample(len(observed), _MAX_ROWS, seed, "blend"))
     parts, observed, count = [part[rows] for part in parts], observed[rows], len(parts)
     means = np.array([part.mean for part in parts])
     owner = np.repeat(np.arange(count), [part.loc[0].size for part in parts])

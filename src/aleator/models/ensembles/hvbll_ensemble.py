@@ -8,7 +8,6 @@ import numpy as np
 from aleator.arrays import Arrays, nest, unnest
 from aleator.models.ensembles.fold_ensemble import CrossFit, cross_fit
 from aleator.models.ensembles.pooling import fit_pool
-from aleator.models.folds import recording_step
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.settings import EnsembleSettings
@@ -41,9 +40,11 @@ class HvbllEnsemble(Model[EnsembleSettings]):
         if result.fit.state is None or result.held_out is None:
             return result.fit
         spread = (
-            fit_pool([result.held_out], task.training).spread if self.settings.calibrate else 1.0
+            fit_pool([result.held_out], task.training, task.seed).spread
+            if self.settings.calibrate
+            else 1.0
         )
         state = nest("networks", result.fit.state) | nest("warp", warp._asdict())
-        some = np.arange(0, len(task.y), recording_step(len(task.y)))
+        some = task.training.recorded_rows
         held_out = some, result.held_out[some].widened(spread)
         return replace(result.fit, state=state | {"spread": np.array(spread)}, held_out=held_out)

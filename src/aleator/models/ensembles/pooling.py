@@ -11,6 +11,7 @@ from aleator.arrays import Array
 from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
 from aleator.observations import Observations
+from aleator.seeds import subsample
 
 # Each part starts with this many rows to its credit, which keeps few rows from deciding all.
 _PRIOR_ROWS = 2.0
@@ -25,9 +26,11 @@ class Pool(NamedTuple):
     shares: Array
 
 
-def fit_pool(parts: Sequence[Predictive], observed: Observations, floor: float = 0.0) -> Pool:
+def fit_pool(
+    parts: Sequence[Predictive], observed: Observations, seed: int, floor: float = 0.0
+) -> Pool:
     """Maximise the mixture's log score. No component is taken to be narrower than `floor`."""
-    rows = slice(None, None, -(-len(observed) // _MAX_ROWS))
+    rows = np.sort(subsample(len(observed), _MAX_ROWS, seed, "blend"))
     parts, observed = [part[rows] for part in parts], observed[rows]
     counts = observed.counts
 

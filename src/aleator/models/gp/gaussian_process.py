@@ -15,7 +15,7 @@ from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
 from aleator.observations import Observations
-from aleator.seeds import stream
+from aleator.seeds import subsample
 from aleator.training.backend import (
     Tensor,
     torch,
@@ -56,7 +56,7 @@ class GaussianProcess(SequentialModel[G]):
                 f"rows, and got {rows:,}, which need {8e-9 * rows**2:.1f} GB. "
                 "Use fewer rows or another model, or raise its max_rows setting."
             )
-        sample = stream(task.seed, "gp").permutation(rows)[: self.settings.hyperparameter_rows]
+        sample = subsample(rows, self.settings.hyperparameter_rows, task.seed, "gp")
         x, y = torch.tensor(task.x[sample]), torch.tensor(task.y[sample])
         weights = (
             None if task.training.weights is None else torch.tensor(task.training.counts[sample])

@@ -8,7 +8,7 @@ from aleator.models.gp.exact_gp import ExactGp
 from aleator.models.settings import ExactGpSettings
 from aleator.models.standardising import Preprocessing, TrainingSet
 from aleator.observations import Observations
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 _MAX_ROWS = 800
 # A lengthscale for each input needs about this many rows for each, or it fits the noise.
@@ -21,7 +21,7 @@ def noise_term(x: Array, y: Array, seed: int) -> float:
     Among rows that are all far apart, an RBF kernel cannot tell its own variance from noise. It
     then has no more evidence than the simpler kernels, which call all of it noise.
     """
-    sample = stream(seed, "noise rows").permutation(len(x))[:_MAX_ROWS]
+    sample = subsample(len(x), _MAX_ROWS, seed, "noise rows")
     rows = TrainingSet(Observations(x, y)[sample], seed)
     task = Preprocessing.learn(rows).task(rows)
     count, inputs = task.x.shape

@@ -13,6 +13,7 @@ from aleator.preprocessing.columns import Column, positions
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, finding, listing, percent
 from aleator.report.page.tables import table
+from aleator.seeds import subsample
 
 _MAX_BARS, _MAX_PANELS, _MAX_POINTS = 15, 8, 2000
 # An input is named as a driver from this share on.
@@ -49,7 +50,7 @@ def drivers(fitted: FittedModel, columns: Sequence[Column], target: str) -> Iter
 
 def against_measured(held: pd.DataFrame, target: str) -> Block:
     """`held` has the columns y, censored, median, lower and upper."""
-    held = held.sample(min(len(held), _MAX_POINTS), random_state=0)
+    held = held.iloc[subsample(len(held), _MAX_POINTS, 0, "points")]
     drawing, (ax,) = theme.panels(1, height=4)
     ax.vlines(held["y"], held["lower"], held["upper"], theme.PALETTE[5], linewidth=0.7, alpha=0.5)
     kinds = {

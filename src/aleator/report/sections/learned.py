@@ -17,7 +17,7 @@ from aleator.report.page.blocks import Block, counted, finding, note
 from aleator.report.results import StudyResults
 from aleator.report.sections.explanation import against_measured, drivers
 from aleator.report.sections.own_table import best_label, full_size
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 _MAX_ROWS = 2000
 
@@ -27,7 +27,7 @@ def learned(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     key = scores.loc[scores["label"] == best_label(results), "key"].iloc[0]
     data, cell = results.table(key), results.cell(key)
     yield against_measured(held, data.target)
-    some = stream(0, "explanation").permutation(len(data.y))[:_MAX_ROWS]
+    some = subsample(len(data.y), _MAX_ROWS, 0, "explanation")
     rows = Observations(data.x, data.y, data.extras.get("group"), None, data.extras.get("censored"))
     rows = rows[some].weighted(data.extras.get("weight", np.ones(len(data.y)))[some])
     given = TrainingSet(rows, 0, None, cell.clipping)

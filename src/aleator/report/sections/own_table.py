@@ -17,6 +17,7 @@ from aleator.report.results import StudyResults
 from aleator.report.sections import noise_pattern
 from aleator.report.sections.answer import recommendation
 from aleator.report.sections.command import fit_command
+from aleator.seeds import subsample
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
 
@@ -137,7 +138,7 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
             "No input shows a clear trend in the noise.",
             f"The typical error is {size.median():.3g}.",
         )
-    shown = held.sample(min(len(held), _MAX_POINTS), random_state=0)
+    shown = held.iloc[subsample(len(held), _MAX_POINTS, 0, "points")]
     drawing, axes = theme.panels(1 + len(order[: _MAX_PANELS - 1]), sharey=True)
     across = [
         shown["median"].rename(f"predicted {data.target}"),

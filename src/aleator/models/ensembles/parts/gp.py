@@ -12,7 +12,7 @@ from aleator.models.gp.gaussian_process import known_rows
 from aleator.models.gp.gp_matern import GpMatern
 from aleator.models.interface import Predictor
 from aleator.models.settings import GaussianProcessSettings
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 _GP = GaussianProcessSettings(hyperparameter_rows=800, iterations=50, max_rows=10**6)
 # With fewer rows for each lengthscale, those have fitted the rows that a fold holds out.
@@ -48,8 +48,7 @@ class Gp(Part):
         plain, warped = rows.plain, rows.warped
         gp = GpMatern(_GP if plain.x.shape[1] <= 50 else _GP.model_copy(update={"iterations": 15}))
         # Copies of a row would have it believe that there is no noise.
-        known = stream(plain.seed, "gp rows").permutation(plain.training.distinct())
-        known = known[: self.settings.gp_rows]
+        known = subsample(plain.training.distinct(), self.settings.gp_rows, plain.seed, "gp rows")
         choices = [plain] if np.allclose(plain.x, warped.x) else [plain, warped]
         fits = [gp.fit_one(task.split(known, known[:0], task.seed)) for task in choices]
         best = int(np.argmin([fit.curve[-1, 1] for fit in fits]))

@@ -27,8 +27,10 @@ class Life(Part):
     def _cross_fit(self, task: Task) -> CrossFit:
         folds, rows = folds_of(task, self.settings.folds), task.training
         held = [
-            life_predictor(fit_life(rows[np.setdiff1d(np.arange(len(rows)), fold)]))(rows.x[fold])
+            life_predictor(fit_life(rows[np.setdiff1d(np.arange(len(rows)), fold)], task.seed))(
+                rows.x[fold]
+            )
             for fold in folds
         ]
-        state = fit_life(rows)
+        state = fit_life(rows, task.seed)
         return CrossFit(Fit(state, state["mean"].size), in_row_order(held, folds))

@@ -11,7 +11,7 @@ from aleator.models.ensembles.parts.part import Part, Screened
 from aleator.models.gp.multiscale import MultiscaleGp, known_rows
 from aleator.models.interface import Predictor, Task
 from aleator.models.settings import MultiscaleGpSettings
-from aleator.seeds import stream
+from aleator.seeds import subsample
 
 # By effort: Adam's steps, the rows in each, and how many times `gp_rows` are conditioned on.
 _BUDGET = {"quick": (35, 300, 0.6), "normal": (80, 650, 1.2), "best": (160, 900, 2.4)}
@@ -42,8 +42,7 @@ class Multiscale(Part):
         return MultiscaleGp(MultiscaleGpSettings(**budget, max_rows=_MAX_LEARNED_FROM))
 
     def _cross_fit(self, task: Task) -> CrossFit:
-        order = stream(task.seed, "gp rows").permutation(task.training.distinct())
-        order = order[:_MAX_LEARNED_FROM]
+        order = subsample(task.training.distinct(), _MAX_LEARNED_FROM, task.seed, "gp rows")
         known = order[: round(self.settings.gp_rows * _BUDGET[self.settings.effort][2])]
 
         def knowing(state: Arrays | None, rows: Array) -> Arrays:
