@@ -1,10 +1,18 @@
 """Which edits reach a key."""
 
 import shutil
+import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from aleator.locations import PACKAGE
+from aleator.models.ensembles.parts import CHOICES
+from aleator.models.fitting import TrainingSet, fit_models
+from aleator.models.registry import MODELS, build
+from aleator.models.settings import GaussianProcessSettings
+from aleator.observations import Observations
 from aleator.study import keys, plan
 from aleator.study.cells import method_code
 from aleator.study.config_files import parse_config
@@ -66,3 +74,46 @@ def test_an_edit_in_a_folder_of_the_report_runs_the_notebooks_again(edit, file):
     before = notebook()
     edit(f"report/{file}")
     assert notebook() != before
+
+
+# Errors, the table of names and the choice of a device change no number. Settings count by value.
+HARMLESS = keys.NOT_IN_KEYS - {"aleator.distributions.crps"}
+TINY = {"epochs": 2, "iterations": 2, "trees": 3, "iterates": 2, "effort": "quick", "folds": 2}
+TINY |= {"parts": CHOICES, "skip_parts": False, "target_link": "log"}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_key_covers_the_code_and_the_defaults_that_a_fit_really_uses(name, monkeypatch):
+    entry, ran, built, hashed = MODELS[name], set(), set(), set()
+    model = build(name, {k: v for k, v in TINY.items() if k in entry.settings.model_fields})
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 2))
+    x[:12, 0] = np.nan
+
+    def watch(frame, event, _):
+        ran.add(frame.f_globals.get("__name__", ""))
+        if frame.f_code.co_name == "_refuse_unknown_keys":
+            built.add(frame.f_locals["cls"])
+
+    sys.settrace(watch)
+    try:
+        (fitted,) = fit_models(model, [TrainingSet(Observations(x, rng.lognormal(size=40)), 0)])
+        fitted.predict(x)
+    finally:
+        sys.settrace(None)
+    read = keys.our_module
+    monkeypatch.setattr(keys, "our_module", lambda module: hashed.add(module) or read(module))
+    method_code(name)
+    assert entry.module in ran
+    assert {module for module in ran if module.startswith("aleator.")} <= hashed | HARMLESS
+    assert built <= set(entry.inner)
+
+
+def test_the_default_of_a_model_inside_another_is_in_its_key(monkeypatch):
+    class Other(GaussianProcessSettings):
+        iterations: int = 7
+
+    before = method_code("auto")
+    inner = (Other, *MODELS["auto"].inner[1:])
+    monkeypatch.setitem(MODELS, "auto", replace(MODELS["auto"], inner=inner))
+    assert method_code("auto") != before

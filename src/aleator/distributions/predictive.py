@@ -10,7 +10,6 @@ from scipy.special import logsumexp
 
 from aleator.arrays import Array, Arrays
 from aleator.distributions import components
-from aleator.distributions.crps import mixture_crps
 from aleator.distributions.link import Link
 from aleator.distributions.linked import Linked
 from aleator.distributions.quantiles import mixture_quantile
@@ -185,6 +184,8 @@ class Predictive:
 
     def crps(self, y: ArrayLike) -> Array:
         """The continuous ranked probability score; lower is better."""
+        from aleator.distributions.crps import mixture_crps  # which few fits need
+
         return self._in_chunks(mixture_crps, Linked.crps, self._per_row(y))
 
     def quantile(self, probability: ArrayLike) -> Array:

@@ -17,12 +17,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
-    """`takes` names the optional fields of `Observations` that the model heeds, and "gpu"."""
+    """`takes` names the optional fields of `Observations` that the model heeds, and "gpu".
+
+    Two fields tell a cell's key what imports cannot: `inner` has the settings of the models that
+    this one builds with their defaults, and `scoring` the modules of scores that steer its fit.
+    """
 
     path: str
     settings: type[s.Settings]
     takes: frozenset[str] = frozenset()
     package: str = ""
+    inner: tuple[type[s.Settings], ...] = ()
+    scoring: tuple[str, ...] = ()
 
     @property
     def module(self) -> str:
@@ -39,7 +45,13 @@ _GP = _CPU | {"censored"}
 _CENSORING = _GPU | _GP
 
 MODELS = {
-    "auto": Entry("aleator.models.ensembles.auto:Auto", s.AutoSettings, _CENSORING),
+    "auto": Entry(
+        "aleator.models.ensembles.auto:Auto",
+        s.AutoSettings,
+        _CENSORING,
+        inner=(s.GaussianProcessSettings, s.MultiscaleGpSettings, s.NetworkSettings, s.MdnSettings),
+        scoring=("aleator.distributions.crps",),
+    ),
     "hvbll_ensemble": Entry(
         "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
     ),
@@ -84,7 +96,12 @@ MODELS = {
     "extra_trees": Entry(
         "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU
     ),
-    "helped": Entry("aleator.models.helped:Helped", s.HelpedSettings, _CPU),
+    "helped": Entry(
+        "aleator.models.helped:Helped",
+        s.HelpedSettings,
+        _CPU,
+        inner=(s.GaussianProcessSettings, s.ExtraTreesSettings, s.DviSettings),
+    ),
 }
 
 # Other libraries' models. They cannot be saved, and each needs the extra of its own name.

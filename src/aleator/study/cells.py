@@ -22,7 +22,9 @@ def variant_code() -> str:
 
 
 def method_code(model: str) -> str:
-    ours = code_digest(entry(model).module, "aleator.study.predictions")
+    known = entry(model)
+    defaults = [settings().model_dump(mode="json") for settings in known.inner]
+    ours = digest(code_digest(known.module, *known.scoring, "aleator.study.predictions"), defaults)
     return ours if not is_own(model) else digest(ours, external_digest(*locate(model)[:2]))
 
 

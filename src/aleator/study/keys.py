@@ -19,13 +19,13 @@ from aleator.files import sha256, write_text
 from aleator.locations import PACKAGE
 from aleator.moved import CONTENTS, current_name
 
-# Modules that cannot change a stored prediction. Settings count by their values instead.
+# Modules that cannot change a stored prediction. Settings count by their values instead, and a
+# model whose fit needs one of these names it in its `Entry`.
 NOT_IN_KEYS = frozenset(
     {
         "aleator.data.catalogue",
         "aleator.data.settings",
         "aleator.distributions.crps",
-        "aleator.distributions.quantiles",
         "aleator.errors",
         "aleator.files",
         "aleator.models.importing",
@@ -55,7 +55,7 @@ Node = tuple[str, Iterable[str]] | None
 
 def code_digest(*modules: str, skip: frozenset[str] = NOT_IN_KEYS) -> str:
     """A hash of these modules and of all of Aleator that they import, as it is on disk now."""
-    return closure(modules, lambda name: None if name in skip else our_module(name))
+    return closure(modules, lambda name: None if name in skip - {*modules} else our_module(name))
 
 
 def our_module(name: str) -> Node:
