@@ -191,3 +191,12 @@ def test_sparse_input_is_refused_with_the_remedy():
         Regressor("constant").fit(sparse.csr_array(np.eye(120)), Y)
     with pytest.raises(TypeError, match="toarray"):
         Regressor("constant").fit(X, Y).predict(sparse.csr_array(np.eye(5)))
+
+
+def test_a_saved_model_has_the_parameters_of_its_fit_and_not_later_ones(tmp_path):
+    x = np.random.default_rng(0).normal(size=(40, 1))
+    model = aleator.Regressor("bayesian_ridge", limit=0.1, clip="target").fit(x, x[:, 0] ** 3)
+    model.set_params(limit=0.3, clip="both", random_state=5).save(tmp_path / "m")
+    loaded = aleator.load(tmp_path / "m")
+    assert (loaded.limit, loaded.clip, loaded.random_state) == (0.1, "target", 0)
+    np.testing.assert_array_equal(loaded.tolerance_bound(x), model.tolerance_bound(x))

@@ -180,6 +180,14 @@ class Regressor(RegressorMixin, BaseEstimator):
         if len(targets) > 1:
             correlation = error_correlation([target.record for target in targets])
         self._keep(self.model, columns, targets, correlation)
+        self.parameters_ = {
+            "limit": float(self.limit),
+            "clip": self.clip,
+            "calibration_fraction": float(self.calibration_fraction),
+            "random_state": int(self.random_state)
+            if isinstance(self.random_state, Integral)
+            else None,
+        }
         return self
 
     def predict_distribution(self, X: ArrayLike) -> Any:
@@ -307,7 +315,6 @@ class Regressor(RegressorMixin, BaseEstimator):
         arrays = self.targets_[0].arrays() | {"correlation": self.correlation_}
         for number, target in enumerate(self.targets_[1:], 1):
             arrays |= nest(f"target{number}", target.arrays())
-        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
         names = getattr(self, "feature_names_in_", None)
         description = {
             "version": __version__,
@@ -315,10 +322,7 @@ class Regressor(RegressorMixin, BaseEstimator):
                 "model": self.name_,
                 # All of them, so that a later change of defaults does not reach this model.
                 "settings": self.fitted_.model.settings.model_dump(mode="json"),
-                "limit": float(self.limit),
-                "clip": self.clip,
-                "calibration_fraction": float(self.calibration_fraction),
-                "random_state": seed,
+                **self.parameters_,
             },
             "targets": [target.name for target in self.targets_],
             "reading": self.reading_,
@@ -483,6 +487,7 @@ def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Reg
     ]
     columns = description["columns"] and [Column(**each) for each in description["columns"]]
     regressor._keep(name, columns, targets, arrays["correlation"])
+    regressor.parameters_ = {k: v for k, v in parameters.items() if k not in ("model", "settings")}
     regressor.n_features_in_, regressor.reading_ = description["inputs"], description["reading"]
     if description["names"]:
         regressor.feature_names_in_ = np.array(description["names"], dtype=object)

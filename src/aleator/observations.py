@@ -67,8 +67,10 @@ class Observations:
 
     def copies(self) -> Array:
         """A label that copies of a row share. Run-outs that stopped alike are no copies."""
-        own = np.arange(1, len(self) + 1) * (self.sides != 0)
-        return np.unique(np.column_stack([self.x, self.y, own]), axis=0, return_inverse=True)[1]
+        unit = np.arange(1, len(self) + 1) * (self.sides != 0)
+        # NaN equals nothing, so that no row with a gap would be a copy.
+        cells = np.column_stack([np.nan_to_num(self.x, nan=np.inf), self.y, unit])
+        return np.unique(cells, axis=0, return_inverse=True)[1]
 
     def distinct(self) -> Array:
         """The positions of the rows that copy no earlier one."""

@@ -113,3 +113,9 @@ def test_scores_of_the_true_distribution_take_their_expected_values():
     assert {name: scores[name] for name in expected} == pytest.approx(expected, rel=0.015)
     assert scores["calibration_error"] < 0.005
     assert score(Predictive.gaussian(mean, 1.0), y)["calibration_error"] > 0.2
+
+
+def test_one_position_gives_that_row():
+    p = Predictive.gaussian([1.0, 2.0, 3.0], [1.0, 4.0, 9.0])
+    assert (p[0].mean, p[-1].std, p[np.int64(1)].median) == (1, 3, 2)
+    assert [len(row) for row in p] == [1, 1, 1]

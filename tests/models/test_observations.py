@@ -86,3 +86,9 @@ def test_a_censored_row_scores_the_mixtures_probability_beyond_it(df):
     found = mixture_nll(y, *heads, df and torch.tensor(df).double(), side)
     expected = [weight @ each(1.2) for each in (parts.pdf, parts.sf, parts.cdf)]
     np.testing.assert_allclose((-found[0]).exp(), expected, rtol=1e-4)
+
+
+def test_rows_with_the_same_gap_are_copies():
+    x = np.array([[np.nan, 1], [0, 1], [np.nan, 1]])
+    first, other, second = Observations(x, np.ones(3)).copies()
+    assert first == second != other

@@ -103,7 +103,9 @@ class Predictive:
     def __len__(self) -> int:
         return len(self.loc)
 
-    def __getitem__(self, rows: slice | Array) -> Self:
+    def __getitem__(self, rows: int | slice | Array) -> Self:
+        """These rows. One position gives a distribution of one row."""
+        rows = np.atleast_1d(rows) if isinstance(rows, int | np.integer) else rows
         return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
 
     def __repr__(self) -> str:

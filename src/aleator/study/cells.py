@@ -98,6 +98,12 @@ class Cell:
             return self.address
         return dataset.identity and self._hash(dataset.identity)
 
+    @property
+    def model_settings(self) -> Mapping[str, Any]:
+        """The method's, with the table's bounds, which hold for every model."""
+        bounds = getattr(self.variant.dataset.settings, "bounds", None)
+        return {**self.method.settings, "target_bounds": bounds} if bounds else self.method.settings
+
     def axes(self) -> dict[str, Any]:
         method = {"model": self.method.model, "label": self.method.label}
         return self.variant.axes() | {"limit": self.clipping.limit} | method

@@ -101,10 +101,7 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
-    # A table's own bounds hold for every model.
-    bounds = getattr(variants[0].dataset.settings, "bounds", None)
-    settings = {**method.settings, "target_bounds": bounds} if bounds else method.settings
-    model: Model[Any] = build(method.model, settings, plan.config.device)
+    model: Model[Any] = build(method.model, cells[0].model_settings, plan.config.device)
     rows: list[RowSets] = read_variants(variants, plan.variants_path(variants[0].dataset))
     # The code was imported between the plan's reading of it and this one.
     if not _imported_as_planned(method.model, method.code):

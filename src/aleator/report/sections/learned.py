@@ -31,7 +31,7 @@ def learned(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     rows = Observations(data.x, data.y, data.extras.get("group"), None, data.extras.get("censored"))
     rows = rows[some].weighted(data.extras.get("weight", np.ones(len(data.y)))[some])
     given = TrainingSet(rows, 0, None, cell.clipping)
-    (fitted,) = fit_models(build(cell.method.model, cell.method.settings), [given])
+    (fitted,) = fit_models(build(cell.method.model, cell.model_settings), [given])
     yield from drivers(fitted, _columns(data), data.target)
     if "group_name" in data.extras:
         yield from map(note, batch_scatter(Record.of(fitted, given, some)))
