@@ -57,11 +57,48 @@ def regressors():
         yield name, aleator.Regressor(name, settings=settings, **options)
 
 
-def freeze_models(folder):
+def further_fits():
+    """Models and kinds of rows whose arrays those above lack."""
+    frame, y = specimens()
+    small = {k: v for k, v in SMALL.items() if k in MODELS["auto"].settings.model_fields}
+    small |= {"effort": "quick", "weights": "equal"}
+
+    def auto(*parts, **settings):
+        return aleator.Regressor(settings=small | {"parts": parts} | settings)
+
+    batches, weights = np.arange(len(y)) % 5, 1.0 + np.arange(len(y)) % 3
+    known = {"sample_weight": weights, "censored": (y > 170).astype(int)}
+    many = pd.concat([frame] * 2, ignore_index=True).assign(resin=[f"r{i // 2}" for i in range(80)])
+    yield "helped", aleator.Regressor("helped").fit(frame, y)
+    yield "auto_censored", auto("linear", "gp").fit(frame, y.clip(upper=170), batches, **known)
+    yield "auto_piles", auto("linear").fit(frame, y.clip(150, 175))
+    yield "auto_labels", auto("linear").fit(many, np.tile(y, 2) + np.arange(80) // 2)
+    yield "auto_mixture", auto("mdn", "trees", blend="mixture", weights="fitted").fit(frame, y)
+    yield "auto_sharp", auto("linear", "multiscale", weights="fitted").fit(frame, y, batches)
+    yield (
+        "hvbll_array",
+        aleator.Regressor("hvbll", settings={"epochs": 5, "hidden": [3]}).fit(
+            frame[["thickness"]].to_numpy(), y, batches
+        ),
+    )
+
+
+def further_answers(model):
+    new = new_specimens()
+    new = new if model.columns_ else new[["thickness"]].to_numpy()
+    p = model.predict_distribution(new)
+    found = {"mean": p.mean, "std": p.std, "cdf": p.cdf(150), "b_basis": model.tolerance_bound(new)}
+    found |= {"novelty": 1.0 * model.novelty(new), "picks": model.suggest(new, 3)}
+    found["importance"] = model.importance()["mean"]
+    return {name: np.asarray(values).tolist() for name, values in found.items()}
+
+
+def freeze_models(folder, fits, answer):
+    folder.mkdir(parents=True)
     expected = {}
-    for label, model in regressors():
-        model.fit(*specimens(wild=label == "auto_wild")).save(folder / f"{label}.aleator")
-        expected[label] = answers(model)
+    for label, model in fits:
+        model.save(folder / f"{label}.aleator")
+        expected[label] = answer(model)
     (folder / "answers.json").write_text(json.dumps(expected))
 
 
@@ -96,7 +133,8 @@ def freeze_cells(folder):
 
 if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()
-    (target / "models").mkdir(parents=True)
-    freeze_models(target / "models")
+    plain = ((n, model.fit(*specimens(wild=n == "auto_wild"))) for n, model in regressors())
+    freeze_models(target / "models", plain, answers)
+    freeze_models(target / "further", further_fits(), further_answers)
     freeze_decisions(target / "decisions")
     freeze_cells(target / "results")

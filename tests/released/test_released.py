@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import pytest
-from freeze import PROGRAM, answers, decisions, new_specimens, specimens
+from freeze import PROGRAM, answers, decisions, further_answers, new_specimens, specimens
 from sklearn.base import clone
 
 import aleator
@@ -42,6 +42,16 @@ def test_a_saved_model_answers_as_it_did_and_again_after_saving(path, tmp_path):
     assert_as_frozen(aleator.load(path), path, 1e-5)
     aleator.load(path).save(tmp_path / "again")
     assert_as_frozen(aleator.load(tmp_path / "again"), path, 1e-5)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("path", sorted(HERE.glob("format*/further/*.aleator")), ids=label)
+def test_a_saved_model_decides_as_it_did_and_again_after_saving(path, tmp_path):
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    aleator.load(path).save(tmp_path / "again")
+    for file in (path, tmp_path / "again"):
+        for name, values in further_answers(aleator.load(file)).items():
+            np.testing.assert_allclose(values, expected[name], rtol=1e-4, atol=1e-6, err_msg=name)
 
 
 # Format 1 trained these with other random numbers.
