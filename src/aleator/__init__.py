@@ -1,10 +1,7 @@
 """Regression with error bars, and a benchmark that says whose error bars to trust."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from aleator.moved import ModuleAliases
 
 if TYPE_CHECKING:
     from aleator.distributions.predictive import Predictive
@@ -37,8 +34,6 @@ _HOMES = {
     "predict_distribution": "aleator.scorers",
     "scorer": "aleator.scorers",
 }
-
-sys.meta_path.insert(0, ModuleAliases())
 
 
 def __getattr__(name: str) -> Any:

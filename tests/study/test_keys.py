@@ -40,8 +40,7 @@ def edit(tmp_path, monkeypatch):
         ("from aleator import *", "head.py"),
         ("import aleator as al; al.HVBLLHead", "head.py"),
         ("from aleator import Regressor", "models/networks/swag.py"),
-        ("from aleator.models.hvbll import Hvbll", "models/last_layer/hvbll.py"),
-        ("from aleator.models.last_layer import weight_kl", "models/last_layer/variational.py"),
+        ("from aleator.models.last_layer.hvbll import Hvbll", "models/last_layer/hvbll.py"),
         ("from . import A", "../pk/__init__.py"),
     ],
 )

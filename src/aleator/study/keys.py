@@ -17,7 +17,6 @@ from aleator import _HOMES
 from aleator.errors import InputError
 from aleator.files import sha256, write_text
 from aleator.locations import PACKAGE
-from aleator.moved import CONTENTS, current_name
 
 # Modules that cannot change a stored prediction. Settings count by their values instead, and a
 # model whose fit needs one of these names it in its `Entry`.
@@ -31,7 +30,6 @@ NOT_IN_KEYS = frozenset(
         "aleator.models.importing",
         "aleator.models.registry",
         "aleator.models.settings",
-        "aleator.moved",
         "aleator.schema",
         "aleator.tables.options",
         "aleator.training.devices",
@@ -60,7 +58,7 @@ def code_digest(*modules: str, skip: frozenset[str] = NOT_IN_KEYS) -> str:
 
 def our_module(name: str) -> Node:
     """It also imports the modules that it names in strings, as the tables of names do."""
-    current = current_name(_HOMES.get(name.removeprefix("aleator."), name))
+    current = _HOMES.get(name.removeprefix("aleator."), name)
     package, *parts = current.split(".")
     # The root holds the version, which changes no result.
     if package != "aleator" or not parts or not (path := _file(PACKAGE, parts)):
@@ -73,7 +71,8 @@ def our_module(name: str) -> Node:
 def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | None = None) -> str:
     """Of a user's module and what it imports from its own folder, or of an installed version.
 
-    `ours` stands in for the modules of Aleator that it imports.
+    `ours` stands in for the modules of Aleator that it imports. None of those is skipped: a
+    model that builds on one of ours takes its defaults too.
     """
     if {"site-packages", "dist-packages"} & set(folder.parts):
         owners = packages_distributions().get(module.partition(".")[0], [])
@@ -82,7 +81,7 @@ def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | Non
     def find(name: str) -> Node:
         path = None if name.partition(".")[0] == "aleator" else _file(folder, name.split("."))
         if path is None:
-            return (ours or _as_users_import_it)(name)
+            return (ours or our_module)(name)
         code, imports = _node(name, path)
         return code, [*imports, *(_attributes(path.read_bytes()) if "aleator" in imports else ())]
 
@@ -92,12 +91,6 @@ def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | Non
         raise InputError(
             f"{module}, or a file that it imports, is not valid Python: {error}"
         ) from None
-
-
-def _as_users_import_it(name: str) -> Node:
-    """A model that builds on one of ours takes its defaults too, so nothing is skipped."""
-    node = our_module(name)
-    return (node[0], [*node[1], CONTENTS[name]]) if node and name in CONTENTS else node
 
 
 def _attributes(source: bytes) -> list[str]:

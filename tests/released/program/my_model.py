@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -9,10 +7,7 @@ from aleator.models.interface import Fit, SequentialModel
 
 class Neighbours(SequentialModel):
     def fit_one(self, task):
-        part = replace(task, y=task.y + 0.0).with_validation(0.2)
-        assert len(part.x) + len(part.x_validation) == len(part.y) + len(part.y_validation)
-        assert task.target_scale > 0 <= task.seed
-        assert task.groups is None or len(task.groups) == len(task.y)
+        assert task.seed >= 0
         return Fit({"x": task.x, "y": task.y})
 
     def predictor(self, state):

@@ -5,10 +5,10 @@ scores = []
 noise = []
 
 # %%
-from aleator.report import answer, cases, diagnostics
-from aleator.report.blocks import show
-from aleator.report.noise import noise_table
+from aleator.report.page.blocks import show
 from aleator.report.results import StudyResults
+from aleator.report.sections import answer, cases, diagnostics
+from aleator.report.sections.noise import noise_table
 
 results = StudyResults.load(plan, study, scores, noise)
 

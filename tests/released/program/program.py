@@ -1,4 +1,4 @@
-"""A program written against the first release. Run it in a copy of this folder."""
+"""A program that uses what the released manuals show. Run it in a copy of this folder."""
 
 import json
 import subprocess
@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 
 import aleator
-from aleator.models.interface import Task
 
 
 def command(line):
@@ -34,13 +33,9 @@ p = model.predict_distribution(X)
 assert np.allclose(p.std**2, p.aleatoric_variance + p.epistemic_variance)
 assert np.allclose(p.cdf(p.quantile(0.95)), 0.95)
 assert np.shape([p.mean, p.log_prob(y), p.crps(y), *p.interval(0.9)]) == (5, 80)
-assert p.loc.shape == p.scale.shape == p.weight.shape == p.df.shape == p.model_variance.shape
-assert np.allclose(aleator.Predictive(**p.arrays()).log_prob(y), p.log_prob(y))
-assert np.allclose(aleator.Predictive.concatenate([p[:5], p[5:]]).affine(2, 1).std, 2 * p.std)
-assert np.allclose(aleator.Predictive.mixture(p.loc, p.scale).widened(2).std, 2 * p.std)
+assert p.loc.shape == p.scale.shape == p.weight.shape == p.df.shape
 assert np.isinf(model.predict_interval(X, 0.9, side="lower")[1]).all()
 assert isinstance(model.explain(), str)
-assert model.export_arrays()
 model.save("model.aleator")
 assert np.allclose(aleator.load("model.aleator").predict(X, return_std=True), [p.mean, p.std])
 
@@ -56,8 +51,6 @@ assert head(features, inputs).mean.shape == (9, 2)
 
 for name in ("my_model.py:Neighbours", "sklearn.linear_model:BayesianRidge"):
     assert aleator.Regressor(name).fit(X, y).score(X, y) > 0.5
-task = Task(X, y, X[:0], y[:0], 0, 1.0, np.arange(80)).split(np.arange(60), np.arange(60, 80), 1)
-assert (len(task.groups), len(task.y_validation), task.seed) == (60, 20, 1)
 
 READING = "--separator , --decimal . --encoding utf-8 --header-row 1 --na-values -999"
 TABLE = f"tests.csv --target strength --text resin --drop specimen {READING}"

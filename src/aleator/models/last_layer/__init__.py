@@ -1,5 +1,1 @@
 """Networks whose last layer is Bayesian."""
-
-from aleator.moved import forwarded
-
-__getattr__ = forwarded(__name__)
