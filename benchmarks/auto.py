@@ -16,9 +16,9 @@ from aleator import Regressor
 from aleator.data.recipe import Recipe
 from aleator.data.table import Table
 from aleator.data.variants import make_variant
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
-from aleator.study.preparing import download, prepare
+from aleator.study.config.files import parse_config
+from aleator.study.jobs.preparing import download, prepare
+from aleator.study.planning.plan import Plan
 
 
 def wild_targets(scratch: str) -> None:

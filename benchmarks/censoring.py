@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from aleator import Regressor
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions.censoring import log_likelihood
 
 Process = Callable[[Array, np.random.Generator], Array]

@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 from netCDF4 import Dataset
 
-from aleator.locations import ROOT
+from aleator.core.locations import ROOT
 
 
 def made_up_request(path: Path) -> None:

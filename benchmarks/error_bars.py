@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from aleator import Regressor
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.evaluation.scores import covered
 
 LEVELS = (np.arange(99) + 0.5) / 99

@@ -11,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from aleator.locations import ROOT
-from aleator.study.config_files import load_config
-from aleator.study.plan import Plan
+from aleator.core.locations import ROOT
+from aleator.study.config.files import load_config
+from aleator.study.planning.plan import Plan
 
 paper = load_config([ROOT / "config/paper.yaml"])
 for factor in (1, 10):

@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from aleator import Regressor, load
 from aleator.data.table import Table
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
-from aleator.study.preparing import download, prepare
+from aleator.study.config.files import parse_config
+from aleator.study.jobs.preparing import download, prepare
+from aleator.study.planning.plan import Plan
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -13,9 +13,9 @@ from pathlib import Path
 import pandas as pd
 from bs4 import BeautifulSoup, Tag
 
+from aleator.core.locations import ROOT
 from aleator.evaluation.comparison import CASE
-from aleator.locations import ROOT
-from aleator.study.scoring import read_table
+from aleator.study.jobs.scoring import read_table
 
 PAGE, FOLDER = ROOT / "docs/results.md", ROOT / "docs/results"
 # How the caption begins of the table that the page shows of a study.

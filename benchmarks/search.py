@@ -3,10 +3,10 @@
 import subprocess
 import sys
 
-from aleator.locations import ROOT
-from aleator.study.config_files import parse_config, read_yaml
-from aleator.study.plan import Plan
-from aleator.study.scoring import score_study
+from aleator.core.locations import ROOT
+from aleator.study.config.files import parse_config, read_yaml
+from aleator.study.jobs.scoring import score_study
+from aleator.study.planning.plan import Plan
 
 config = ROOT / "config/search.yaml"
 command = [sys.executable, "-m", "snakemake", "cells", "--cores", "all", "--configfile", config]

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from aleator import Regressor
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 START, BATCH, TOP, MOST, REPLAYS = 20, 5, 0.02, 60, 10
 Picker = Callable[[pd.DataFrame, Array, pd.DataFrame], Array]

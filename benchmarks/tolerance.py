@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 from aleator import Regressor
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 SIZES, CONTENT, CONFIDENCE = (30, 30, 60, 60, 120, 300), 0.9, 0.95
 

@@ -1,8 +1,8 @@
 """Estimate the noise level of a study's variants."""
 
-from aleator.study.job import as_planned, job
-from aleator.study.noise_levels import noise_levels
-from aleator.study.scoring import write_table
+from aleator.study.jobs.job import as_planned, job
+from aleator.study.jobs.noise_levels import noise_levels
+from aleator.study.jobs.scoring import write_table
 
 with job(__doc__) as (plan, target):
     study = plan.studies[target.parent.name]

@@ -1,7 +1,7 @@
 """Regrid one file of weather, or generate one lot of specimens."""
 
-from aleator.study.job import job
-from aleator.study.preparing import make_piece
+from aleator.study.jobs.job import job
+from aleator.study.jobs.preparing import make_piece
 
 with job(__doc__) as (plan, target):
     make_piece(plan.pieces[target.stem])

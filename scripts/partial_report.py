@@ -1,7 +1,7 @@
 """Make the report from the cells that have finished."""
 
 from aleator.report.page.partial import write_partial_report
-from aleator.study.job import job
+from aleator.study.jobs.job import job
 
 with job(__doc__) as (plan, target):
     write_partial_report(plan)

@@ -1,7 +1,7 @@
 """Run a study's notebook."""
 
 from aleator.report.page.notebooks import run_notebook
-from aleator.study.job import as_planned, job
+from aleator.study.jobs.job import as_planned, job
 
 with job(__doc__) as (plan, target):
     study = plan.studies[target.parent.name]

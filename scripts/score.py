@@ -1,7 +1,7 @@
 """Score a study's stored cells."""
 
-from aleator.study.job import as_planned, job
-from aleator.study.scoring import require_stored, score_study, write_table
+from aleator.study.jobs.job import as_planned, job
+from aleator.study.jobs.scoring import require_stored, score_study, write_table
 
 with job(__doc__) as (plan, target):
     study = plan.studies[target.parent.name]

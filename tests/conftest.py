@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     """Compile and hash the library once, and not again in every copy of the project."""
     if not hasattr(config, "workerinput") and not sys.dont_write_bytecode:
-        from aleator.study.keys import our_module
+        from aleator.study.planning.keys import our_module
 
         compileall.compile_dir(ROOT / "src", quiet=1)
         for path in (ROOT / "src").glob("aleator/**/*.py"):
@@ -75,10 +75,10 @@ def trained(_trained_once, tmp_path):
 def bundled_table(tmp_path_factory):
     """A data set by name, prepared from the bundled mirror as the workflow would."""
     from aleator.data.table import Table
-    from aleator.study.config import Case
-    from aleator.study.config_files import parse_config
-    from aleator.study.datasets import Datasets
-    from aleator.study.preparing import download, make_piece, prepare
+    from aleator.study.config.files import parse_config
+    from aleator.study.config.schema import Case
+    from aleator.study.jobs.preparing import download, make_piece, prepare
+    from aleator.study.planning.datasets import Datasets
 
     config = parse_config({"studies": [small_study()], "results": tmp_path_factory.mktemp("data")})
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from aleator.study.scoring import read_table
-from aleator.study.store import Store
+from aleator.study.jobs.scoring import read_table
+from aleator.study.store.cells import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from aleator.study.config_files import parse_config, read_yaml
+from aleator.study.config.files import parse_config, read_yaml
 from project import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -9,9 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import aleator
-from aleator import Regressor, Winsorizer, storage
-from aleator.errors import InputError
+from aleator import Regressor, Winsorizer
+from aleator.core.errors import InputError
 from aleator.models.folds import hold_out, make_folds
+from aleator.saving import file as storage
 from samples import specimens
 
 FRAME = specimens(120)

@@ -2,8 +2,8 @@
 
 import re
 
-from aleator.locations import PACKAGE
-from aleator.study.keys import analyse
+from aleator.core.locations import PACKAGE
+from aleator.study.planning.keys import analyse
 from project import ROOT
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import aleator
-from aleator.errors import InputError
-from aleator.storage import read_model, write_model
-from aleator.study.config_files import load_config, parse_config
-from aleator.study.plan import Plan
+from aleator.core.errors import InputError
+from aleator.saving.file import read_model, write_model
+from aleator.study.config.files import load_config, parse_config
+from aleator.study.planning.plan import Plan
 from project import small_study
 
 X = np.linspace(0, 1, 30)[:, None]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aleator import estimate_noise
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.report.published import published
 
 

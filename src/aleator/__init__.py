@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from aleator.estimator import Regressor, load
     from aleator.head import HVBLLHead
     from aleator.noise import estimate_noise
-    from aleator.preprocessing.winsorizer import Winsorizer
     from aleator.scorers import predict_distribution, scorer
+    from aleator.transforms.winsorizer import Winsorizer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,7 +28,7 @@ _HOMES = {
     "HVBLLHead": "aleator.head",
     "Predictive": "aleator.distributions.predictive",
     "Regressor": "aleator.estimator",
-    "Winsorizer": "aleator.preprocessing.winsorizer",
+    "Winsorizer": "aleator.transforms.winsorizer",
     "load": "aleator.estimator",
     "estimate_noise": "aleator.noise",
     "predict_distribution": "aleator.scorers",

@@ -23,21 +23,21 @@ from sklearn.utils.validation import (
 )
 
 from aleator import __version__
-from aleator.arrays import Array, Arrays, in_chunks, nest, unnest
+from aleator.core.arrays import Array, Arrays, in_chunks, nest, unnest
+from aleator.core.errors import InputError, suggestion
+from aleator.core.observations import Observations, one_for_each, units_of
 from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
 from aleator.decisions.joint import Joint, Limits, error_correlation
 from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError, suggestion
-from aleator.evaluation import conformal
+from aleator.fitting import conformal
+from aleator.fitting.targets import Target, censoring, fit_targets, labels, several
 from aleator.models.registry import MODELS, build
-from aleator.observations import Observations, one_for_each, units_of
-from aleator.preprocessing.arguments import as_inputs, as_labels, as_numbers, check_same_order
-from aleator.preprocessing.clipping import COLUMNS, Clipping
-from aleator.preprocessing.columns import Column, encode, learn_columns, positions
-from aleator.storage import read_model, write_model
-from aleator.targets import Target, censoring, fit_targets, labels, several
+from aleator.saving.file import read_model, write_model
+from aleator.transforms.arguments import as_inputs, as_labels, as_numbers, check_same_order
+from aleator.transforms.clipping import COLUMNS, Clipping
+from aleator.transforms.columns import Column, encode, learn_columns, positions
 
 if TYPE_CHECKING:
     import torch

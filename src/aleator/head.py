@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import MultivariateNormal
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.models.last_layer.variational import covariance_factor, weight_kl, with_intercept
 from aleator.models.networks.network import bounded
 

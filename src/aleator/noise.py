@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aleator.errors import InputError, suggestion
-from aleator.preprocessing import noise as groups
-from aleator.preprocessing.arguments import as_numbers, check_same_order
-from aleator.preprocessing.noise import NoiseLevel
+from aleator.core.errors import InputError, suggestion
+from aleator.transforms import noise as groups
+from aleator.transforms.arguments import as_numbers, check_same_order
+from aleator.transforms.noise import NoiseLevel
 
 Method = Literal["neighbours", "kmeans", "gp"]
 
@@ -56,7 +56,7 @@ def estimate_noise(
     if method != "gp":
         return level
 
-    from aleator.models.gp.noise_term import noise_term  # needs torch, which is slow to import
+    from aleator.fitting.noise_term import noise_term  # needs torch, which is slow to import
 
     x, target = groups.without_copies(np.asarray(X, float), np.asarray(y, float).ravel())
     e_noise = min(noise_term(x, target, random_state), level.v_total)

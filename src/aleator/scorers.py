@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
+from aleator.core.errors import InputError, suggestion
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError, suggestion
 from aleator.evaluation.scores import covered, events_at, log_scores
-from aleator.preprocessing.arguments import as_numbers, check_same_order
-from aleator.preprocessing.bounds import find_piles, infer_bounds
+from aleator.transforms.arguments import as_numbers, check_same_order
+from aleator.transforms.bounds import find_piles, infer_bounds
 
 _NAMES = ("nll", "crps", "coverage")
 

@@ -8,8 +8,8 @@ import pytest
 
 import aleator
 from aleator.cli.prediction import Question, write_predictions
-from aleator.errors import InputError
-from aleator.study.config_files import parse_config
+from aleator.core.errors import InputError
+from aleator.study.config.files import parse_config
 from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 from project import ROOT

@@ -3,9 +3,9 @@ import pandas as pd
 
 from aleator.cli.comparison import _train_ahead, comparison_config
 from aleator.data.settings import TableSettings
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
-from aleator.study.scoring import score_study
+from aleator.study.config.files import parse_config
+from aleator.study.jobs.scoring import score_study
+from aleator.study.planning.plan import Plan
 from aleator.tables.reading import read_training_table
 
 

@@ -15,7 +15,7 @@ ALEATOR = [sys.executable, "-m", "aleator"]
 # The job is held in the middle of writing a file.
 WRITING = HOLD.replace(
     "            time.sleep(0.1)",
-    "            from aleator.files import atomic\n"
+    "            from aleator.core.files import atomic\n"
     "            with atomic(pathlib.Path('held')) as partial:\n"
     "                partial.touch()\n"
     "                time.sleep(1)",

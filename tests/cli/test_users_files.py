@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from aleator.errors import InputError
-from aleator.outputs import OutputFolder
+from aleator.core.errors import InputError
+from aleator.core.outputs import OutputFolder
 from project import ROOT, small_study
 
 FIT = ("fit", "t.csv", "--target", "strength", "--model", "bayesian_ridge")

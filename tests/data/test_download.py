@@ -1,9 +1,9 @@
 import pytest
 
+from aleator.core.errors import InputError
+from aleator.core.files import sha256
 from aleator.data.download import fetch
 from aleator.data.sources import manifest
-from aleator.errors import InputError
-from aleator.files import sha256
 from project import ROOT
 from servers import closed_url, replying, serve
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aleator.core.errors import InputError
 from aleator.data.pieces import era5_parts
 from aleator.data.sets.weather import era5
 from aleator.data.sets.weather.regrid import regrid_piece
 from aleator.data.settings import Era5Settings
-from aleator.errors import InputError
 from project import small_study
 from servers import closed_url, serve
 from weather import KEY, climate_data_store, made_up, netcdf

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from aleator.core.errors import InputError
 from aleator.data.sets.laminate.failure import CRITERIA, MODES
 from aleator.data.sets.laminate.lamination import laminate_stiffness, ply_stresses, random_layup
 from aleator.data.sets.laminate.plate import Plate, solve
 from aleator.data.sets.laminate.specimens import failure_field, generate_piece, specimen
 from aleator.data.settings import LaminateSettings, Layup, Material
-from aleator.errors import InputError
 
 CFRP = Material()
 ISOTROPIC = laminate_stiffness(CFRP, np.array([0, 45, -45, 90]))

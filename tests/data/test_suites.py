@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aleator.core.errors import InputError
 from aleator.data.table import Table
 from aleator.data.variants import make_variant
-from aleator.errors import InputError
 from aleator.report.sections.breadth import ratios
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
-from aleator.study.preparing import download, prepare
+from aleator.study.config.files import parse_config
+from aleator.study.jobs.preparing import download, prepare
+from aleator.study.planning.plan import Plan
 from samples import specimens
 from servers import Handler, serve
 

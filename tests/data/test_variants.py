@@ -11,7 +11,7 @@ from aleator.data.recipe import Recipe
 from aleator.data.table import Table
 from aleator.data.variants import make_variant
 from aleator.models.registry import build
-from aleator.study.predictions import fit_variants, predict_sets, stored_predictive
+from aleator.study.store.predictions import fit_variants, predict_sets, stored_predictive
 
 FAST = {"hvbll": {"epochs": 20, "patience": 5}, "gp_matern": {}, "extra_trees": {"trees": 10}}
 

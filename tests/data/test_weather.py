@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from aleator.core.errors import InputError
 from aleator.data.sets.weather.regrid import regrid_piece, target_grid
 from aleator.data.sets.weather.rows import weather_table
 from aleator.data.settings import WeatherSettings
-from aleator.errors import InputError
 from project import ROOT
 from weather import analytic, made_up
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from aleator.core.errors import InputError
 from aleator.data.catalogue import DATASETS
 from aleator.data.download import fetch
 from aleator.data.recipe import Recipe
@@ -14,9 +15,8 @@ from aleator.data.sets.winsorization_tables import gdsc
 from aleator.data.settings import CropSettings
 from aleator.data.sources import manifest
 from aleator.data.variants import make_variant
-from aleator.errors import InputError
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
+from aleator.study.config.files import parse_config
+from aleator.study.planning.plan import Plan
 from project import ROOT, small_study
 from servers import Handler, serve
 

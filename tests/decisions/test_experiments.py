@@ -5,8 +5,8 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from aleator import Regressor
+from aleator.core.errors import InputError
 from aleator.decisions.experiments import _log_improvement
-from aleator.errors import InputError
 from simulations import benchmark
 
 GRID = np.linspace(0, 1, 201)[:, None]

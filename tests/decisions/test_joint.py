@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from aleator import Predictive, Regressor, load
+from aleator.core.errors import InputError
 from aleator.decisions.joint import Joint
-from aleator.errors import InputError
 from simulations import benchmark
 
 CORRELATION = np.array([[1, -0.7, 0.3], [-0.7, 1, 0], [0.3, 0, 1]])

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from aleator import Regressor, load
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from simulations import benchmark
 
 SIMULATION = benchmark("tolerance")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from aleator import Predictive
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.evaluation.scores import score
 
 

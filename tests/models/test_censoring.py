@@ -5,15 +5,15 @@ import torch
 from scipy import integrate, stats
 
 from aleator import Predictive, Regressor, load
-from aleator.errors import InputError
+from aleator.core.errors import InputError
+from aleator.core.observations import Observations
 from aleator.evaluation.scores import covered, log_scores, score
 from aleator.models.gp import gaussian_process, multiscale
 from aleator.models.gp.gp_matern import GpMatern
 from aleator.models.gp.propagation import propagate
 from aleator.models.likelihoods import expected_log_tail
 from aleator.models.settings import GaussianProcessSettings
-from aleator.observations import Observations
-from aleator.preprocessing.life_regression import SHAPES, completed, fit_life, life_predictor
+from aleator.transforms.life_regression import SHAPES, completed, fit_life, life_predictor
 from simulations import benchmark
 
 SIMULATION = benchmark("censoring")

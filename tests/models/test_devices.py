@@ -7,8 +7,8 @@ from test_models import NEW_X, NEW_Y, X, Y, brief, rows
 from torch.overrides import TorchFunctionMode
 
 from aleator import Regressor
-from aleator.errors import InputError
-from aleator.models.fitting import FittedModel
+from aleator.core.errors import InputError
+from aleator.fitting.path import FittedModel
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.networks.mdn_losses import LOSSES
 from aleator.models.registry import MODELS, build

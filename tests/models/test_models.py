@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from aleator import Regressor, load
-from aleator.errors import DivergedError
+from aleator.core.errors import DivergedError
+from aleator.core.observations import Observations
 from aleator.evaluation.scores import score
-from aleator.models.fitting import TrainingSet, fit_models
+from aleator.fitting.path import TrainingSet, fit_models
 from aleator.models.registry import MODELS, build
-from aleator.observations import Observations
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
 

@@ -8,12 +8,12 @@ import torch
 from scipy import stats
 from test_models import brief
 
-from aleator.errors import InputError
-from aleator.models.fitting import TrainingSet, fit_models
+from aleator.core.errors import InputError
+from aleator.core.observations import Observations
+from aleator.fitting.path import TrainingSet, fit_models
 from aleator.models.interface import Task
 from aleator.models.likelihoods import mixture_nll, student_log_tail
 from aleator.models.registry import MODELS, build
-from aleator.observations import Observations
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (240, 1))

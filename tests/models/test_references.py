@@ -8,7 +8,7 @@ from sklearn.linear_model import BayesianRidge
 from sklearn.svm import SVR
 
 from aleator import Regressor
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.models.classical.forest import export_trees, fit_variance, out_of_bag, tree_predictions
 from aleator.models.interface import Task
 from aleator.models.registry import build

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from aleator.core.observations import Observations
 from aleator.data.sets import toys
 from aleator.data.settings import ToySettings
 from aleator.evaluation.noise_fit import noise_fit
-from aleator.models.fitting import TrainingSet, fit_models
+from aleator.fitting.path import TrainingSet, fit_models
 from aleator.models.registry import build
-from aleator.observations import Observations
-from aleator.study.config_files import read_yaml
+from aleator.study.config.files import read_yaml
 from project import ROOT
 
 FOUR = [ToySettings(**c["settings"]) for c in read_yaml(ROOT / "config/studies/toys.yaml")["cases"]]

@@ -9,15 +9,15 @@ from test_baselines import TASK, randomness, started
 from torch.distributions import Normal, kl_divergence
 
 from aleator import Regressor
+from aleator.core.observations import Observations
 from aleator.data.table import Rows
-from aleator.models.fitting import TrainingSet, fit_models
+from aleator.fitting.path import TrainingSet, fit_models
 from aleator.models.gp import vgp
 from aleator.models.last_layer.variational import covariance_factor
 from aleator.models.networks import concrete_dropout, flipout, mdn_losses
 from aleator.models.registry import build
-from aleator.observations import Observations
-from aleator.study.architecture import search
-from aleator.study.config import Architecture
+from aleator.study.config.schema import Architecture
+from aleator.study.jobs.architecture import search
 from project import small_study
 
 

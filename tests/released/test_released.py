@@ -14,13 +14,13 @@ from freeze import PROGRAM, answers, decisions, further_answers, new_specimens, 
 from sklearn.base import clone
 
 import aleator
-from aleator.errors import InputError
+from aleator.core.errors import InputError
+from aleator.core.schema import Added
 from aleator.models.registry import MODELS
-from aleator.schema import Added
-from aleator.study import format1
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
-from aleator.study.scoring import read_table
+from aleator.study.config.files import parse_config
+from aleator.study.jobs.scoring import read_table
+from aleator.study.planning import format1
+from aleator.study.planning.plan import Plan
 
 HERE = Path(__file__).parent
 SAVED = sorted(HERE.glob("format*/models/*.aleator"))
@@ -112,7 +112,7 @@ def stored_by_older_code(project, results):
     # Their keys cover the code of this model, which is not run again.
     shutil.copy(HERE / "model_of_the_cells.py", project.folder / "my_model.py")
     shutil.copytree(results / "store", project.results / "store")
-    project.edit("src/aleator/models/fitting.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
+    project.edit("src/aleator/fitting/path.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
 
 
 def test_older_cells_are_offered_and_spared(project):

@@ -1,8 +1,8 @@
 import shlex
 
 from aleator.report.sections.command import fit_command
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
+from aleator.study.config.files import parse_config
+from aleator.study.planning.plan import Plan
 from project import small_study
 
 

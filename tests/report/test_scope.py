@@ -1,8 +1,8 @@
 """The line under the report's title."""
 
 from aleator.report.page.scope import not_run, scope
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
+from aleator.study.config.files import parse_config
+from aleator.study.planning.plan import Plan
 from project import small_study
 
 

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 from aleator import Regressor, load
+from aleator.core.errors import InputError
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
 from aleator.data.table import Table
-from aleator.errors import InputError
 from project import ROOT, small_study
 from samples import specimens
 
@@ -120,7 +120,7 @@ def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
     (tmp_path / "env/share").symlink_to(Path(sys.prefix, "share"))  # nbconvert's templates
-    assert str(packages) in call(python, "-c", "import aleator.locations as l; print(l.ROOT)")
+    assert str(packages) in call(python, "-c", "import aleator.core.locations as l; print(l.ROOT)")
     assert (packages / "aleator/_bundle/workflow/profiles/slurm/config.yaml").exists()
 
     aleator = tmp_path / "env/bin/aleator"

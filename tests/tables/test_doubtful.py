@@ -8,9 +8,9 @@ import xlsxwriter
 import xlwt
 from test_workbooks import save
 
+from aleator.core.errors import InputError
 from aleator.data.sets.user_table import as_table, read
 from aleator.data.settings import TableSettings
-from aleator.errors import InputError
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(1, 2, 30).round(2)

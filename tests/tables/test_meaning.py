@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from aleator import Regressor
+from aleator.core.errors import InputError
 from aleator.data.doubts import doubts
 from aleator.data.sets.user_table import as_table
-from aleator.errors import InputError
 from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aleator.core.errors import InputError
 from aleator.data.sets.user_table import as_table
-from aleator.errors import InputError
 from aleator.tables import reading, values
 from aleator.tables.layout import TEXT
 from aleator.tables.options import ReadOptions, Roles

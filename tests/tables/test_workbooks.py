@@ -7,8 +7,8 @@ import numpy as np
 import openpyxl
 import pytest
 
+from aleator.core.errors import InputError
 from aleator.data.doubts import doubts
-from aleator.errors import InputError
 from aleator.tables import workbooks
 from aleator.tables.options import ReadOptions, Roles
 from aleator.tables.reading import read_training_table

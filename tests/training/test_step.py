@@ -8,6 +8,7 @@ import torch
 from scipy import stats
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.last_layer.student import StudentHvbll
 from aleator.models.networks.embedded import Embedded
@@ -15,7 +16,6 @@ from aleator.models.networks.mdn_losses import LOSSES
 from aleator.models.networks.network import Network
 from aleator.models.registry import MODELS, build
 from aleator.models.settings import HvbllSettings, NetworkSettings
-from aleator.observations import Observations
 from aleator.training.draws import Pools
 from aleator.training.stack import Adam, Stack
 

@@ -1,7 +1,7 @@
 import subprocess
 from functools import cache
 
-from aleator.study.resources import FIXED
+from aleator.study.planning.resources import FIXED
 
 RESULTS = plan.results
 LOGS = RESULTS / "logs"

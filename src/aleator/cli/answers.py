@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from aleator.cli import flags
-from aleator.errors import InputError
-from aleator.outputs import REPORT, OutputFolder, check_output
+from aleator.core.errors import InputError
+from aleator.core.outputs import REPORT, OutputFolder, check_output
 from aleator.tables.options import ReadOptions
 
 _CONTENT = {"A": 0.99, "B": 0.9}
@@ -86,8 +86,8 @@ def suggest(
     options = ReadOptions.parse(flags.read_options(context), "Flags")
 
     from aleator.cli.prediction import Question, write_suggestions
+    from aleator.core.names import find_column
     from aleator.estimator import load
-    from aleator.names import find_column
 
     regressor = load(model)
     names = [each.name for each in regressor.targets_]

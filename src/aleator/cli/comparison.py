@@ -14,17 +14,17 @@ from joblib import cpu_count
 
 from aleator.cli import flags, head_start
 from aleator.cli.workflow import snakemake_command
+from aleator.core.errors import InputError
+from aleator.core.files import write_text
+from aleator.core.outputs import EXPORTS, REPORT, OutputFolder
+from aleator.core.stopping import stoppable
 from aleator.data.recipe import Noise, Recipe
 from aleator.data.sets.user_table import as_table
 from aleator.data.settings import TableSettings
 from aleator.data.splits import split
-from aleator.errors import InputError
-from aleator.files import write_text
 from aleator.models.registry import MODELS, entry
-from aleator.outputs import EXPORTS, REPORT, OutputFolder
-from aleator.stopping import stoppable
-from aleator.study.config_files import parse_config
-from aleator.study.plan import Plan
+from aleator.study.config.files import parse_config
+from aleator.study.planning.plan import Plan
 from aleator.tables.reading import Reading
 
 _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees", "bayesian_ridge")

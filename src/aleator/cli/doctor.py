@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.estimator import Regressor
-from aleator.models.fitting import FittedModel
+from aleator.fitting.path import FittedModel
 from aleator.models.registry import MODELS, build
 from aleator.study.cluster.slurm import ask, seconds_in
-from aleator.study.plan import Plan
-from aleator.study.status import cluster_jobs
+from aleator.study.planning.plan import Plan
+from aleator.study.planning.status import cluster_jobs
 from aleator.training.devices import device_name
 
 _BRIEF = {"epochs": 150, "hidden": [32, 32], "learning_rate": 0.01}

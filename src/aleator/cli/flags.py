@@ -15,8 +15,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from aleator.errors import InputError
-from aleator.names import find_column
+from aleator.core.errors import InputError
+from aleator.core.names import find_column
 from aleator.tables.options import ReadOptions
 
 

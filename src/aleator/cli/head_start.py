@@ -15,13 +15,13 @@ from warnings import catch_warnings, filterwarnings
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
 
+from aleator.core.stopping import stoppable
 from aleator.evaluation.comparison import ranking
-from aleator.stopping import stoppable
-from aleator.study.batches import Batch
-from aleator.study.plan import Plan
-from aleator.study.preparing import prepare, write_variants
-from aleator.study.running import run_batch
-from aleator.study.scoring import score_study
+from aleator.study.jobs.preparing import prepare, write_variants
+from aleator.study.jobs.running import run_batch
+from aleator.study.jobs.scoring import score_study
+from aleator.study.planning.batches import Batch
+from aleator.study.planning.plan import Plan
 
 _QUICK_FIRST = ("constant", "bayesian_ridge", "extra_trees", "gp_matern")
 _CONTENDERS = 2

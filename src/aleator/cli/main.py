@@ -5,8 +5,8 @@ from collections.abc import Callable
 import typer
 
 from aleator.cli import answers, studies, tables, workflow
-from aleator.errors import plain_errors
-from aleator.stopping import stoppable
+from aleator.core.errors import plain_errors
+from aleator.core.stopping import stoppable
 
 app = typer.Typer(
     help="Find out which regression model's error bars you can trust.",

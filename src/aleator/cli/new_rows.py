@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from aleator.core.errors import InputError
+from aleator.core.names import is_symbol, spelling
 from aleator.data.misreadings import code_for_missing
-from aleator.errors import InputError
 from aleator.estimator import Regressor
-from aleator.names import is_symbol, spelling
-from aleator.preprocessing.columns import Column
 from aleator.tables.dates import has_times
 from aleator.tables.formats import TEXT
 from aleator.tables.kinds import at_once, decimal_mark, typed
 from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions, Remembered
 from aleator.tables.values import Cells
+from aleator.transforms.columns import Column
 
 
 class NewRows:

@@ -13,21 +13,21 @@ import pandas as pd
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from aleator.arrays import Array
 from aleator.cli import flags
 from aleator.cli.new_rows import NewRows
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
+from aleator.core.files import atomic, write_bytes
 from aleator.decisions.joint import Joint, Limits
 from aleator.distributions.censoring import above
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError
 from aleator.estimator import Regressor, interval
-from aleator.evaluation.conformal import rows_needed
-from aleator.files import atomic, write_bytes
-from aleator.preprocessing.columns import Column, encode
+from aleator.fitting.conformal import rows_needed
+from aleator.fitting.targets import Target
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines
-from aleator.targets import Target
+from aleator.transforms.columns import Column, encode
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aleator.errors import InputError
-from aleator.study.plan import Plan
-from aleator.study.reuse import older_cells
-from aleator.study.status import CellState, cell_states, cluster_jobs, unfinished_logs
-from aleator.study.store import Status
+from aleator.core.errors import InputError
+from aleator.study.planning.plan import Plan
+from aleator.study.planning.reuse import older_cells
+from aleator.study.planning.status import CellState, cell_states, cluster_jobs, unfinished_logs
+from aleator.study.store.cells import Status
 
 _KINDS: tuple[Status, ...] = ("done", "diverged", "failed", "missing")
 _MAX_LISTED = 20

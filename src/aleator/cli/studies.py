@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 
 if TYPE_CHECKING:
-    from aleator.study.plan import Plan
+    from aleator.study.planning.plan import Plan
 
 ConfigFiles = Annotated[
     list[Path] | None,
@@ -26,8 +26,8 @@ def _plan(
     context: typer.Context, configfile: list[Path] | None, config: list[str] | None
 ) -> "Plan":
     """As in Snakemake, one --config may be followed by several values."""
-    from aleator.study.config_files import load_config
-    from aleator.study.plan import Plan
+    from aleator.study.config.files import load_config
+    from aleator.study.planning.plan import Plan
 
     return Plan(load_config(configfile or [], [*(config or []), *context.args]))
 
@@ -85,7 +85,7 @@ def clean(
     A cell is kept if the given config, any config in the config folder, or the last run uses it,
     or could use it under reuse_older_cells.
     """
-    from aleator.study.cleaning import plans_in_use, reusable_keys, unused_cells
+    from aleator.study.planning.cleaning import plans_in_use, reusable_keys, unused_cells
 
     plan = _plan(context, configfile, config)
     plans = plans_in_use(plan)

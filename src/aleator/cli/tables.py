@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aleator.cli import flags
+from aleator.core.errors import InputError
+from aleator.core.outputs import REPORT, SCORES, OutputFolder, check_output
 from aleator.data.settings import TableSettings
-from aleator.errors import InputError
 from aleator.models.registry import MODELS, entry
-from aleator.outputs import REPORT, SCORES, OutputFolder, check_output
 
 if TYPE_CHECKING:
     from aleator.data.table import Table
@@ -21,7 +21,7 @@ _CALIBRATION_FRACTION = 0.25
 
 def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     from aleator.data.sets.user_table import as_table, read
-    from aleator.preprocessing.bounds import given_bounds
+    from aleator.transforms.bounds import given_bounds
 
     names = ("group", "time", "weight", "count", "censored", "censored_means")
     roles = {name: context.params[name] for name in names if context.params.get(name)}
@@ -79,7 +79,7 @@ def noise(
 ) -> None:
     """Estimate how much of the target's variance is noise, without training a model."""
     from aleator.noise import estimate_noise
-    from aleator.preprocessing.imputation import Imputation
+    from aleator.transforms.imputation import Imputation
 
     if len(target) > 1:
         raise InputError("noise takes one --target. Leave the other targets out with --drop.")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import typer
 
-from aleator.files import write_bytes
-from aleator.locations import ROOT, find
+from aleator.core.files import write_bytes
+from aleator.core.locations import ROOT, find
 
 _PROFILE = ROOT / "workflow/profiles/slurm"
 
@@ -31,7 +31,7 @@ def run(context: typer.Context) -> None:
     For example: aleator run --configfile config/full.yaml --profile slurm. A config or profile
     that is not in this folder is taken from those that ship with Aleator.
     """
-    from aleator.study.config_files import read_yaml
+    from aleator.study.config.files import read_yaml
 
     arguments = []
     for argument in context.args:

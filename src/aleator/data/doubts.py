@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from aleator.names import canonical, quoted
-from aleator.seeds import subsample
+from aleator.core.names import canonical, quoted
+from aleator.core.seeds import subsample
 from aleator.tables.header import SPREAD
 from aleator.tables.reading import Reading
 

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from aleator.core.errors import InputError
+from aleator.core.files import atomic, sha256
 from aleator.data.sources import Source
-from aleator.errors import InputError
-from aleator.files import atomic, sha256
 
 _RETRIES = 2
 _TIMEOUT_SECONDS = 15

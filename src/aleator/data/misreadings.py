@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from aleator.core.names import canonical
 from aleator.data.settings import TableSettings
-from aleator.names import canonical
 from aleator.tables.censoring import FAILED, RUN_OUT
 from aleator.tables.reading import Reading
 

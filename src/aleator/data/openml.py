@@ -10,9 +10,9 @@ import pandas as pd
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from aleator.errors import InputError
-from aleator.files import atomic
-from aleator.schema import listed
+from aleator.core.errors import InputError
+from aleator.core.files import atomic
+from aleator.core.schema import listed
 
 _TIMEOUT_SECONDS = 60
 

@@ -4,8 +4,8 @@ from glob import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aleator.core.errors import InputError
 from aleator.data.settings import Era5Settings, LaminateSettings, WeatherSettings
-from aleator.errors import InputError
 
 _REGRID = "aleator.data.sets.weather.regrid:regrid_piece"
 _GENERATE = "aleator.data.sets.laminate.specimens:generate_piece"

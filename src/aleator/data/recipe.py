@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 
 MIN_SAMPLES = 10
 

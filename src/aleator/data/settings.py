@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from aleator.schema import Added, Listed, Record
+from aleator.core.schema import Added, Listed, Record
 from aleator.tables.options import ReadOptions, Roles
 
 CPC_VARIABLES = ("tmax", "tmin", "precip")

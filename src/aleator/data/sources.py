@@ -12,8 +12,8 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import Field
 
-from aleator.errors import InputError, suggestion
-from aleator.schema import Record
+from aleator.core.errors import InputError, suggestion
+from aleator.core.schema import Record
 
 
 class Source(Record):

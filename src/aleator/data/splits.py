@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
+from aleator.core.seeds import stream
 from aleator.data.recipe import Recipe
 from aleator.data.table import Table
-from aleator.errors import InputError
-from aleator.seeds import stream
 
 # A split by time has this many origins, each a tenth of the table before the last.
 _ORIGINS = 5

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays, nest, unnest
-from aleator.files import atomic
+from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.files import atomic
 
 TEST_SETS = ("untouched", "contaminated")
 NO_GROUPS = np.empty(0, dtype=int)

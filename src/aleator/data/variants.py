@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.seeds import stream
 from aleator.data.recipe import Recipe
 from aleator.data.splits import split
 from aleator.data.table import NO_GROUPS, NO_WEIGHTS, Rows, RowSets, Table
-from aleator.seeds import stream
 
 
 def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:

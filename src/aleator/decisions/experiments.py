@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from aleator.arrays import Array, in_chunks
+from aleator.core.arrays import Array, in_chunks
+from aleator.core.errors import InputError, suggestion
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError, suggestion
-from aleator.evaluation.record import Record
-from aleator.preprocessing.scaling import Scaling
+from aleator.fitting.record import Record
+from aleator.transforms.scaling import Scaling
 
 GOALS = ("maximize", "minimize", "learn")
 # As shares of the typical distance between candidates: how far a test informs, and a near copy.

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
-from aleator.models.fitting import FittedModel
-from aleator.seeds import stream
+from aleator.fitting.path import FittedModel
 
 # By name, the columns of the matrix that each input became.
 Inputs = Mapping[Any, Array]

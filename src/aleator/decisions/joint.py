@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError, suggestion
 from aleator.distributions.censoring import above
 from aleator.distributions.components import check_draws
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError, suggestion
-from aleator.evaluation.record import Record
+from aleator.fitting.record import Record
 
 Limits = Mapping[str, tuple[float | None, float | None]]
 

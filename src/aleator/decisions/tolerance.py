@@ -13,12 +13,12 @@ import numpy as np
 from scipy import stats
 from scipy.special import ndtr, ndtri
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import on_link
 from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError, suggestion
-from aleator.evaluation.record import FOLDS, Record
+from aleator.fitting.record import FOLDS, Record
 from aleator.models.gp.multiscale import ranks
 
 SIDES = ("lower", "upper")

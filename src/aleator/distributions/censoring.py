@@ -7,7 +7,7 @@ means that all are measured.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions.predictive import Predictive
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from aleator.arrays import Array
-from aleator.errors import InputError
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
 
 _MAX_DRAWS = 50_000_000
 

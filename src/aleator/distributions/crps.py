@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions import components
 
 # Panel edges in u, where t = centre + spread × sinh(u). They reach far enough for Cauchy tails.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.special import ndtr, ndtri
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions.predictive import Predictive
 
 _SCORES = np.linspace(-3, 3, 31)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 # Beyond this, the square of a value on the target's scale would overflow.
 _MAX_LATENT = 300.0

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.distributions import components
 from aleator.distributions.link import Link
 from aleator.distributions.quantiles import mixture_quantile

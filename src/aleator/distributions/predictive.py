@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
 from aleator.distributions import components
 from aleator.distributions.link import Link
 from aleator.distributions.linked import Linked
 from aleator.distributions.quantiles import mixture_quantile
-from aleator.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions import components
 
 # Newton's method doubles the digits, so one more step from here gives all of them.

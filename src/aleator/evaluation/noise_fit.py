@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions.predictive import Predictive
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.distributions import censoring
 from aleator.distributions.predictive import Predictive
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 
 def _shuffled(rows: int, rng: np.random.Generator, groups: Array | None) -> tuple[Array, Array]:

@@ -7,12 +7,12 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import hold_out
 from aleator.models.settings import Settings
-from aleator.observations import Observations
-from aleator.seeds import stream
 
 S = TypeVar("S")
 Predictor = Callable[[Array], Predictive]

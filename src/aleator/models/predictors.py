@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.seeds import subsample
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Predictor
-from aleator.seeds import subsample
 
 # Fewer rows are always predicted in double precision, whose last digits do not depend on the batch.
 _MANY_ROWS, _PROBES = 2000, 24

@@ -7,9 +7,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from aleator.errors import InputError, suggestion
+from aleator.core.errors import InputError, suggestion
 from aleator.models import settings as s
-from aleator.models.paths import locate
+from aleator.models.external.paths import locate
 
 if TYPE_CHECKING:
     from aleator.models.interface import Model
@@ -46,16 +46,16 @@ _CENSORING = _GPU | _GP
 
 MODELS = {
     "auto": Entry(
-        "aleator.models.ensembles.auto:Auto",
+        "aleator.models.auto.model:Auto",
         s.AutoSettings,
         _CENSORING,
         inner=(s.GaussianProcessSettings, s.MultiscaleGpSettings, s.NetworkSettings, s.MdnSettings),
         scoring=("aleator.distributions.crps",),
     ),
     "hvbll_ensemble": Entry(
-        "aleator.models.ensembles.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
+        "aleator.models.last_layer.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
     ),
-    "robust": Entry("aleator.models.ensembles.robust:Robust", s.EnsembleSettings, _CENSORING),
+    "robust": Entry("aleator.models.last_layer.robust:Robust", s.EnsembleSettings, _CENSORING),
     "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings, _CENSORING),
     "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings, _CENSORING),
     "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings, _GPU),
@@ -97,7 +97,7 @@ MODELS = {
         "aleator.models.classical.extra_trees:ExtraTrees", s.ExtraTreesSettings, _CPU
     ),
     "helped": Entry(
-        "aleator.models.helped:Helped",
+        "aleator.models.auto.helped:Helped",
         s.HelpedSettings,
         _CPU,
         inner=(s.GaussianProcessSettings, s.ExtraTreesSettings, s.DviSettings),
@@ -106,7 +106,9 @@ MODELS = {
 
 # Other libraries' models. They cannot be saved, and each needs the extra of its own name.
 RIVALS = {
-    name: Entry(f"aleator.models.rivals:{attribute}", s.ExternalSettings, frozenset(takes), package)
+    name: Entry(
+        f"aleator.models.external.rivals:{attribute}", s.ExternalSettings, frozenset(takes), package
+    )
     for name, attribute, package, takes in (
         ("catboost", "CatBoost", "catboost", _CPU),
         ("lightgbm", "LightGbm", "lightgbm", _CPU),
@@ -132,7 +134,7 @@ def _is_installed(package: str) -> bool:
 def entry(name: str) -> Entry:
     if is_own(name):
         locate(name)
-        return Entry("aleator.models.external:Estimator", s.ExternalSettings)
+        return Entry("aleator.models.external.custom:Estimator", s.ExternalSettings)
     if name in RIVALS:
         if not _is_installed(RIVALS[name].package):
             raise InputError(f"The model {name} needs its package: pip install '.[{name}]'.")
@@ -150,7 +152,7 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
 def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
     settings = resolve_settings(name, given)
     if is_own(name):
-        from aleator.models.external import build_external  # planning must not import NumPy
+        from aleator.models.external.custom import build_external  # planning must not import NumPy
 
         model = build_external(name, settings.model_extra or {}, device)
     else:

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from aleator.models.ensembles.parts import CHOICES, DEFAULT
-from aleator.schema import Added, Record, one_of
+from aleator.core.schema import Added, Record, one_of
+from aleator.models.auto.parts import CHOICES, DEFAULT
 
 # Beyond these, a setting is a slip that would take all memory.
 Count = Annotated[int, Field(gt=0, le=10_000)]

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from aleator.locations import ROOT
-from aleator.study.scoring import read_table
+from aleator.core.locations import ROOT
+from aleator.study.jobs.scoring import read_table
 
 # The HVBLL paper does not say how it scaled its other data sets, so only these compare by value.
 UCI = ("concrete", "wine", "airfoil", "power")

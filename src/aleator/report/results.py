@@ -9,12 +9,12 @@ import pandas as pd
 
 from aleator.data.table import RowSets, Table
 from aleator.distributions.predictive import Predictive
-from aleator.study.cells import Cell
-from aleator.study.config import Study
-from aleator.study.plan import Plan
-from aleator.study.predictions import stored_predictive
-from aleator.study.preparing import read_variants
-from aleator.study.scoring import read_table
+from aleator.study.config.schema import Study
+from aleator.study.jobs.preparing import read_variants
+from aleator.study.jobs.scoring import read_table
+from aleator.study.planning.cells import Cell
+from aleator.study.planning.plan import Plan
+from aleator.study.store.predictions import stored_predictive
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import warnings
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.tables.values import Cells
 
 ISO = "ISO8601"

@@ -20,7 +20,7 @@ import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.tables.markup import Markup
 from aleator.tables.options import ReadOptions
 from aleator.tables.workbooks import Row, read_sheet

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from aleator.errors import InputError
-from aleator.names import canonical
+from aleator.core.errors import InputError
+from aleator.core.names import canonical
 from aleator.tables.formats import TEXT
 from aleator.tables.markup import Merged
 from aleator.tables.values import is_measurement

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from aleator.seeds import subsample
+from aleator.core.seeds import subsample
 from aleator.tables import dates, values
 from aleator.tables.formats import TEXT, as_labels
 from aleator.tables.layout import Layout

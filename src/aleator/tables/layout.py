@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from aleator.errors import InputError
-from aleator.names import canonical, find_column, quoted
+from aleator.core.errors import InputError
+from aleator.core.names import canonical, find_column, quoted
 from aleator.tables.formats import CELLS_AT_ONCE, HEAD_ROWS, TEXT, Source, TextRows, open_source
 from aleator.tables.header import Header, find_header, name_columns
 from aleator.tables.markup import NO_RESULT

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from aleator.schema import Added, Listed, Record
+from aleator.core.schema import Added, Listed, Record
 
 
 class ReadOptions(Record):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aleator.errors import InputError
-from aleator.names import canonical
+from aleator.core.errors import InputError
+from aleator.core.names import canonical
 from aleator.tables.censoring import FAILED, censoring_note, read_sides, split_marks
 from aleator.tables.formats import TEXT
 from aleator.tables.kinds import decimal_mark, kind_of, typed

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow
 from pyarrow import compute
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.tables.options import ReadOptions
 
 MISSING = frozenset(

@@ -10,7 +10,7 @@ from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineWorkbook
 
-from aleator.errors import InputError, suggestion
+from aleator.core.errors import InputError, suggestion
 from aleator.tables.markup import Markup, Merged, read_markup
 
 Row = tuple[int, list[str]]

@@ -8,9 +8,9 @@ from math import ceil
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays
-from aleator.observations import Observations
-from aleator.seeds import stream
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
+from aleator.core.seeds import stream
 from aleator.training.backend import (
     Tensor,
     torch,

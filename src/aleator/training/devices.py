@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from aleator.errors import InputError, suggestion
+from aleator.core.errors import InputError, suggestion
 from aleator.training.backend import (
     torch,
 )

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import ndtri
 
-from aleator.seeds import stream
+from aleator.core.seeds import stream
 from aleator.training.backend import Tensor, torch
 
 _POOL = 2**16

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.training.backend import (
     Tensor,
     elu,

@@ -8,7 +8,7 @@ from math import ceil, cos, inf, isfinite, pi
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.training.backend import (
     torch,
 )

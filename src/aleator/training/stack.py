@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.training.backend import (
     Tensor,
     torch,

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
 from aleator.data.sets.weather.reader import open_layers
 from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import CPC_VARIABLES, CropSettings, Region
 from aleator.data.table import Table
-from aleator.errors import InputError
 
 Files = Mapping[str, Path]
 

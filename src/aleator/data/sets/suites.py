@@ -10,12 +10,12 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
+from aleator.core.seeds import subsample
 from aleator.data.settings import OpenmlSettings, SuiteSettings
 from aleator.data.table import Table
-from aleator.errors import InputError
-from aleator.preprocessing.columns import encode, learn_columns
-from aleator.seeds import subsample
+from aleator.transforms.columns import encode, learn_columns
 
 Splits = Iterable[tuple[Array, Array]]
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.seeds import stream
 from aleator.data.settings import ToySettings
 from aleator.data.table import Table
-from aleator.seeds import stream
 
 _GRID_POINTS = 241
 

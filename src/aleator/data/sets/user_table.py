@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
+from aleator.core.names import kept_apart, labels_of
+from aleator.core.observations import units_of
 from aleator.data.doubts import doubts
 from aleator.data.misreadings import misreadings
 from aleator.data.settings import TableSettings
 from aleator.data.table import Table
-from aleator.errors import InputError
-from aleator.names import kept_apart, labels_of
-from aleator.observations import units_of
-from aleator.preprocessing.columns import encode, learn_columns
 from aleator.tables.reading import Reading, read_training_table
+from aleator.transforms.columns import encode, learn_columns
 
 # Rows in order of time are held out in this many blocks, as neighbours are too alike to part.
 _TIME_BLOCKS = 10

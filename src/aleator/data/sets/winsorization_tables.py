@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from aleator.core.errors import InputError
 from aleator.data.table import Table
-from aleator.errors import InputError
 
 Files = Mapping[str, Path]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn import linear_model
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import Settings

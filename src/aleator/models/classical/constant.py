@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
 from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import Settings
-from aleator.observations import Observations
 
 _MIN_VARIANCE = 1e-12
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.observations import Observations
-from aleator.seeds import stream
 
 _MIN_VARIANCE = 1e-8
 # Walks through trees that stay in the processor's cache, and the levels between looks for leaves.

@@ -3,12 +3,12 @@
 import numpy as np
 from sklearn.linear_model import LassoCV
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import Settings
-from aleator.seeds import stream
 
 _MIN_VARIANCE = 1e-8
 

@@ -2,11 +2,11 @@
 
 from sklearn.ensemble import RandomForestRegressor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
+from aleator.core.seeds import derive_seed
 from aleator.models.classical.forest import fit_forest, forest_predictor
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import RandomForestSettings
-from aleator.seeds import derive_seed
 
 
 class RandomForest(SequentialModel[RandomForestSettings]):

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.svm import SVR
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
 from aleator.distributions.predictive import Predictive
-from aleator.errors import InputError
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import SvrSettings
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import ExactGpSettings
 

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from aleator.arrays import Array, Arrays
-from aleator.errors import InputError
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
+from aleator.core.observations import Observations
+from aleator.core.seeds import subsample
 from aleator.models.gp.posterior import conditioned, distances_to
 from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import GaussianProcessSettings
-from aleator.observations import Observations
-from aleator.seeds import subsample
 from aleator.training.backend import (
     Tensor,
     torch,

@@ -13,15 +13,15 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import expit
 
-from aleator.arrays import Array, Arrays
-from aleator.errors import InputError
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
+from aleator.core.observations import Observations
+from aleator.core.seeds import stream
 from aleator.models.gp.posterior import conditioned, distances_to
 from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import MultiscaleGpSettings
-from aleator.observations import Observations
-from aleator.preprocessing.outliers import outskirts
-from aleator.seeds import stream
+from aleator.transforms.outliers import outskirts
 
 # Logarithms at the start: of each kernel's inverse length per root of the inputs, and its variance.
 _REACH, _VARIANCE = np.array([-0.8, 0.2, 1.2]), np.array([0.0, -1.5, -3.0])

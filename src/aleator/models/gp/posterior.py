@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 from scipy.linalg import blas, cho_solve, cholesky, lapack
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.distributions.predictive import Predictive
 from aleator.models.gp.propagation import stand_ins
 from aleator.models.predictors import WithMeans, quickest

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import log_ndtr
 
-from aleator.arrays import Array, Arrays
-from aleator.observations import Observations
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
 
 _SWEEPS, _DAMPING, _TOLERANCE = 60, 0.7, 1e-3
 

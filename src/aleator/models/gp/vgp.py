@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import (
     covariance_factor,

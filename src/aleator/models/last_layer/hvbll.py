@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import HvbllSettings

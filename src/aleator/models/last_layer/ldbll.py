@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import FeatureNetwork, exact_posterior
 from aleator.models.networks.network import Output, bounded

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.likelihoods import expected_log_likelihood, expected_log_tail
 from aleator.models.networks.network import Network, Output, bounded

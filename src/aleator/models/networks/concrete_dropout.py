@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.gaussian_head import GaussianNetwork, gaussian_output
 from aleator.models.networks.network import Output, prior_share

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from aleator.core.seeds import derive_seed
 from aleator.models.interface import Task
 from aleator.models.networks.gaussian_head import GaussianNetwork
 from aleator.models.settings import DeepEnsembleSettings
-from aleator.seeds import derive_seed
 
 
 class DeepEnsemble(GaussianNetwork[DeepEnsembleSettings]):

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.gaussian_head import initial_head
 from aleator.models.networks.network import Network, Output, bounded, prior_share

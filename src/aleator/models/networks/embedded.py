@@ -5,12 +5,11 @@ It is trained mostly by CRPS, which does not give up on the rows that it finds h
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.likelihoods import mixture_crps
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import NetworkSettings
-from aleator.preprocessing.outliers import resolution
 from aleator.training.backend import (
     Tensor,
     add_product,
@@ -22,6 +21,7 @@ from aleator.training.backend import (
 from aleator.training.batches import Batch
 from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, initial_layers, linear
+from aleator.transforms.outliers import resolution
 
 _WAVES, _CHANNELS, _COMPONENTS = 8, 3, 2
 # More inputs than this are only scaled.

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import Network, Output, bounded, prior_share
 from aleator.models.settings import FlipoutSettings

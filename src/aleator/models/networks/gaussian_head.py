@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import N, Network, Output, bounded
 from aleator.training.draws import Draws

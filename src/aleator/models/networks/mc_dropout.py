@@ -6,7 +6,7 @@ The constant noise variance, their 1/τ, is learned with the weights instead of 
 import numpy as np
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import McDropoutSettings

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.mdn_losses import LOSSES, MEAN_ONLY
 from aleator.models.networks.mean_only import with_held_out_variance
 from aleator.models.networks.network import Network, Output, bounded
 from aleator.models.settings import MdnSettings
-from aleator.preprocessing.outliers import resolution
 from aleator.training.backend import (
     Tensor,
     constant,
@@ -19,6 +18,7 @@ from aleator.training.backend import (
 from aleator.training.batches import Batch, Member
 from aleator.training.draws import Draws
 from aleator.training.layers import Parameters, initial_layer, linear
+from aleator.transforms.outliers import resolution
 
 # A component that shrinks onto repeated targets, such as integer scores, would earn an unbounded
 # density. Its variance stays above this share of the estimated noise, and it stays wider than

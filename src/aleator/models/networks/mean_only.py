@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.networks.network import N, Network
 from aleator.training.batches import Member
 

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.likelihoods import mixture_nll
 from aleator.models.predictors import quickest
 from aleator.models.settings import NetworkSettings
-from aleator.preprocessing.life_regression import completed
-from aleator.preprocessing.noise import algorithm_1
-from aleator.seeds import stream
 from aleator.training.backend import (
     Tensor,
     library,
@@ -27,6 +25,8 @@ from aleator.training.devices import device_name, resolve_device
 from aleator.training.draws import Draws, Randomness
 from aleator.training.layers import Parameters, hidden_layers, initial_layers
 from aleator.training.loop import Schedule, Trained, train
+from aleator.transforms.life_regression import completed
+from aleator.transforms.noise import algorithm_1
 
 N = TypeVar("N", bound=NetworkSettings)
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays
+from aleator.core.arrays import Arrays
 from aleator.models.interface import Task
 from aleator.models.networks.mean_only import with_held_out_variance
 from aleator.models.networks.network import Network, Output

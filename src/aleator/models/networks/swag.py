@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aleator.arrays import Arrays, nest
+from aleator.core.arrays import Arrays, nest
 from aleator.models.networks.gaussian_head import GaussianNetwork
 from aleator.models.networks.network import Output
 from aleator.models.settings import SwagSettings

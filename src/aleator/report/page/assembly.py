@@ -9,9 +9,9 @@ import nbformat
 import pandas as pd
 from nbconvert import HTMLExporter
 
-from aleator.files import write_text
-from aleator.locations import ROOT
-from aleator.outputs import EXPORTS, REPORT, SCORES
+from aleator.core.files import DIGEST_PATTERN, write_text
+from aleator.core.locations import ROOT
+from aleator.core.outputs import EXPORTS, REPORT, SCORES
 from aleator.report.page.blocks import FINDING_MIME, ROLE_MIME, listing, note
 from aleator.report.page.exports import embedded
 from aleator.report.page.glossary import MODELS, PAPERS, terms_in
@@ -19,10 +19,9 @@ from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
 from aleator.report.page.scope import not_run, overlap, scope
 from aleator.report.page.tables import table_files
-from aleator.study.config import Study
-from aleator.study.keys import DIGEST_PATTERN
-from aleator.study.plan import Plan
-from aleator.study.scoring import as_csv, read_table
+from aleator.study.config.schema import Study
+from aleator.study.jobs.scoring import as_csv, read_table
+from aleator.study.planning.plan import Plan
 from aleator.tables.writing import as_text
 
 # Papermill's tag on the notices that it adds to a notebook with an error.

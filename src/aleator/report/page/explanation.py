@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import jinja2
 import pandas as pd
 
+from aleator.core.locations import ROOT
 from aleator.decisions.tolerance import remarks
 from aleator.estimator import Regressor
-from aleator.locations import ROOT
-from aleator.preprocessing.columns import Column
+from aleator.fitting.targets import Target
 from aleator.report.page.blocks import Block, note
 from aleator.report.page.tables import table
 from aleator.report.sections.explanation import against_measured, drivers
-from aleator.targets import Target
+from aleator.transforms.columns import Column
 
 
 def explanation_page(model: Regressor, name: str) -> str:

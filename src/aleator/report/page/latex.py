@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 _ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all")
 # Characters that LaTeX cannot set without more packages or another font encoding.

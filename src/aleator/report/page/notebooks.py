@@ -12,9 +12,9 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config
 
-from aleator.files import atomic
-from aleator.study.config import Study
-from aleator.study.plan import Plan, notebook_file
+from aleator.core.files import atomic
+from aleator.study.config.schema import Study
+from aleator.study.planning.plan import Plan, notebook_file
 
 
 class _ThisPython(AsyncKernelManager):

@@ -5,13 +5,13 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from aleator.outputs import REPORT, SCORES
+from aleator.core.outputs import REPORT, SCORES
 from aleator.report.page.assembly import write_report
 from aleator.report.page.notebooks import run_notebook
-from aleator.study.config import Study
-from aleator.study.noise_levels import noise_levels
-from aleator.study.plan import Plan
-from aleator.study.scoring import score_study, write_table
+from aleator.study.config.schema import Study
+from aleator.study.jobs.noise_levels import noise_levels
+from aleator.study.jobs.scoring import score_study, write_table
+from aleator.study.planning.plan import Plan
 
 
 def write_partial_report(plan: Plan) -> None:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from aleator.report.page.blocks import Block, counted, finding, listing
 from aleator.report.page.tables import HEADINGS, table
-from aleator.study.datasets import Dataset
-from aleator.study.plan import Plan
+from aleator.study.planning.datasets import Dataset
+from aleator.study.planning.plan import Plan
 
 _MAX_LISTED = 200
 _MEANING = {

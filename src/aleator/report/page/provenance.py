@@ -9,11 +9,11 @@ import pandas as pd
 import yaml
 
 from aleator import __version__
-from aleator.files import sha256
-from aleator.locations import ROOT
+from aleator.core.files import sha256
+from aleator.core.locations import ROOT
 from aleator.report.page.blocks import Block, note
 from aleator.report.page.tables import table
-from aleator.study.plan import Plan
+from aleator.study.planning.plan import Plan
 
 
 def provenance(plan: Plan, scores: pd.DataFrame) -> Iterator[Block]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from aleator.report.page.blocks import counted, listing
 from aleator.report.published import UCI
-from aleator.study.cells import Cell
-from aleator.study.config import Study
-from aleator.study.config_files import shipped_study
-from aleator.study.plan import Plan
+from aleator.study.config.files import shipped_study
+from aleator.study.config.schema import Study
+from aleator.study.planning.cells import Cell
+from aleator.study.planning.plan import Plan
 
 # The studies that rerun something in a paper.
 _PAPERS = ["uci", "era5", "laminate", "paper_size", "toys", "noise_prior", "noise_estimates"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.report.page.blocks import Block, counted, data_uri, split_caption
 from aleator.report.page.latex import latex
 from aleator.tables.writing import as_text

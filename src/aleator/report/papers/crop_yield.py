@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
+from aleator.core.locations import ROOT
 from aleator.data.sets.crop_yield import STATES
 from aleator.evaluation.comparison import contrast, effect
-from aleator.locations import ROOT
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, note
 from aleator.report.papers.claims import Claim, verdict

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from aleator.errors import InputError
+from aleator.core.errors import InputError
 from aleator.evaluation.comparison import MIN_SEEDS, Estimate, paired
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme

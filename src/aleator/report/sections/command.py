@@ -4,7 +4,7 @@ import shlex
 
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, resolve_settings
-from aleator.study.cells import Cell
+from aleator.study.planning.cells import Cell
 
 
 def fit_command(cell: Cell) -> str:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.seeds import subsample
 from aleator.decisions.importance import importance, response
-from aleator.models.fitting import FittedModel
-from aleator.preprocessing.columns import Column, positions
+from aleator.fitting.path import FittedModel
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, finding, listing, percent
 from aleator.report.page.tables import table
-from aleator.seeds import subsample
+from aleator.transforms.columns import Column, positions
 
 _MAX_BARS, _MAX_PANELS, _MAX_POINTS = 15, 8, 2000
 # An input is named as a driver from this share on.

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from aleator.core.observations import Observations
+from aleator.core.seeds import subsample
 from aleator.data.table import Table
 from aleator.decisions.tolerance import batch_scatter
-from aleator.evaluation.record import Record
-from aleator.models.fitting import TrainingSet, fit_models
+from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.record import Record
 from aleator.models.registry import build
-from aleator.observations import Observations
-from aleator.preprocessing.columns import Column
 from aleator.report.page.blocks import Block, counted, finding, note
 from aleator.report.results import StudyResults
 from aleator.report.sections.explanation import against_measured, drivers
 from aleator.report.sections.own_table import best_label, full_size
-from aleator.seeds import subsample
+from aleator.transforms.columns import Column
 
 _MAX_ROWS = 2000
 

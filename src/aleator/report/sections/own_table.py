@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from aleator.core.seeds import subsample
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered
 from aleator.report.page import theme
@@ -17,7 +18,6 @@ from aleator.report.results import StudyResults
 from aleator.report.sections import noise_pattern
 from aleator.report.sections.answer import recommendation
 from aleator.report.sections.command import fit_command
-from aleator.seeds import subsample
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
 

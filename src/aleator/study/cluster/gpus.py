@@ -8,7 +8,7 @@ from importlib.metadata import version
 from itertools import count
 
 from aleator.study.cluster.slurm import SUPERVISED, ask
-from aleator.study.config import Config
+from aleator.study.config.schema import Config
 
 
 def local_gpus(config: Config) -> list[str]:

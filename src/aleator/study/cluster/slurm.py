@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from math import inf
 from pathlib import Path
 
-from aleator.files import atomic
-from aleator.study.keys import digest
+from aleator.core.files import atomic
+from aleator.study.planning.keys import digest
 
 # Set for the jobs that Snakemake submits, which may stop early and be continued.
 SUPERVISED = "ALEATOR_SUPERVISED"

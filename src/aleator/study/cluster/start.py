@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from aleator.outputs import REPORT, SCORES
-from aleator.stopping import interrupt_on_signals
+from aleator.core.outputs import REPORT, SCORES
+from aleator.core.stopping import interrupt_on_signals
 from aleator.study.cluster.gpus import local_gpus
 from aleator.study.cluster.supervision import supervise
-from aleator.study.plan import Plan
+from aleator.study.planning.plan import Plan
 
 # Beside a cluster, Snakemake runs local jobs on five threads whatever --local-cores says. These
 # two limits share them out, so that requests which wait for hours starve nothing.

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from aleator.study.cluster.slurm import SUPERVISED, ask
-from aleator.study.plan import Plan
+from aleator.study.planning.plan import Plan
 
 # Reasons for pending that no other job's end will lift: the request itself is beyond a limit.
 _HOPELESS = re.compile(

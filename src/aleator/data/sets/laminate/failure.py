@@ -5,7 +5,7 @@ An index is the load over the load at which the ply starts to fail, so it is lin
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.data.settings import Material
 
 MODES = ("fibre tension", "fibre compression", "matrix tension", "matrix compression")

@@ -6,7 +6,7 @@ axis, y. Stresses are in MPa.
 
 import numpy as np
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 from aleator.data.settings import Layup, Material
 
 

@@ -9,7 +9,7 @@ import skfem
 from scipy.sparse import coo_matrix
 from scipy.sparse.linalg import splu
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
 
 
 class Plate(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import RectBivariateSpline
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.seeds import stream
 from aleator.data.sets.laminate.failure import CRITERIA
 from aleator.data.sets.laminate.lamination import laminate_stiffness, ply_stresses, random_layup
 from aleator.data.sets.laminate.plate import Plate, solve
 from aleator.data.settings import LaminateSettings
 from aleator.data.table import Table
-from aleator.seeds import stream
 
 # Appendix G of the HVBLL paper: the hole's centre as a share of the width, and its radius in mm.
 POSITIONS, RADII = (0.3, 0.5), (5.0, 12.0)

@@ -6,10 +6,10 @@ from typing import Any
 
 import xarray as xr
 
+from aleator.core.errors import InputError
 from aleator.data.sets.weather.reader import find_layers, select_times
 from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import Era5Settings
-from aleator.errors import InputError
 
 # Unlike requests, the store's HTTP library ignores HTTPS_PROXY unless it is told to trust it.
 _REMOTE = {"token": "anon", "session_kwargs": {"trust_env": True}}

@@ -10,12 +10,12 @@ import cdsapi
 import requests
 from ecmwf.datastores import Client, Remote, processing
 
+from aleator.core.errors import InputError
+from aleator.core.files import atomic, write_text
 from aleator.data.sets.weather.arco import from_arco
 from aleator.data.sets.weather.reader import open_layers, select_times
 from aleator.data.sets.weather.regrid import crop
 from aleator.data.settings import Era5Settings
-from aleator.errors import InputError
-from aleator.files import atomic, write_text
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from aleator.arrays import Array
+from aleator.core.arrays import Array
+from aleator.core.errors import InputError
+from aleator.core.names import quoted
 from aleator.data.settings import WeatherSettings
-from aleator.errors import InputError
-from aleator.names import quoted
 
 AXES = ("time", "latitude", "longitude")
 _AXIS_NAMES = {"valid_time": "time", "date": "time", "lat": "latitude", "lon": "longitude"}

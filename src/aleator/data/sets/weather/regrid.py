@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
 from aleator.data.sets.weather.reader import open_layers, select_times, without_repeats
 from aleator.data.settings import Region, WeatherSettings
-from aleator.errors import InputError
 
 # Coordinates stored in single precision miss round numbers by about this much, in degrees.
 _TOLERANCE = 1e-4

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aleator.arrays import Array, Arrays
+from aleator.core.arrays import Array, Arrays
+from aleator.core.errors import InputError
 from aleator.data.sets.weather.reader import check_same_units, without_repeats
 from aleator.data.sets.weather.regrid import target_grid
 from aleator.data.settings import WeatherSettings
 from aleator.data.table import Table
-from aleator.errors import InputError
 
 # Models predict a map with at most this many points along each side.
 _MAP_SIDE = 32

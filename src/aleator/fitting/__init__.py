@@ -1,0 +1,1 @@
+"""The one path from rows to a fitted model, for the workflow, `compare` and `Regressor`."""

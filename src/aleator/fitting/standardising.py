@@ -1,0 +1,81 @@
+"""From rows in their own units to the task that a model sees."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.observations import Observations
+from aleator.models.interface import Task
+from aleator.transforms.clipping import NO_CLIPPING, Clipping
+from aleator.transforms.imputation import Imputation
+from aleator.transforms.limits import Limits
+from aleator.transforms.scaling import Scaling
+
+# Inputs further out than this many standard deviations would overflow single precision.
+_MAX_INPUT = 1e6
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Everything that a fit may see. Test rows are no part of it."""
+
+    training: Observations
+    seed: int
+    validation: Observations | None = None
+    clipping: Clipping = NO_CLIPPING
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Clipping, filling gaps and scaling. New inputs are clipped too; a test target never is."""
+
+    input_limits: Limits
+    target_limits: Limits
+    imputation: Imputation
+    inputs: Scaling
+    target: Scaling
+
+    @classmethod
+    def learn(cls, given: TrainingSet) -> Self:
+        rows, typical = given.training, given.training.thinned()
+        x_limits = Limits.learn(typical.x, given.clipping.inputs)
+        y_limits = Limits.learn(typical.y, given.clipping.target)
+        x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
+        gaps = Imputation.learn(x)
+        scalings = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
+        return cls(x_limits, y_limits, gaps, *scalings)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        x_limits, y_limits, gaps, x, y = (unnest(field.name, arrays) for field in fields(cls))
+        return cls(
+            Limits(**x_limits), Limits(**y_limits), Imputation(**gaps), Scaling(**x), Scaling(**y)
+        )
+
+    def arrays(self) -> Arrays:
+        parts = [nest(name, step._asdict()) for name, step in vars(self).items()]
+        return {name: array for part in parts for name, array in part.items()}
+
+    def with_target(self, given: TrainingSet) -> Self:
+        """The same for the inputs, and learned again for these targets."""
+        limits = Limits.learn(given.training.thinned().y, given.clipping.target)
+        target = Scaling.standard(limits.apply(given.training.y), given.training.weights)
+        return replace(self, target_limits=limits, target=target)
+
+    def apply(self, x: Array) -> Array:
+        filled = self.imputation.apply(self.input_limits.apply(x))
+        return np.clip(self.inputs.apply(filled), -_MAX_INPUT, _MAX_INPUT)
+
+    def task(self, given: TrainingSet) -> Task:
+        def standardised(rows: Observations) -> Observations:
+            y = self.target.apply(self.target_limits.apply(rows.y))
+            return replace(rows, x=self.apply(rows.x), y=y)
+
+        return Task(
+            training=standardised(given.training),
+            validation=standardised(given.validation) if given.validation else None,
+            seed=given.seed,
+            target_scale=float(self.target.scale),
+        )

@@ -1,0 +1,1 @@
+"""The default model, its parts, and the rivals that get its help."""

@@ -1,0 +1,61 @@
+"""The Gaussian process at several scales as a part of `auto`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from aleator.core.arrays import Array, Arrays
+from aleator.core.seeds import subsample
+from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.gp.multiscale import MultiscaleGp, known_rows
+from aleator.models.interface import Predictor, Task
+from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.settings import MultiscaleGpSettings
+
+# By effort: Adam's steps, the rows in each, and how many times `gp_rows` are conditioned on.
+_BUDGET = {"quick": (35, 300, 0.6), "normal": (80, 650, 1.2), "best": (160, 900, 2.4)}
+# With fewer rows for each input, the lengths have fitted the rows that a fold holds out.
+_ROWS_PER_INPUT = 12
+_MAX_LEARNED_FROM, _MOST_STEPS = 20_000, 1.5
+
+
+class Multiscale(Part):
+    title = "a Gaussian process at several scales"
+    takes_censored = True
+
+    def applies(self, rows: Screened) -> bool:
+        return len(rows.plain.y) <= self.settings.gp_max_rows or len(set(self.settings.parts)) == 1
+
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        return [self._cross_fit(rows.warped) for rows in tasks]
+
+    def predictor(self, state: Arrays) -> Predictor:
+        return self._gp().predictor(state)
+
+    def _gp(self, count: int = 1, share: float = 1.0) -> MultiscaleGp:
+        """For `count` rows and a `share` of the time. With few rows, that pays for more steps."""
+        steps, rows, _ = _BUDGET[self.settings.effort]
+        batch = round(share**0.25 * rows)
+        more = min(share * (rows / min(count, batch)) ** 2, _MOST_STEPS)
+        budget = {"iterations": round(more * steps), "hyperparameter_rows": batch}
+        return MultiscaleGp(MultiscaleGpSettings(**budget, max_rows=_MAX_LEARNED_FROM))
+
+    def _cross_fit(self, task: Task) -> CrossFit:
+        order = subsample(task.training.distinct(), _MAX_LEARNED_FROM, task.seed, "gp rows")
+        known = order[: round(self.settings.gp_rows * _BUDGET[self.settings.effort][2])]
+
+        def knowing(state: Arrays | None, rows: Array) -> Arrays:
+            return (state or {}) | known_rows(task.training[rows])
+
+        fit = self._gp(len(order)).fit_one(task.split(order, order[:0], task.seed))
+        folds, held = folds_of(task, self.settings.folds), []
+        for fold in folds:
+            rest = known[~np.isin(known, fold)] if not np.isin(known, fold).all() else known
+            state = fit.state
+            if len(order) < _ROWS_PER_INPUT * task.x.shape[1]:
+                state = (
+                    self._gp(len(rest), 0.08).fit_one(task.split(rest, rest[:0], task.seed)).state
+                )
+            held.append(self.predictor(knowing(state, rest))(task.x[fold]))
+        return CrossFit(replace(fit, state=knowing(fit.state, known)), in_row_order(held, folds))

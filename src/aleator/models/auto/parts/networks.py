@@ -1,0 +1,95 @@
+"""Networks as parts of `auto`: one for each fold, stopped on the fold that it does not train on."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aleator.core.arrays import Arrays
+from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.interface import Predictor
+from aleator.models.last_layer.hvbll import Hvbll
+from aleator.models.last_layer.student import StudentHvbll
+from aleator.models.networks.embedded import Embedded
+from aleator.models.networks.fold_ensemble import CrossFit, cross_fit
+from aleator.models.networks.mdn import Mdn
+from aleator.models.networks.network import Network
+from aleator.models.settings import MdnSettings, NetworkSettings
+
+# By effort: the width, the epochs and the most steps.
+_EMBEDDED = {"quick": (48, 60, 1000), "normal": (96, 160, 4000), "best": (128, 400, 10_000)}
+
+
+_WITHIN = {"quick": 0.0, "normal": 1.15, "best": 1.5}
+# A GP that knows every row and beats the trees by this factor is beyond any network.
+_OUT_OF_REACH = 4.0
+
+
+class NetworkPart(Part):
+    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
+        lead = scores.get("quantile_trees", 0.0) / scores.get("multiscale", float("inf"))
+        return lead < _OUT_OF_REACH or len(rows.plain.y) > self.settings.gp_rows
+
+    @abstractmethod
+    def network(self) -> Network[Any]: ...
+
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        return cross_fit(self.network(), [rows.warped for rows in tasks], self.settings.folds)
+
+    def predictor(self, state: Arrays) -> Predictor:
+        return self.network().predictor(state)
+
+
+class Hvblls(NetworkPart):
+    title = "HVBLLs"
+    takes_censored = True
+
+    def applies(self, rows: Screened) -> bool:
+        return not rows.set_aside
+
+    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
+        """They win only where the networks with embeddings come close to the best."""
+        within = _WITHIN[self.settings.effort] * min(scores.values(), default=0.0)
+        return scores.get("embedded", 0.0) <= within and super().can_win(rows, scores)
+
+    def network(self) -> Hvbll:
+        return Hvbll(self.settings, self.device)
+
+
+class StudentHvblls(NetworkPart):
+    title = "Student-t HVBLLs"
+
+    def applies(self, rows: Screened) -> bool:
+        # Where some targets were wild, milder ones are likely to be left.
+        return rows.set_aside > 0
+
+    def network(self) -> Hvbll:
+        return StudentHvbll(self.settings, self.device)
+
+
+class Mdns(NetworkPart):
+    title = "mixture density networks"
+
+    def network(self) -> Mdn:
+        shared = self.settings.model_dump(include=set(NetworkSettings.model_fields))
+        return Mdn(MdnSettings(**shared, components=3, loss="nll"), self.device)
+
+
+class EmbeddedNetworks(NetworkPart):
+    title = "networks with embeddings"
+
+    def network(self) -> Embedded:
+        width, epochs, steps = _EMBEDDED[self.settings.effort]
+        s = self.settings
+        # The setting `epochs` scales this part's budget along with the others'.
+        epochs = max(1, epochs * s.epochs // 300)
+        own = NetworkSettings(
+            hidden=(width, width, width // 2),
+            activation="silu",
+            epochs=epochs,
+            max_steps=steps,
+            batch_size=192,
+            learning_rate=0.012,
+            weight_precision=2.0,
+            patience=epochs,
+        )
+        return Embedded(own, self.device)

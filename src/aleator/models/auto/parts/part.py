@@ -1,0 +1,45 @@
+"""What a part of `auto` must say: when it applies, how it is cross-fitted and what it is called."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from aleator.core.arrays import Arrays
+from aleator.models.interface import Predictor, Task
+from aleator.models.networks.fold_ensemble import CrossFit
+from aleator.models.settings import AutoSettings
+
+
+class Screened(NamedTuple):
+    """A task without the `set_aside` wild rows, before and after warping its inputs."""
+
+    plain: Task
+    warped: Task
+    set_aside: int
+
+
+class Part(ABC):
+    title: str
+    takes_censored = False
+
+    def __init__(self, settings: AutoSettings, device: str) -> None:
+        self.settings = settings
+        self.device = device
+
+    def applies(self, rows: Screened) -> bool:
+        return True
+
+    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
+        """`scores` has the held-out CRPS of the parts so far, for a standardised target."""
+        return True
+
+    @abstractmethod
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        """For each task, a fit and each row's prediction from the other folds of `folds_of`."""
+
+    @abstractmethod
+    def predictor(self, state: Arrays) -> Predictor: ...
+
+    def is_warped(self, state: Arrays) -> bool:
+        """Whether its predictor takes the warped inputs."""
+        return True

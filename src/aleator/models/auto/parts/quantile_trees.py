@@ -1,0 +1,75 @@
+"""Extra trees whose leaves give a whole distribution (Meinshausen 2006), as a part of `auto`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
+from aleator.core.seeds import derive_seed
+from aleator.distributions.predictive import Predictive
+from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.classical.forest import export_trees, grow, leaf_finder
+from aleator.models.interface import Fit, Predictor, Task
+from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+
+_TREES = {"quick": 72, "normal": 180, "best": 360}
+# The shares of the trees, in order of their leaves' means, that merge into one component each.
+_SHARES = np.array([1, 3, 4, 3, 1]) / 12
+_LEAF_ROWS, _FULL_TREE_ROWS, _TREE_INPUTS = 2, 2500, 20
+
+
+class QuantileTrees(Part):
+    title = "trees that give a distribution"
+
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        return [self._cross_fit(rows.warped) for rows in tasks]
+
+    def predictor(self, state: Arrays) -> Predictor:
+        borders = np.rint(len(state["roots"]) * np.cumsum([0, *_SHARES])).astype(int)
+        groups = np.repeat(np.diag(1 / np.diff(borders)), np.diff(borders), axis=0)
+        # Nodes are numbered by their means, so that sorting numbers sorts a row's leaves.
+        order, leaves = state["value"][:, 0].argsort(kind="stable"), leaf_finder(state)
+        place, (mean, variance) = (
+            order.argsort().astype(np.int32),
+            state["value"][order].T.astype(float),
+        )
+        square, weights = mean**2 + variance, groups.astype(bool).mean(axis=0)
+
+        def predict(x: Array) -> Predictive:
+            ordered = np.sort(np.ascontiguousarray(place.take(leaves(x).T).T)).astype(np.intp)
+            own = mean.take(ordered)
+            loc = own @ groups
+            within = np.maximum(square.take(ordered) @ groups - loc**2, 0)
+            between = np.maximum(np.vecdot(own, own) / len(groups) - (loc @ weights) ** 2, 0)
+            # A little of the row's own spread and of the table's keeps a component from a spike.
+            blur = 0.1 * between[:, None] + state["blur"]
+            return Predictive.mixture(loc[:, None], np.sqrt(within + blur)[:, None], _SHARES)
+
+        return predict
+
+    def _cross_fit(self, task: Task) -> CrossFit:
+        trees, folds = _TREES[self.settings.effort], folds_of(task, self.settings.folds)
+        rests = (task.training[np.setdiff1d(np.arange(len(task.y)), fold)] for fold in folds)
+        held = [
+            self.predictor(_forest(rest, trees // 3, task.seed))(task.x[fold])
+            for rest, fold in zip(rests, folds, strict=True)
+        ]
+        state = _forest(task.training, trees, task.seed)
+        return CrossFit(Fit(state, len(state["value"])), in_row_order(held, folds))
+
+
+def _forest(rows: Observations, trees: int, seed: int) -> Arrays:
+    """Each node's value is the mean and the variance of its rows."""
+    inputs = rows.x.shape[1]
+    forest = ExtraTreesRegressor(
+        trees,
+        min_samples_leaf=max(_LEAF_ROWS, len(rows) // _FULL_TREE_ROWS),
+        max_features=min(inputs, max(_TREE_INPUTS, inputs // 3)),
+        random_state=derive_seed(seed, "trees"),
+    )
+    state = export_trees(grow(forest, rows))
+    variance = np.maximum(np.concatenate([tree.tree_.impurity for tree in forest]), 0)
+    state["value"] = np.column_stack([state["value"], variance]).astype(np.float32)
+    return state | {"blur": np.array(0.05 * variance[state["children"][:, 0] < 0].mean() + 1e-8)}

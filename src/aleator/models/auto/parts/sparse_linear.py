@@ -1,0 +1,68 @@
+"""An elastic net as a part of `auto`, for tables with many weak inputs or few that matter."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.linear_model import enet_path
+
+from aleator.core.arrays import Array, Arrays
+from aleator.core.observations import Observations
+from aleator.distributions.predictive import Predictive
+from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.interface import Fit, Predictor, Task
+from aleator.models.networks.fold_ensemble import CrossFit, folds_of
+from aleator.transforms.limits import Limits
+from aleator.transforms.outliers import outskirts
+
+# Nearly a ridge, and a lasso; and for each, penalties that suit a standardised target.
+_SPARSITIES, _PENALTIES = (0.1, 1.0), np.geomspace(1, 0.002, 14)
+_MAX_ROWS_PER_INPUT = 100
+
+
+class SparseLinear(Part):
+    title = "a sparse linear model"
+
+    def applies(self, rows: Screened) -> bool:
+        count, inputs = rows.plain.x.shape
+        return count <= _MAX_ROWS_PER_INPUT * inputs or len(set(self.settings.parts)) == 1
+
+    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
+        return [self._cross_fit(rows.warped) for rows in tasks]
+
+    def predictor(self, state: Arrays) -> Predictor:
+        slopes, intercept = state["coefficients"][:-1], state["coefficients"][-1]
+        limits, variance = Limits(*state["limits"]), state["variance"]
+        return lambda x: Predictive.gaussian(limits.apply(x) @ slopes + intercept, variance)
+
+    def _cross_fit(self, task: Task) -> CrossFit:
+        rows = task.training
+        held = np.empty((len(rows), len(_SPARSITIES) * len(_PENALTIES)))
+        folds = folds_of(task, self.settings.folds)
+        for fold in folds:
+            path = _path(rows[np.setdiff1d(np.arange(len(rows)), fold)])
+            held[fold] = rows.x[fold] @ path[:-1] + path[-1]
+        errors, mean = rows.counts[:, None] * (held - rows.y[:, None]) ** 2, np.empty(len(rows))
+        for fold in folds:  # a fold has no say in its own penalty
+            mean[fold] = held[fold, (errors.sum(axis=0) - errors[fold].sum(axis=0)).argmin()]
+        coefficients = _path(rows)[:, errors.sum(axis=0).argmin()]
+        variance = np.average((mean - rows.y) ** 2, weights=rows.counts) + 1e-8
+        state = {"coefficients": coefficients, "limits": np.array(outskirts(rows.x))}
+        fit = Fit(state | {"variance": np.array(variance)}, len(coefficients))
+        return CrossFit(fit, Predictive.gaussian(mean, variance))
+
+
+def _path(rows: Observations) -> Array:
+    """Shape (inputs + 1, penalties): the slopes, and then the intercept."""
+    x_mean, y_mean = (np.average(a, axis=0, weights=rows.weights) for a in (rows.x, rows.y))
+    root = np.sqrt(rows.counts / rows.counts.mean())
+    x, y = root[:, None] * (rows.x - x_mean), root * (rows.y - y_mean)
+    with warnings.catch_warnings(action="ignore"):  # a rough optimum will do
+        paths = [
+            enet_path(x, y, l1_ratio=share, alphas=_PENALTIES / share**0.5, max_iter=100, tol=1e-3)[
+                1
+            ]
+            for share in _SPARSITIES
+        ]
+    slopes = np.hstack(paths)
+    return np.vstack([slopes, y_mean - x_mean @ slopes])

@@ -1,1 +1,0 @@
-"""Aleator's own models, which blend others and calibrate them out of fold."""

@@ -1,1 +1,0 @@
-"""What is learned from the training rows before a model sees them."""

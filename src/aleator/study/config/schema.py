@@ -1,0 +1,230 @@
+"""The schema of the config and of study files."""
+
+import shlex
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FilePath,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from aleator.core.schema import Listed, Record
+from aleator.data.recipe import MIN_SAMPLES
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
+Site = Literal["none", "target", "features", "both"]
+Share = Annotated[float, Field(gt=0, le=1)]
+Limit = Annotated[float, Field(ge=0, lt=0.5)]
+Overrides = dict[str, Any]
+MAX_SEEDS, MAX_CELLS = 10_000, 1_000_000
+
+
+def _seeds(value: Any) -> Any:
+    if isinstance(value, int) and value > MAX_SEEDS:
+        raise ValueError(f"a study may have {MAX_SEEDS:,} seeds. For one seed, write [{value}].")
+    return list(range(value)) if isinstance(value, int) else value
+
+
+Size = Annotated[
+    Annotated[int, Field(ge=MIN_SAMPLES)] | None,
+    BeforeValidator(lambda value: None if value == "all" else value),
+]
+Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_seeds), Field(min_length=1)]
+
+
+class Case(Record):
+    """A data set, the inputs to hide from the models, and the sample sizes."""
+
+    dataset: Name
+    name: Name | None = None
+    settings: Overrides = Field(default_factory=dict)
+    omitted: Annotated[tuple[tuple[int, ...], ...], Field(min_length=1)] = ((),)
+    sizes: Annotated[Listed[Size], Field(min_length=1)] = (None,)
+
+
+class ModelChoice(Record):
+    """A model in a study. The label tells apart several settings of one model.
+
+    With `seeds`, it runs on only those of the study's seeds.
+    """
+
+    model: str
+    label: str | None = None
+    settings: Overrides = Field(default_factory=dict)
+    vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    seeds: Seeds | None = None
+
+    def varied(self) -> Iterator["ModelChoice"]:
+        """One choice for each combination of the values in `vary`."""
+        for values in product(*self.vary.values()):
+            chosen = dict(zip(self.vary, values, strict=True))
+            words = [
+                self.label or self.model.rpartition(":")[2],
+                *(f"{k}={v}" for k, v in chosen.items()),
+            ]
+            changes = {"label": " ".join(words), "settings": self.settings | chosen, "vary": {}}
+            yield self.model_copy(update=changes)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"model": data} if isinstance(data, str) else data
+
+
+class Study(Record):
+    """Either cases and models, or the names of other studies whose scores it `summarises`."""
+
+    name: Name
+    title: str
+    notebook: str = "benchmark"
+    summarises: tuple[Name, ...] = ()
+    cases: tuple[Case, ...] = ()
+    published: FilePath | None = None
+    smallest_size_only: bool = False
+    middle_sizes: bool = True
+    models: Listed[ModelChoice] = ()
+    networks: Overrides = Field(default_factory=dict)
+    seeds: Seeds = tuple(range(10))
+    seeds_at_larger_sizes: Seeds | None = None
+    labels_at_smaller_sizes: tuple[str, ...] | None = None
+    validation_fraction: Annotated[float, Field(ge=0, le=0.3)] = 0.0
+    test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    folds: Annotated[int, Field(ge=2)] | None = None
+    test_rows: PositiveInt | None = None
+    noise_sites: Annotated[Listed[Site], Field(min_length=1)] = ("none",)
+    noise_fractions: Annotated[Listed[Share], Field(min_length=1)] = (1.0,)
+    noise_scale: PositiveFloat = 1.0
+    limits: Annotated[Listed[Limit], Field(min_length=1)] = (0.0,)
+    clip: Literal["noise_site", "inputs", "target", "both"] = "both"
+    noise_methods: tuple[Literal["neighbours", "kmeans", "gp"], ...] = ("neighbours",)
+    noise_group_size: Annotated[int, Field(ge=2)] | None = None
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not bool(self.cases) == bool(self.models) != bool(self.summarises):
+            raise ValueError("a study needs either cases and models, or summarises.")
+        for choice in self.models:
+            if not set(choice.seeds or ()) <= set(self.seeds):
+                raise ValueError(
+                    f"the seeds of {choice.label or choice.model} must be among the study's own."
+                )
+        return self
+
+    def cell_count(self) -> int:
+        """Without making them. Cells that coincide count more than once."""
+        larger = 0 if self.smallest_size_only else len(self.seeds_at_larger_sizes or self.seeds)
+        variants = sum(
+            len(case.omitted) * (len(self.seeds) + (len(case.sizes) - 1) * larger)
+            for case in self.cases
+        )
+        methods = sum(prod(map(len, choice.vary.values())) for choice in self.models)
+        noises = len(self.noise_sites) * len(self.noise_fractions)
+        return variants * methods * noises * len(self.limits)
+
+
+class Jobs(Record):
+    """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
+
+    group_by: Listed[Axis] = ("model",)
+    max_cells: PositiveInt = 200
+    stack_cells: PositiveInt = 20
+    threads: PositiveInt = 1
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Options = Annotated[tuple[str, ...], BeforeValidator(_words)]
+
+
+class Cluster(Record):
+    """For GPU jobs, a key with `gpu_` replaces the plain one, but `gpu_options` are added."""
+
+    account: str | int | None = None
+    partition: str | None = None
+    gpu_partition: str | None = None
+    gpu_model: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.]+$")] | None = None
+    max_minutes: PositiveInt = 1440
+    qos: str | None = None
+    gpu_qos: str | None = None
+    constraint: str | None = None
+    gpu_constraint: str | None = None
+    options: Options = ()
+    gpu_options: Options = ()
+
+    def resources(self, gpu: bool) -> dict[str, str | int | None]:
+        """As Snakemake's Slurm plugin names them."""
+        options = self.options + self.gpu_options if gpu else self.options
+        return {
+            "slurm_account": str(self.account) if self.account else None,
+            "slurm_partition": (gpu and self.gpu_partition) or self.partition,
+            "qos": (gpu and self.gpu_qos) or self.qos,
+            "constraint": (gpu and self.gpu_constraint) or self.constraint,
+            "slurm_extra": shlex.join(options) or None,
+            "gpu": 1 if gpu else None,
+            "gpu_model": self.gpu_model if gpu else None,
+        }
+
+
+class Architecture(Record):
+    """A search on the first variant of `study`. Ranges include both ends."""
+
+    study: Name
+    model: str = "network"
+    settings: Overrides = Field(default_factory=dict)
+    layers: tuple[PositiveInt, Annotated[int, Field(gt=0, le=200)]] = (2, 14)
+    widths: tuple[PositiveInt, PositiveInt] = (32, 512)
+    trials: Annotated[int, Field(gt=0, le=100_000)] = 40
+    seed: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.layers[0] > self.layers[1] or self.widths[0] > self.widths[1]:
+            raise ValueError("layers and widths are [least, most].")
+        return self
+
+
+class Config(Record):
+    name: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
+    studies: Annotated[tuple[Study, ...], Field(min_length=1)]
+    only: Listed[Name] = ()
+    models: dict[str, Overrides] = Field(default_factory=dict)
+    datasets: dict[Name, Overrides] = Field(default_factory=dict)
+    sources: dict[str, Overrides] = Field(default_factory=dict)
+    mirrors: Listed[Path] = (Path("resources/mirror"),)
+    results: Path = Path("results")
+    offline: bool = False
+    reuse_older_cells: bool = False
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    architecture: Architecture | None = None
+    gpus: bool = True
+    cluster: Cluster = Field(default_factory=Cluster)
+    jobs: Jobs = Field(default_factory=Jobs)
+
+    @model_validator(mode="after")
+    def _distinct_studies(self) -> Self:
+        names = [study.name for study in self.studies]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f'two studies are named "{name}". Give one another name.')
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_planned(self) -> Self:
+        if (cells := sum(study.cell_count() for study in self.studies)) > MAX_CELLS:
+            raise ValueError(
+                f"the studies have {cells:,} cells, and a run may have {MAX_CELLS:,}. Use fewer "
+                "seeds, cases or models."
+            )
+        return self

@@ -1,0 +1,28 @@
+"""The command line that every rule's script has."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aleator.core.errors import InputError, plain_errors
+from aleator.core.stopping import stoppable
+from aleator.study.planning.plan import STALE, Plan
+
+
+@contextmanager
+def job(description: str | None) -> Iterator[tuple[Plan, Path]]:
+    """The plan, and the file that this job must make."""
+    parser = ArgumentParser(description=description)
+    parser.add_argument("plan", type=Path, help="a file in results/plans")
+    parser.add_argument("target", type=Path, help="the file to make, as the plan names it")
+    arguments = parser.parse_args()
+    with stoppable(end_workers=True), plain_errors():
+        yield Plan.load(arguments.plan), arguments.target
+
+
+def as_planned(target: Path, planned: Path) -> Path:
+    """Refuse to make a file whose name stands for other code than there is now."""
+    if target.name != planned.name:
+        raise InputError(STALE)
+    return target

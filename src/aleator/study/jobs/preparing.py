@@ -1,0 +1,101 @@
+"""The jobs that lead from downloaded files to a file of variants, and reading that file."""
+
+import json
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from aleator.core.errors import InputError
+from aleator.core.files import atomic, sha256, write_text
+from aleator.data.download import fetch
+from aleator.data.table import Rows, RowSets, Table
+from aleator.data.variants import make_variant
+from aleator.study.planning.cells import Variant, variant_code
+from aleator.study.planning.datasets import DataFile, Dataset, Piece
+from aleator.study.planning.keys import code_digest
+from aleator.study.planning.plan import STALE
+
+
+def download(file: DataFile, mirrors: Sequence[Path]) -> None:
+    assert file.source is not None
+    if file.request and file.request["source"] == "openml":
+        from aleator.data.openml import fetch_task  # slow to import
+
+        fetch_task(file.source.url.rstrip("/"), file.request["task"], file.path)
+    elif file.request:
+        from aleator.data.sets.weather.era5 import fetch_piece  # slow to import
+
+        fetch_piece(file.request, file.path)
+    else:
+        fetch(file.name, file.source, mirrors, file.path)
+
+
+def make_piece(piece: Piece) -> None:
+    if piece.file:
+        _checksum(piece.file)
+    maker = _planned(piece.part.maker, piece.code)
+    arrays = maker(piece.file and piece.file.path, piece.part.recipe)
+    with atomic(piece.path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays)
+
+
+def _planned(import_string: str, code: str) -> Any:
+    """The function, if the code that was just imported is the code in the plan."""
+    module, _, name = import_string.partition(":")
+    function = getattr(import_module(module), name)
+    if code_digest(module) != code:
+        raise InputError(STALE)
+    return function
+
+
+def _checksum(file: DataFile) -> str:
+    found = sha256(file.path)
+    if file.checksum not in (None, found):
+        damaged = f"{file.path} changed after its download. Delete it and run again."
+        raise InputError(damaged if file.source else STALE)
+    return found
+
+
+def prepare(dataset: Dataset) -> None:
+    checksums = [_checksum(file) for file in dataset.files]
+    table: Table = _planned(dataset.entry.reader, dataset.code)(dataset.inputs, dataset.settings)
+    if not dataset.pinned:
+        write_text(dataset.checksums_path, json.dumps(checksums))
+    table.save(dataset.path)
+
+
+def write_variants(variants: Sequence[Variant], path: Path) -> None:
+    """An `.npz` file, written one variant at a time so that memory holds only one."""
+    dataset = variants[0].dataset
+    table = Table.load(dataset.path)
+    with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
+        for variant in variants:
+            for use, rows in make_variant(dataset.name, table, variant.recipe).items():
+                for field, array in rows._asdict().items():
+                    name = f"{variant.address}/{use}/{field}.npy"
+                    with archive.open(name, "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+        if variant_code() != variants[0].code:
+            raise InputError(STALE)
+
+
+def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
+    try:
+        with path.open("rb") as handle, np.load(handle) as file:
+            uses: dict[str, list[str]] = {}
+            for address, use, field in (name.split("/") for name in file.files):
+                if field == "x":
+                    uses.setdefault(address, []).append(use)
+            return [
+                {
+                    use: Rows(*(file[f"{variant.address}/{use}/{f}"] for f in Rows._fields))
+                    for use in uses[variant.address]
+                }
+                for variant in variants
+            ]
+    except (BadZipFile, EOFError, ValueError) as error:
+        raise InputError(f"{path} is damaged. Delete it and run again.") from error

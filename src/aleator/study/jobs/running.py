@@ -1,0 +1,147 @@
+"""A training job: fit the batch's cells that are not stored, one stack at a time."""
+
+import gc
+import os
+import platform
+import time
+import traceback
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from aleator import __version__
+from aleator.core.errors import DivergedError, InputError
+from aleator.core.files import write_text
+from aleator.data.table import RowSets
+from aleator.models.interface import Model
+from aleator.models.registry import build
+from aleator.study.cluster.gpus import own_gpu
+from aleator.study.cluster.slurm import seconds_left
+from aleator.study.jobs.preparing import read_variants
+from aleator.study.jobs.receipts import write_receipt
+from aleator.study.planning.batches import Batch
+from aleator.study.planning.cells import Cell, method_code
+from aleator.study.planning.plan import STALE, Plan
+from aleator.study.store.cells import Summary
+from aleator.study.store.predictions import fit_variants, predict_sets
+
+# A stack starts only with time for this many times what the last one suggests, and for ending.
+_MARGIN, _SECONDS_TO_END = 1.5, 10
+
+
+class _StaleError(InputError):
+    """No cell of this job can be stored any more."""
+
+
+def run_batch(plan: Plan, batch: Batch) -> None:
+    """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
+    plan.pause_path(batch).unlink(missing_ok=True)
+    with own_gpu(plan.config) if batch.takes_gpu else nullcontext():
+        _run_batch(plan, batch)
+
+
+def _run_batch(plan: Plan, batch: Batch) -> None:
+    waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
+    print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
+    print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)
+    for cell in waiting:
+        if plan.store.path(_key(cell)).exists():
+            print(f"{plan.store.path(_key(cell))} is damaged, and is trained again", flush=True)
+    if waiting and batch.takes_gpu:
+        from aleator.training.devices import resolve_device  # torch is slow to import
+
+        # Once for the job, so that a GPU that does not work is not blamed on each cell.
+        print(f"device: {resolve_device(plan.config.device)}", flush=True)
+    failures: list[str] = []
+    deadline, pace, progressed = time.monotonic() + seconds_left(), 0.0, False
+    for stack in plan.sizing.stacks(waiting, int(os.environ.get("ALEATOR_ATTEMPT", 1))):
+        started, estimate = time.monotonic(), plan.sizing.seconds(stack)
+        if progressed and started + _MARGIN * pace * estimate + _SECONDS_TO_END > deadline:
+            write_text(plan.pause_path(batch), "")
+            raise InputError("This job stops before its time limit. Another takes up the rest.")
+        failed = _run_guarded(plan, stack)
+        failures += failed
+        progressed |= len(failed) < len(stack)
+        pace = (time.monotonic() - started) / estimate
+    if failures:
+        more = [f"and {len(failures) - 5} more"] if len(failures) > 5 else []
+        head = f"{len(failures)} of {len(batch.cells)} cells failed. The next run tries them again."
+        raise InputError("\n".join([head, *failures[:5], *more]))
+    write_receipt(plan, batch)
+
+
+def _key(cell: Cell) -> str:
+    if cell.key is None:
+        raise InputError(f"{cell.variant.dataset.path} has no identity. Delete it and run again.")
+    return cell.key
+
+
+def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
+    """Train a stack, and return a line for each cell that failed."""
+    try:
+        _run_stack(plan, cells)
+    except _StaleError:
+        raise
+    except Exception as error:
+        reason = str(error) if isinstance(error, InputError) else repr(error)
+        trace = traceback.format_exc()
+    else:
+        return []
+    # Outside the handler, whose traceback would keep a stack that ran out of memory alive.
+    gc.collect()
+    if len(cells) > 1:
+        left = [cell for cell in cells if not plan.store.has(_key(cell))]
+        return [line for cell in left for line in _run_guarded(plan, [cell])]
+    key = _key(cells[0])
+    plan.store.record_failure(key, f"{reason}\n{cells[0]}\n{trace}")
+    return [f"{cells[0]}: {reason} ({plan.store.failure_path(key)})"]
+
+
+def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
+    method, variants = cells[0].method, [cell.variant for cell in cells]
+    model: Model[Any] = build(method.model, cells[0].model_settings, plan.config.device)
+    rows: list[RowSets] = read_variants(variants, plan.variants_path(variants[0].dataset))
+    # The code was imported between the plan's reading of it and this one.
+    if not _imported_as_planned(method.model, method.code):
+        raise _StaleError(STALE)
+    started = time.perf_counter()
+    seeds = [variant.recipe.seed for variant in variants]
+    fitted = fit_variants(model, rows, seeds, [cell.clipping for cell in cells])
+    for each in fitted:
+        each.get_ready()
+    seconds = (time.perf_counter() - started) / len(cells)
+    for cell, each, variant in zip(cells, fitted, rows, strict=True):
+        about = (
+            str(cell),
+            seconds,
+            each.fit.parameters,
+            model.device_name(),
+            _versions(),
+            cell.ingredients(),
+            cell.axes(),
+            cell.settings(cell.variant.dataset.checksums or []),
+            len(cells),
+            each.scale.piles.tolist() if each.scale else [],
+        )
+        arrays = {"curve": each.fit.curve}
+        try:
+            arrays |= predict_sets(each, variant)
+            summary = Summary("done", *about)
+        except DivergedError:
+            summary = Summary("diverged", *about)
+        plan.store.write(_key(cell), summary, arrays)
+    print(f"trained {len(cells)} in {seconds * len(cells):.1f} s: {cells[0]}", flush=True)
+
+
+@cache
+def _imported_as_planned(model: str, code: str) -> bool:
+    """Checked once: an edit after the import does not reach this process."""
+    return method_code(model) == code
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("torch", "numpy", "scikit-learn", "gpytorch")}
+    return {"aleator": __version__, "python": platform.python_version()} | libraries

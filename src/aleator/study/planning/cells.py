@@ -1,0 +1,233 @@
+"""Cells: a study's axes multiplied out, each with its key."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import inf
+from typing import Any
+
+from aleator.core.errors import InputError, suggestion
+from aleator.data.recipe import Noise, Recipe
+from aleator.models.external.paths import locate
+from aleator.models.registry import MODELS, entry, is_own, resolve_settings
+from aleator.study.config.schema import Config, ModelChoice, Study
+from aleator.study.planning.datasets import Dataset, Datasets
+from aleator.study.planning.keys import code_digest, digest, external_digest
+from aleator.transforms.clipping import NO_CLIPPING, Clipping
+
+
+def variant_code() -> str:
+    return code_digest("aleator.data.variants")
+
+
+def method_code(model: str) -> str:
+    known = entry(model)
+    defaults = [settings().model_dump(mode="json") for settings in known.inner]
+    ours = digest(
+        code_digest(known.module, *known.scoring, "aleator.study.store.predictions"), defaults
+    )
+    return ours if not is_own(model) else digest(ours, external_digest(*locate(model)[:2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    dataset: Dataset
+    recipe: Recipe
+    code: str
+
+    @cached_property
+    def recipe_id(self) -> str:
+        return digest(self.recipe, self.code)
+
+    @cached_property
+    def address(self) -> str:
+        return digest(self.recipe_id, self.dataset.address)
+
+    def axes(self) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset.name,
+            "omitted": " ".join(map(str, self.recipe.omitted)),
+            "n_samples": self.recipe.n_samples,
+            "noise_site": self.recipe.noise.site,
+            "noise_fraction": self.recipe.noise.fraction,
+            "seed": self.recipe.seed,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A model with all of its settings."""
+
+    model: str
+    label: str
+    settings: Mapping[str, Any]
+    code: str
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.model, self.settings, self.code)
+
+    @cached_property
+    def own_code(self) -> str:
+        """Of a user's model, without what it takes from Aleator."""
+        if not is_own(self.model):
+            return ""
+        return external_digest(*locate(self.model)[:2], lambda name: None)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`older` is the key of a stored cell of older code, if that stands for this one."""
+
+    variant: Variant
+    method: Method
+    clipping: Clipping
+    older: str | None = None
+
+    @cached_property
+    def address(self) -> str:
+        """Names the cell in a plan. It equals the key unless the data has yet to be hashed."""
+        return self._hash(self.variant.dataset.address)
+
+    @cached_property
+    def key(self) -> str | None:
+        """Names the cell in the store; None while its data has not arrived."""
+        dataset = self.variant.dataset
+        if self.older:
+            return self.older
+        if dataset.pinned:
+            return self.address
+        return dataset.identity and self._hash(dataset.identity)
+
+    @property
+    def model_settings(self) -> Mapping[str, Any]:
+        """The method's, with the table's bounds, which hold for every model."""
+        bounds = getattr(self.variant.dataset.settings, "bounds", None)
+        return {**self.method.settings, "target_bounds": bounds} if bounds else self.method.settings
+
+    def axes(self) -> dict[str, Any]:
+        method = {"model": self.method.model, "label": self.method.label}
+        return self.variant.axes() | {"limit": self.clipping.limit} | method
+
+    def settings(self, checksums: Sequence[str]) -> dict[str, Any]:
+        """All that decides the cell but Aleator's code, as JSON holds it."""
+        method, dataset, recipe = self.method, self.variant.dataset, self.variant.recipe
+        return {
+            "model": {"name": method.model, "settings": method.settings, "code": method.own_code},
+            "clipping": self.clipping._asdict(),
+            "split": recipe._asdict() | {"noise": recipe.noise._asdict()},
+            "data": {
+                "kind": dataset.kind,
+                "settings": dataset.settings.recipe(),
+                "files": checksums,
+            },
+        }
+
+    def ingredients(self) -> dict[str, str]:
+        """The key's parts, by which a later run can tell why it differs."""
+        return {
+            "settings": digest(self.method.model, self.method.settings, self.clipping),
+            "model code": self.method.code,
+            "split": digest(self.variant.recipe),
+            "splitting code": self.variant.code,
+            "data": self.variant.dataset.identity or "",
+        }
+
+    def __str__(self) -> str:
+        axes = self.axes()
+        omitted = f" without inputs {axes['omitted']}" if axes["omitted"] else ""
+        size = axes["n_samples"] or "all"
+        noise = self.variant.recipe.noise
+        parts = [f"{axes['label']} on {axes['dataset']}{omitted}", f"{size} rows"]
+        if noise.site != "none":
+            parts.append(f"noise in {noise.site} ({noise.fraction:.0%} of rows)")
+        if axes["limit"]:
+            parts.append(f"limit {axes['limit']:g}")
+        return ", ".join([*parts, f"seed {axes['seed']}"])
+
+    def _hash(self, data: str) -> str:
+        return digest(self.method.id, self.variant.recipe_id, self.clipping, data)
+
+
+def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
+    choices = [each for choice in study.models for each in choice.varied()]
+    methods = {_method(choice, study, config): choice.seeds for choice in choices}
+    labels = [method.label for method in methods]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f'Two models have the label "{label}". Give each its own label.')
+    variants = {(v.dataset.name, v.address): v for v in _variants(study, datasets)}
+    everywhere = labels if study.labels_at_smaller_sizes is None else study.labels_at_smaller_sizes
+    for label in set(everywhere) - set(labels):
+        raise InputError(f'labels_at_smaller_sizes has "{label}". {suggestion(label, labels)}')
+    sizes = sorted((v.recipe.n_samples or inf, v.dataset.name) for v in variants.values())
+    largest = {name: size for size, name in sizes}
+    return [
+        Cell(variant, method, _clipping(study, variant, limit))
+        for variant, limit, method in product(variants.values(), sorted(set(study.limits)), methods)
+        if method.label in everywhere
+        or (variant.recipe.n_samples or inf) == largest[variant.dataset.name]
+        if variant.recipe.seed in (methods[method] or [variant.recipe.seed])
+    ]
+
+
+def _clipping(study: Study, variant: Variant, limit: float) -> Clipping:
+    at_site = {"features": "inputs", "target": "target"}.get(variant.recipe.noise.site, "both")
+    return (
+        Clipping(limit, at_site if study.clip == "noise_site" else study.clip)
+        if limit
+        else NO_CLIPPING
+    )
+
+
+def _noises(study: Study) -> list[Noise]:
+    return [
+        Noise() if site == "none" else Noise(site, fraction, study.noise_scale)
+        for site, fraction in product(study.noise_sites, study.noise_fractions)
+    ]
+
+
+def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
+    code = variant_code()
+    named: dict[str, Dataset] = {}
+    for case in study.cases:
+        dataset = datasets.of(case)
+        if named.setdefault(dataset.name, dataset).address != dataset.address:
+            raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
+        sizes = sorted(case.sizes, key=lambda size: size or float("inf"))
+        if not study.middle_sizes:
+            del sizes[1:-1]
+        for omitted, size in product(
+            case.omitted, sizes[:1] if study.smallest_size_only else sizes
+        ):
+            larger = study.seeds_at_larger_sizes if size != sizes[0] else None
+            for noise, seed in product(_noises(study), larger or study.seeds):
+                fractions = (study.validation_fraction, study.test_fraction)
+                recipe = Recipe(
+                    tuple(sorted(set(omitted))),
+                    size,
+                    *fractions,
+                    seed,
+                    study.test_rows,
+                    noise,
+                    study.folds,
+                )
+                if dataset.shape:
+                    recipe.check(dataset.name, *dataset.shape)
+                yield Variant(dataset, recipe, code)
+
+
+def _method(choice: ModelChoice, study: Study, config: Config) -> Method:
+    """Later wins: the defaults, the study's `networks`, the config's `models`, the choice's own."""
+    networks = [each.settings for each in MODELS.values() if each.is_network]
+    valid = {name for settings in networks for name in settings.model_fields}
+    for name in study.networks:
+        if name not in valid:
+            raise InputError(f'networks: unknown key "{name}". {suggestion(name, valid)}')
+    model = entry(choice.model)
+    fields = model.settings.model_fields if model.is_network else ()
+    shared = {name: value for name, value in study.networks.items() if name in fields}
+    given = shared | config.models.get(choice.model, {}) | choice.settings
+    settings = resolve_settings(choice.model, given).model_dump(mode="json")
+    return Method(choice.model, choice.label or choice.model, settings, method_code(choice.model))

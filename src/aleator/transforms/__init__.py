@@ -1,0 +1,1 @@
+"""Maps of inputs and targets that are learned from training rows."""
