@@ -31,7 +31,7 @@ def wild_targets(scratch: str) -> None:
         for seed in range(3):
             recipe = Recipe((), 500, 0, 0.2, seed)
             sets = make_variant(dataset.name, Table.load(dataset.path), recipe)
-            (x, y, *_), test = sets["training"], sets["untouched"]
+            x, y, test = sets["training"].x, sets["training"].y, sets["untouched"]
             rng, spoiled, count = np.random.default_rng(seed), y.copy(), len(y) // 20
             spoiled[:count] += rng.choice([-1, 1], count) * rng.uniform(10, 100, count) * y.std()
             fits = (Regressor(random_state=seed).fit(x, target) for target in (y, spoiled))

@@ -38,7 +38,7 @@ def variants(results, config=None, **keys):
 
 def assert_on_the_splits(found):
     for rows, split in zip(found, SPLITS, strict=True):
-        assert sorted(rows["training"].row) == split["train"]
+        assert sorted(rows["training"].positions) == split["train"]
         np.testing.assert_array_equal(rows["untouched"].y, FRAME["strength"][split["test"]])
         assert rows["training"].x.shape[1] == 5
 

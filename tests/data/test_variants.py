@@ -49,8 +49,8 @@ def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
     table, recipe = bundled_table("airfoil"), Recipe((), 100, 0.0, 0.2, seed=0)
     sets = make_variant("airfoil", table, recipe)
     x, y = table.x.copy(), table.y.copy()
-    x[sets["untouched"].row] *= 1000
-    y[sets["untouched"].row] = -1e6
+    x[sets["untouched"].positions] *= 1000
+    y[sets["untouched"].positions] = -1e6
     changed = make_variant("airfoil", replace(table, x=x, y=y), recipe)
     assert (changed["untouched"].y == -1e6).all()
 
@@ -63,7 +63,9 @@ def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
 def test_regressor_and_the_workflow_fit_the_same_model(name, bundled_table):
     sets = make_variant("airfoil", bundled_table("airfoil"), Recipe((), 100, 0.0, 0.2, seed=3))
     (fitted,) = fit_variants(build(name, FAST[name]), [sets], [3])
-    stored = stored_predictive(predict_sets(fitted, sets), "untouched")
+    stored = stored_predictive(predict_sets(fitted, sets, 1503), "untouched")
     regressor = Regressor(name, settings=FAST[name], device="cpu", random_state=3)
-    mean, std = regressor.fit(*sets["training"][:2]).predict(sets["untouched"].x, return_std=True)
+    mean, std = regressor.fit(sets["training"].x, sets["training"].y).predict(
+        sets["untouched"].x, return_std=True
+    )
     np.testing.assert_allclose([stored.mean, stored.std], [mean, std], rtol=1e-9)

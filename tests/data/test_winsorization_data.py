@@ -51,11 +51,11 @@ def test_gdsc_has_its_documented_values():
 def test_trend_and_season_are_fitted_on_training_rows_only(bundled_table):
     table = bundled_table("mauna_loa_adjusted")
     sets = make_variant("co2", table, SPLIT)
-    x, y, *_ = sets["training"]
+    x, y = sets["training"].x, sets["training"].y
     assert np.corrcoef(x[:, 0], y)[0, 1] == pytest.approx(0, abs=1e-9)
     assert pd.Series(y).groupby((x[:, 0] % 1 * 12).astype(int)).mean().abs().max() < 1e-8
     spoiled = table.y.copy()
-    spoiled[sets["untouched"].row] += 1000
+    spoiled[sets["untouched"].positions] += 1000
     np.testing.assert_array_equal(
         make_variant("co2", replace(table, y=spoiled), SPLIT)["training"].y, y
     )
@@ -67,7 +67,7 @@ def test_the_stand_in_has_real_yields_and_is_split_by_county(bundled_table):
     assert (table.x[:, 6:371] >= table.x[:, 371:]).all()
     assert table.x[:, 6 + 195].mean() > table.x[:, 6 + 15].mean() + 15  # July against January
     sets = make_variant("crop", table, SPLIT)
-    counties = [set(table.extras["group"][rows.row]) for rows in sets.values()]
+    counties = [set(table.extras["group"][rows.positions]) for rows in sets.values()]
     assert sum(map(len, counties)) == len(set.union(*counties)) > 150
     shares = [len(rows.y) / len(table.y) for rows in sets.values()]
     assert shares == pytest.approx([0.7, 0.1, 0.2], abs=0.01)

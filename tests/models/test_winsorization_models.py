@@ -10,7 +10,6 @@ from torch.distributions import Normal, kl_divergence
 
 from aleator import Regressor
 from aleator.core.observations import Observations
-from aleator.data.table import Rows
 from aleator.fitting.path import TrainingSet, fit_models
 from aleator.models.gp import vgp
 from aleator.models.last_layer.variational import covariance_factor
@@ -186,7 +185,7 @@ def test_the_plain_networks_variance_is_that_of_its_held_out_errors():
 @pytest.mark.filterwarnings("ignore:.*experimental")
 def test_the_architecture_search_prefers_wider_layers_and_never_reads_test_rows():
     rows = {
-        use: Rows(*curve(200, seed, 0.05), None)
+        use: Observations(*curve(200, seed, 0.05))
         for seed, use in enumerate(["training", "validation"])
     }
     settings = {"epochs": 60, "learning_rate": 0.02}

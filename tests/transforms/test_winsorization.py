@@ -58,7 +58,7 @@ def test_noise_is_standard_cauchy_at_its_site_and_spares_the_untouched_set(site)
     assert sizes == {"training": 3500, "validation": 500, "untouched": 1000, "contaminated": 1000}
     assert not sets["untouched"].x.any()
     assert not sets["untouched"].y.any()
-    np.testing.assert_array_equal(sets["untouched"].row, sets["contaminated"].row)
+    np.testing.assert_array_equal(sets["untouched"].positions, sets["contaminated"].positions)
     for use in ("training", "validation", "contaminated"):
         for values, spared in ((sets[use].x, "target"), (sets[use].y, "features")):
             assert values.any() == (site != spared)
@@ -67,7 +67,8 @@ def test_noise_is_standard_cauchy_at_its_site_and_spares_the_untouched_set(site)
 
 def test_noise_in_a_fraction_hits_whole_rows():
     recipe = Recipe((), None, 0.1, 0.2, 0, None, Noise("both", 0.05, 1))
-    x, y, *_ = make_variant("zeros", ZEROS, recipe)["training"]
+    rows = make_variant("zeros", ZEROS, recipe)["training"]
+    x, y = rows.x, rows.y
     assert (y != 0).mean() == pytest.approx(0.05, abs=0.012)
     np.testing.assert_array_equal(x != 0, np.column_stack([y != 0] * 2))
 

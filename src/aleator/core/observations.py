@@ -25,6 +25,10 @@ class Observations:
         How many rows each one counts for.
     censored
         0 for a measured value; 1 if the true value is above `y`, and -1 if it is below.
+    positions
+        Of each row in its table.
+    time
+        When each row was measured, as any rising number.
     original
         The targets before their link, for a model that is fitted behind one.
     recorded
@@ -36,6 +40,8 @@ class Observations:
     groups: Array | None = None
     weights: Array | None = None
     censored: Array | None = None
+    positions: Array | None = None
+    time: Array | None = None
     original: Array | None = None
     recorded: Array | None = None
 
@@ -59,6 +65,11 @@ class Observations:
     def sides(self) -> Array:
         """`censored`, or zeros."""
         return np.zeros(len(self), int) if self.censored is None else self.censored
+
+    @property
+    def table_positions(self) -> Array:
+        """`positions`, or the rows' own."""
+        return np.arange(len(self)) if self.positions is None else self.positions
 
     @property
     def size(self) -> float:
@@ -101,6 +112,12 @@ class Observations:
                 "Check that 0 marks the measured rows."
             )
         return replace(self, censored=censored.astype(int)) if censored.any() else self
+
+    def for_fitting(self) -> Self:
+        """From a table's rows: with weights that count rows, and no censoring if none has any."""
+        rows = self if self.sides.any() else replace(self, censored=None)
+        plain = replace(rows, weights=None)
+        return plain if self.weights is None or len(self) < 2 else plain.weighted(self.weights)
 
     def weighted(self, weights: Array) -> Self:
         """Without the rows of weight zero. The others count for Kish's effective number of rows."""

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays, nest, unnest
 from aleator.core.files import atomic
+from aleator.core.observations import Observations
 
 TEST_SETS = ("untouched", "contaminated")
-NO_GROUPS = np.empty(0, dtype=int)
-NO_WEIGHTS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,13 @@ class Table:
     target: str
     extras: Arrays = field(default_factory=dict)
 
+    def observations(self) -> Observations:
+        """With the weights as the table gives them."""
+        groups, weights, censored, time = map(
+            self.extras.get, ("group", "weight", "censored", "time")
+        )
+        return Observations(self.x, self.y, groups, weights, censored, np.arange(len(self.y)), time)
+
     def save(self, path: Path) -> None:
         names = {"inputs": np.array(self.inputs), "target": np.array(self.target)}
         arrays = {"x": self.x, "y": self.y} | names | nest("extras", self.extras)
@@ -43,21 +49,5 @@ class Table:
         )
 
 
-class Rows(NamedTuple):
-    """`row` is each row's position in its table, of which the set is the fraction `share`.
-
-    A grid has NaN for `y`. `group` is empty if the rows are independent, `weight` if they
-    all count the same, and `censored` if all were measured.
-    """
-
-    x: Array
-    y: Array
-    row: Array
-    share: float = 0.0
-    group: Array = NO_GROUPS
-    weight: Array = NO_WEIGHTS
-    censored: Array = NO_GROUPS
-
-
-# By name: "training", one or both of TEST_SETS, and perhaps "validation" and "grid".
-RowSets = dict[str, Rows]
+# By name: "training", one or both of TEST_SETS, and perhaps "validation" and "grid" (without `y`).
+RowSets = dict[str, Observations]

@@ -164,8 +164,10 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
 
 
 def refuse_untaken(model: "Model[Any]", fields: Iterable[str]) -> None:
-    """Every model takes inputs, targets and groups. None may ignore another field in silence."""
-    for field in sorted(set(fields) - {"x", "y", "groups", "recorded", *model.takes}):
+    """No model may ignore in silence a field that changes what its rows say."""
+    for field in sorted(
+        set(fields) - {"x", "y", "groups", "positions", "time", "recorded", *model.takes}
+    ):
         path = f"{type(model).__module__}:{type(model).__name__}"
         name = next((n for n, each in (MODELS | RIVALS).items() if each.path == path), str(model))
         able = [n for n, each in MODELS.items() if field in each.takes]

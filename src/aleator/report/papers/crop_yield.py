@@ -58,7 +58,7 @@ def bands(results: StudyResults) -> Iterator[Block]:
         drawing, axes = theme.panels(2 * len(keys), len(keys), height=2.2, sharey=True)
         for column, (label, key) in enumerate(keys.items()):
             test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
-            state = results.table(key).extras["group"][test.row] // 1000
+            state = results.table(key).extras["group"][test.positions] // 1000
             for ax, (code, name) in zip(axes[column :: len(keys)], STATES.items(), strict=True):
                 rows = np.flatnonzero(state == code)[np.argsort(test.y[state == code])]
                 own, rank = p[rows], np.arange(len(rows))
@@ -100,9 +100,9 @@ def maps(results: StudyResults) -> Iterator[Block]:
         return
     outlines = json.loads((ROOT / "resources/maps/counties.json").read_bytes())
     test, extras = results.rows(keys.iloc[0])["untouched"], results.table(keys.iloc[0]).extras
-    year = extras["year"][test.row].max()
-    shown = extras["year"][test.row] == year
-    geoids = [str(geoid) for geoid in extras["group"][test.row][shown]]
+    year = extras["year"][test.positions].max()
+    shown = extras["year"][test.positions] == year
+    geoids = [str(geoid) for geoid in extras["group"][test.positions][shown]]
     fields = {"observed": test.y} | {
         name: results.predictive(key, "untouched").mean for name, key in keys.items()
     }

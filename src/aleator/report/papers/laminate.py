@@ -79,7 +79,7 @@ def _check(results: StudyResults, shown: pd.Series) -> str:
     alike = (scores["label"] == shown["label"]) & (scores["n_samples"] == shown["n_samples"])
     for key in scores.loc[alike, "key"]:
         test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
-        passed.append(pd.Series(test.y > p.quantile(_RELIABILITY), test.row))
+        passed.append(pd.Series(test.y > p.quantile(_RELIABILITY), test.positions))
     specimens = pd.concat(passed).groupby(level=0).mean()
     low, high = binomtest(round(specimens.sum()), len(specimens)).proportion_ci()
     verdict = ", so the map is not safe to use" if low > 1 - _RELIABILITY else ""

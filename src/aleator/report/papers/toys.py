@@ -111,7 +111,14 @@ def draw_fit(ax: Axes, results: StudyResults, key: str, model: str, epistemic: b
     x, mean, sigma = grid[:, 0], true_mean(toy, grid), true_noise(toy, grid)
     low, high = domain(toy)
     inside = (x >= low) & (x <= high)
-    ax.plot(*rows["training"][:2], ".", color=theme.GREY, markersize=3, label="training rows")
+    ax.plot(
+        rows["training"].x,
+        rows["training"].y,
+        ".",
+        color=theme.GREY,
+        markersize=3,
+        label="training rows",
+    )
     bands = {"noise": (np.sqrt(p.aleatoric_variance), 0.35)}
     if epistemic:
         bands["noise and model"] = (p.std, 0.15)

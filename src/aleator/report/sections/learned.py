@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from aleator.core.observations import Observations
 from aleator.core.seeds import subsample
 from aleator.data.table import Table
 from aleator.decisions.tolerance import batch_scatter
@@ -28,8 +26,7 @@ def learned(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     data, cell = results.table(key), results.cell(key)
     yield against_measured(held, data.target)
     some = subsample(len(data.y), _MAX_ROWS, 0, "explanation")
-    rows = Observations(data.x, data.y, data.extras.get("group"), None, data.extras.get("censored"))
-    rows = rows[some].weighted(data.extras.get("weight", np.ones(len(data.y)))[some])
+    rows = data.observations()[some].for_fitting()
     given = TrainingSet(rows, 0, None, cell.clipping)
     (fitted,) = fit_models(build(cell.method.model, cell.model_settings), [given])
     yield from drivers(fitted, _columns(data), data.target)

@@ -53,12 +53,12 @@ def held_out(results: StudyResults) -> pd.DataFrame:
         test, p = results.rows(key)["untouched"], results.predictive(key, "untouched")
         lower, upper = p.interval(0.9)
         values = {"y": test.y, "median": p.quantile(0.5), "lower": lower, "upper": upper}
-        values["censored"] = sides = test.censored if len(test.censored) else np.zeros(len(p))
+        values["censored"] = sides = test.sides
         values["covered"] = covered(p, test.y, np.array([0.9]), sides)[:, 0]
         # Behind a link or beside a pile, the interval's width is no measure of surprise.
         middle = p.cdf(test.y) - p.mass(test.y) / 2
         values["surprise"] = np.abs(stats.norm.ppf(middle)) if p.linked else np.full(len(p), np.inf)
-        parts.append(pd.DataFrame(values, test.row))
+        parts.append(pd.DataFrame(values, test.positions))
     frame = pd.concat(parts).groupby(level=0).mean()
     return frame.assign(error=frame["y"] - frame["median"])
 

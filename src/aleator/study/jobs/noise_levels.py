@@ -41,20 +41,18 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
         path = plan.variants_path(dataset)
         if not path.exists():
             continue
-        members = list(group)
+        members, table = list(group), Table.load(dataset.path)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
+            tested = len(sets["untouched"])
             axes = variant.axes() | {
-                "n_samples": variant.recipe.size(
-                    len(sets["untouched"].y), float(sets["untouched"].share)
-                )
+                "n_samples": variant.recipe.size(tested, tested / len(table.y))
             }
-            x, y = sets["training"][:2]
+            x, y = sets["training"].x, sets["training"].y
             for clipping, method in product(sorted(clippings[variant]), study.noise_methods):
                 clipped_x = Limits.learn(x, clipping.inputs).apply(x)
                 clipped_y = Limits.learn(y, clipping.target).apply(y)
                 level = _estimate(clipped_x, clipped_y, method, variant.recipe.seed, size)
                 yield axes | {"limit": clipping.limit, "rows": "training"} | level
-        table = Table.load(dataset.path)
         if len(table.y) <= _MAX_WHOLE_TABLE:
             for omitted, variant in {v.recipe.omitted: v for v in members}.items():
                 x = np.delete(table.x, list(omitted), axis=1)

@@ -9,15 +9,19 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from aleator.core.arrays import Arrays, nest
 from aleator.core.errors import InputError
 from aleator.core.files import atomic, sha256, write_text
+from aleator.core.observations import Observations
 from aleator.data.download import fetch
-from aleator.data.table import Rows, RowSets, Table
+from aleator.data.table import RowSets, Table
 from aleator.data.variants import make_variant
 from aleator.study.planning.cells import Variant, variant_code
 from aleator.study.planning.datasets import DataFile, Dataset, Piece
 from aleator.study.planning.keys import code_digest
 from aleator.study.planning.plan import STALE
+
+_TABLE_ROWS = "table_rows"
 
 
 def download(file: DataFile, mirrors: Sequence[Path]) -> None:
@@ -73,11 +77,11 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
     dataset = variants[0].dataset
     table = Table.load(dataset.path)
     with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
+        archive.writestr(_TABLE_ROWS, str(len(table.y)))
         for variant in variants:
             for use, rows in make_variant(dataset.name, table, variant.recipe).items():
-                for field, array in rows._asdict().items():
-                    name = f"{variant.address}/{use}/{field}.npy"
-                    with archive.open(name, "w", force_zip64=True) as member:
+                for name, array in nest(f"{variant.address}/{use}", rows.arrays()).items():
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
         if variant_code() != variants[0].code:
             raise InputError(STALE)
@@ -86,16 +90,19 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
 def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
     try:
         with path.open("rb") as handle, np.load(handle) as file:
-            uses: dict[str, list[str]] = {}
-            for address, use, field in (name.split("/") for name in file.files):
-                if field == "x":
-                    uses.setdefault(address, []).append(use)
-            return [
-                {
-                    use: Rows(*(file[f"{variant.address}/{use}/{f}"] for f in Rows._fields))
-                    for use in uses[variant.address]
-                }
-                for variant in variants
-            ]
+            found: dict[str, dict[str, Arrays]] = {variant.address: {} for variant in variants}
+            for name in file.files:
+                address, *use_and_field = name.split("/")
+                if address in found:
+                    use, field = use_and_field
+                    found[address].setdefault(use, {})[field] = file[name]
+            sets = (found[variant.address] for variant in variants)
+            return [{use: Observations(**rows) for use, rows in each.items()} for each in sets]
     except (BadZipFile, EOFError, ValueError) as error:
         raise InputError(f"{path} is damaged. Delete it and run again.") from error
+
+
+def table_rows(path: Path) -> int:
+    """Of the table from which a file of variants was cut."""
+    with ZipFile(path) as archive:
+        return int(archive.read(_TABLE_ROWS))

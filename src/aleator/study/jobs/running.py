@@ -14,12 +14,11 @@ from typing import Any
 from aleator import __version__
 from aleator.core.errors import DivergedError, InputError
 from aleator.core.files import write_text
-from aleator.data.table import RowSets
 from aleator.models.interface import Model
 from aleator.models.registry import build
 from aleator.study.cluster.gpus import own_gpu
 from aleator.study.cluster.slurm import seconds_left
-from aleator.study.jobs.preparing import read_variants
+from aleator.study.jobs.preparing import read_variants, table_rows
 from aleator.study.jobs.receipts import write_receipt
 from aleator.study.planning.batches import Batch
 from aleator.study.planning.cells import Cell, method_code
@@ -102,7 +101,8 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
     model: Model[Any] = build(method.model, cells[0].model_settings, plan.config.device)
-    rows: list[RowSets] = read_variants(variants, plan.variants_path(variants[0].dataset))
+    path = plan.variants_path(variants[0].dataset)
+    rows = read_variants(variants, path)
     # The code was imported between the plan's reading of it and this one.
     if not _imported_as_planned(method.model, method.code):
         raise _StaleError(STALE)
@@ -127,7 +127,7 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
         )
         arrays = {"curve": each.fit.curve}
         try:
-            arrays |= predict_sets(each, variant)
+            arrays |= predict_sets(each, variant, table_rows(path))
             summary = Summary("done", *about)
         except DivergedError:
             summary = Summary("diverged", *about)

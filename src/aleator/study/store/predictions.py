@@ -1,14 +1,13 @@
 """Fitting a model to variants and predicting on their rows: what is stored for a cell."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays, nest, unnest
 from aleator.core.observations import Observations
-from aleator.data.table import Rows, RowSets
+from aleator.data.table import RowSets
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.path import FittedModel, TrainingSet, fit_models
 from aleator.models.interface import Model
@@ -29,19 +28,12 @@ def fit_variants(
     for rows, seed, clipping in zip(
         variants, seeds, clippings or [NO_CLIPPING] * len(seeds), strict=True
     ):
-        validation = observed_rows(rows["validation"]) if "validation" in rows else None
-        sets.append(TrainingSet(observed_rows(rows["training"]), seed, validation, clipping))
+        validation = rows["validation"].for_fitting() if "validation" in rows else None
+        sets.append(TrainingSet(rows["training"].for_fitting(), seed, validation, clipping))
     return fit_models(model, sets)
 
 
-def observed_rows(rows: Rows) -> Observations:
-    observed = Observations(rows.x, rows.y, rows.group if len(rows.group) else None)
-    if rows.censored.any():
-        observed = replace(observed, censored=rows.censored)
-    return observed.weighted(rows.weight) if len(rows.weight) > 1 else observed
-
-
-def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
+def predict_sets(fitted: FittedModel, variant: RowSets, table_rows: int) -> Arrays:
     """For each set of rows: its targets and positions, and the predictive distribution."""
     known = set(_fingerprints(variant["training"]))
     arrays: Arrays = {}
@@ -54,14 +46,14 @@ def predict_sets(fitted: FittedModel, variant: RowSets) -> Arrays:
         copied = [row in known for row in _fingerprints(rows)]
         about = {
             "y": rows.y,
-            "row": rows.row,
-            "share": np.array(rows.share),
+            "row": rows.table_positions,
+            "share": np.array(len(rows) / table_rows),
             "copied": np.array(copied),
             "input_means": _input_means(rows),
         }
-        if len(rows.weight):
-            about["weight"] = rows.weight
-        if len(rows.censored):
+        if rows.weights is not None:
+            about["weight"] = rows.weights
+        if rows.censored is not None:
             about["censored"] = rows.censored
             about["copied"] &= rows.censored == 0
         arrays |= nest(name, about | nest("predictive", compact))
@@ -72,7 +64,7 @@ def has_rows(arrays: Arrays, variant: RowSets) -> bool:
     """Whether a stored cell saw these rows, up to rounding. Format 1 holds no trace of inputs."""
     for name, rows in variant.items():
         rows = _stored(name, rows)
-        now = {"row": rows.row, "y": rows.y, "input_means": _input_means(rows)}
+        now = {"row": rows.table_positions, "y": rows.y, "input_means": _input_means(rows)}
         then = {"input_means": now["input_means"]} | unnest(name, arrays)
         for field, values in now.items():
             if field not in then or then[field].shape != values.shape:
@@ -82,14 +74,11 @@ def has_rows(arrays: Arrays, variant: RowSets) -> bool:
     return True
 
 
-def _stored(name: str, rows: Rows) -> Rows:
-    if name != "training":
-        return rows
-    x, y, row, weight = (a[:_MAX_TRAINING] for a in (rows.x, rows.y, rows.row, rows.weight))
-    return Rows(x, y, row, weight=weight, censored=rows.censored[:_MAX_TRAINING])
+def _stored(name: str, rows: Observations) -> Observations:
+    return rows[:_MAX_TRAINING] if name == "training" else rows
 
 
-def _input_means(rows: Rows) -> Array:
+def _input_means(rows: Observations) -> Array:
     return np.abs(np.nan_to_num(rows.x)).mean(axis=0)
 
 
@@ -97,7 +86,7 @@ def stored_predictive(arrays: Arrays, name: str) -> Predictive:
     return Predictive.mixture(**unnest(f"{name}/predictive", arrays))
 
 
-def _fingerprints(rows: Rows) -> list[bytes]:
+def _fingerprints(rows: Observations) -> list[bytes]:
     return [row.tobytes() for row in np.column_stack([rows.x, rows.y])]
 
 
