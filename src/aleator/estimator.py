@@ -32,7 +32,7 @@ from aleator.decisions.joint import Joint, Limits, error_correlation
 from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.distributions.predictive import Predictive
 from aleator.fitting import conformal
-from aleator.fitting.targets import Target, censoring, fit_targets, labels, several
+from aleator.fitting.table import Target, censoring, fit_targets, labels, several
 from aleator.models.registry import MODELS, build
 from aleator.saving.file import read_model, write_model
 from aleator.transforms.arguments import as_inputs, as_labels, as_numbers, check_same_order

@@ -23,7 +23,7 @@ from aleator.distributions.censoring import above
 from aleator.distributions.predictive import Predictive
 from aleator.estimator import Regressor, interval
 from aleator.fitting.conformal import rows_needed
-from aleator.fitting.targets import Target
+from aleator.fitting.table import Target
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines

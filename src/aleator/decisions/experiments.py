@@ -6,7 +6,7 @@ from scipy.special import log_ndtr
 from aleator.core.arrays import Array, in_chunks
 from aleator.core.errors import InputError, suggestion
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.record import Record
+from aleator.fitting.sample import Record
 from aleator.transforms.scaling import Scaling
 
 GOALS = ("maximize", "minimize", "learn")

@@ -14,7 +14,7 @@ from aleator.core.errors import InputError, suggestion
 from aleator.distributions.censoring import above
 from aleator.distributions.components import check_draws
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.record import Record
+from aleator.fitting.sample import Record
 
 Limits = Mapping[str, tuple[float | None, float | None]]
 

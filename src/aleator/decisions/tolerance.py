@@ -18,7 +18,7 @@ from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import on_link
 from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.record import FOLDS, Record
+from aleator.fitting.sample import FOLDS, Record
 from aleator.models.gp.multiscale import ranks
 
 SIDES = ("lower", "upper")

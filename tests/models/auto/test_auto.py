@@ -14,7 +14,7 @@ from aleator.models.auto.parts.part import Part
 from aleator.models.auto.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Task
 from aleator.models.likelihoods import student_nll
-from aleator.models.networks.fold_ensemble import CrossFit, cross_fit, folds_of
+from aleator.models.networks.folded import CrossFit, cross_fit, folds_of
 from aleator.models.registry import build
 from aleator.transforms.outliers import fences, resolution, wild_targets
 from aleator.transforms.warping import Warp

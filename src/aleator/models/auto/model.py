@@ -20,7 +20,7 @@ from aleator.models.auto.parts import PARTS
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.auto.pooling import fit_pool, mix
 from aleator.models.interface import Fit, Model, Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of
+from aleator.models.networks.folded import CrossFit, folds_of
 from aleator.models.predictors import WithMeans, means
 from aleator.models.settings import AutoSettings
 from aleator.training.devices import device_name

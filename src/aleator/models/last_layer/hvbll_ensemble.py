@@ -9,7 +9,7 @@ from aleator.core.arrays import Arrays, nest, unnest
 from aleator.models.auto.pooling import fit_pool
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.last_layer.hvbll import Hvbll
-from aleator.models.networks.fold_ensemble import CrossFit, cross_fit
+from aleator.models.networks.folded import CrossFit, cross_fit
 from aleator.models.settings import EnsembleSettings
 from aleator.transforms.warping import Warp
 

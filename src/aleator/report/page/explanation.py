@@ -8,7 +8,7 @@ import pandas as pd
 from aleator.core.locations import ROOT
 from aleator.decisions.tolerance import remarks
 from aleator.estimator import Regressor
-from aleator.fitting.targets import Target
+from aleator.fitting.table import Target
 from aleator.report.page.blocks import Block, note
 from aleator.report.page.tables import table
 from aleator.report.sections.explanation import against_measured, drivers

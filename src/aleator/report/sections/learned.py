@@ -9,7 +9,7 @@ from aleator.core.seeds import subsample
 from aleator.data.table import Table
 from aleator.decisions.tolerance import batch_scatter
 from aleator.fitting.path import TrainingSet, fit_models
-from aleator.fitting.record import Record
+from aleator.fitting.sample import Record
 from aleator.models.registry import build
 from aleator.report.page.blocks import Block, counted, finding, note
 from aleator.report.results import StudyResults

@@ -11,7 +11,7 @@ from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.gp.gaussian_process import known_rows
 from aleator.models.gp.gp_matern import GpMatern
 from aleator.models.interface import Predictor
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
 from aleator.models.settings import GaussianProcessSettings
 
 _GP = GaussianProcessSettings(hyperparameter_rows=800, iterations=50, max_rows=10**6)

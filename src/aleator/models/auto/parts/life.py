@@ -7,7 +7,7 @@ import numpy as np
 from aleator.core.arrays import Arrays
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
 from aleator.transforms.life_regression import fit_life, life_predictor
 
 

@@ -10,7 +10,7 @@ from aleator.core.seeds import subsample
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.gp.multiscale import MultiscaleGp, known_rows
 from aleator.models.interface import Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
 from aleator.models.settings import MultiscaleGpSettings
 
 # By effort: Adam's steps, the rows in each, and how many times `gp_rows` are conditioned on.

@@ -10,7 +10,7 @@ from aleator.models.interface import Predictor
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.last_layer.student import StudentHvbll
 from aleator.models.networks.embedded import Embedded
-from aleator.models.networks.fold_ensemble import CrossFit, cross_fit
+from aleator.models.networks.folded import CrossFit, cross_fit
 from aleator.models.networks.mdn import Mdn
 from aleator.models.networks.network import Network
 from aleator.models.settings import MdnSettings, NetworkSettings

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aleator.core.arrays import Arrays
 from aleator.models.interface import Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit
+from aleator.models.networks.folded import CrossFit
 from aleator.models.settings import AutoSettings
 
 

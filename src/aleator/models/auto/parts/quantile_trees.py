@@ -12,7 +12,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.classical.forest import export_trees, grow, leaf_finder
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of, in_row_order
+from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
 
 _TREES = {"quick": 72, "normal": 180, "best": 360}
 # The shares of the trees, in order of their leaves' means, that merge into one component each.

@@ -11,7 +11,7 @@ from aleator.core.observations import Observations
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of
+from aleator.models.networks.folded import CrossFit, folds_of
 from aleator.transforms.limits import Limits
 from aleator.transforms.outliers import outskirts
 

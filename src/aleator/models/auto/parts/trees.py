@@ -16,7 +16,7 @@ from aleator.models.classical.forest import (
     out_of_fold,
 )
 from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.fold_ensemble import CrossFit, folds_of
+from aleator.models.networks.folded import CrossFit, folds_of
 
 _TREES = 160
 # Leaves grow beyond this many rows, and inputs are sampled beyond this many, to bound the cost.

@@ -14,7 +14,7 @@ from aleator.core.observations import Observations
 from aleator.core.seeds import stream, subsample
 from aleator.fitting import conformal
 from aleator.fitting.path import FittedModel, TrainingSet, fit_models
-from aleator.fitting.record import Record
+from aleator.fitting.sample import Record
 from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.transforms.clipping import Clipping
