@@ -1,6 +1,5 @@
 """`suggest` and `explain` at their stated limits: under 1 GB, and under two minutes."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,6 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from aleator import Regressor
+
+MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 rng = np.random.default_rng(0)
 
 
@@ -20,19 +24,16 @@ def table(rows: int, columns: int) -> pd.DataFrame:
 def aleator(line: str, folder: Path) -> tuple[float, float]:
     """Seconds, and the peak of memory in MB."""
     started, command = time.perf_counter(), [sys.executable, "-m", "aleator", *line.split()]
-    process = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    # Through a small process: a child of this one would count the memory that it was forked with.
+    command = [sys.executable, "-c", MEASURE, *command]
+    done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    return time.perf_counter() - started, int(done.stdout.split()[-1]) / 1024
 
 
-def fit(rows: int, columns: int, folder: Path) -> None:
+def fit(rows: int, columns: int, folder: Path, **settings: object) -> None:
     x = table(rows, columns)
     y = np.exp(2 * x["x0"] + np.sin(5 * x["x1"]) + 0.2 * rng.normal(size=rows))
-    x.assign(y=y).to_csv(folder / "tests.csv", index=False)
-    aleator("fit tests.csv --target y --out model.aleator", folder)
+    Regressor(settings=settings).fit(x, y.rename("y")).save(folder / "model.aleator")
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -44,7 +45,16 @@ with tempfile.TemporaryDirectory() as scratch:
         f"suggest, 200,000 candidates of 50 inputs: {memory:.0f} MB (under 1,000), {seconds:.0f} s"
     )
     met &= memory < 1000
-    fit(5000, 1999, folder)
+    # The parts that are slowest to predict, at their full size but hardly trained.
+    fit(
+        5000,
+        1999,
+        folder,
+        parts=["multiscale", "embedded"],
+        weights="equal",
+        skip_parts=False,
+        epochs=2,
+    )
     seconds, memory = aleator("explain model.aleator --out explained", folder)
     print(f"explain, 5,000 rows of 2,000 columns: {seconds:.0f} s (under 120), {memory:.0f} MB")
 sys.exit(0 if met and seconds < 120 else "A target was missed.")

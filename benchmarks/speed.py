@@ -13,6 +13,7 @@ import numpy as np
 import torch
 import vbll
 
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.settings import HvbllSettings
@@ -51,7 +52,7 @@ def ours(x: np.ndarray, y: np.ndarray, activation: str, device: str) -> tuple[fl
     paper = {"noise_link": "exp", "max_linear_inputs": 0, "batch_size": None, "learning_rate": 0.01}
     sizes = {"hidden": HIDDEN, "features": FEATURES, "noise_hidden": [NOISE], "epochs": EPOCHS}
     model = Hvbll(HvbllSettings.model_validate(paper | sizes | {"activation": activation}), device)
-    members = [model.member(Task(x, y, x[:0], y[:0], seed)) for seed in range(SEEDS)]
+    members = [model.member(Task(Observations(x, y), None, seed)) for seed in range(SEEDS)]
     seconds = fastest(lambda: model.train(members), device)
     loss = np.mean([result.curve[-1, 1] for result in model.train(members)])
     return seconds / SEEDS / EPOCHS, float(loss)

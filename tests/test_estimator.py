@@ -11,7 +11,9 @@ from sklearn.utils.estimator_checks import check_estimator
 import aleator
 from aleator import Regressor, Winsorizer
 from aleator.core.errors import InputError
+from aleator.core.observations import Observations
 from aleator.models.folds import hold_out, make_folds
+from aleator.models.last_layer.hvbll import Hvbll
 from aleator.saving import file as storage
 from samples import specimens
 
@@ -61,13 +63,14 @@ def test_a_data_frame_may_have_text_dates_gaps_and_unseen_categories():
 def test_missing_inputs_are_filled_from_training_rows_and_flagged():
     x = np.array([[1.0], [2], [9], [np.nan]] * 10)
     model = Regressor("bayesian_ridge").fit(x, np.nan_to_num(x[:, 0], nan=50))
-    assert model.export_arrays()["preprocessing/imputation/fill"] == [2]
+    assert model.fitted_.first.preprocessing.imputation.fill == [2]
     np.testing.assert_allclose(model.predict([[np.nan], [2]]), [50, 2], atol=0.01)
 
 
 def test_groups_are_never_parted():
     groups, rng = np.repeat(np.arange(12), 5), np.random.default_rng(0)
-    for parts in (hold_out(60, 0.25, rng, groups), make_folds(60, 5, rng, groups)):
+    rows = Observations(np.zeros((60, 1)), np.arange(60), groups)
+    for parts in (hold_out(rows, 0.25, rng), [fold.held_at for fold in make_folds(rows, 0)]):
         assert sorted(np.concatenate(parts)) == list(range(60))
         assert sum(len(set(groups[part])) for part in parts) == 12
 
@@ -201,3 +204,39 @@ def test_a_saved_model_has_the_parameters_of_its_fit_and_not_later_ones(tmp_path
     loaded = aleator.load(tmp_path / "m")
     assert (loaded.limit, loaded.clip, loaded.random_state) == (0.1, "target", 0)
     np.testing.assert_array_equal(loaded.tolerance_bound(x), model.tolerance_bound(x))
+
+
+@pytest.mark.parametrize("time", ["day", 1])
+def test_rows_in_time_are_held_out_in_blocks(time):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=50), "day": rng.permutation(50)})
+    model = Regressor("bayesian_ridge").fit(frame, frame["x"], time=time)
+    np.testing.assert_array_equal(model.fitted_.first.sample.rows.groups, frame["day"] // 5)
+    with pytest.raises(ValueError, match=r'no column "dya"\. Did you mean "day"'):
+        model.fit(frame, frame["x"], time="dya")
+
+
+def test_held_out_predictions_are_made_once_and_a_saved_model_never_fits_again(
+    tmp_path, monkeypatch
+):
+    x, fits = np.random.default_rng(0).normal(size=(40, 1)), []
+    fit = Hvbll.fit
+    monkeypatch.setattr(
+        Hvbll, "fit", lambda self, tasks: fits.append(len(tasks)) or fit(self, tasks)
+    )
+    model = Regressor("hvbll", settings={"epochs": 3}).fit(x, x[:, 0] ** 3)
+    assert fits == [1]
+    model.save(tmp_path / "m")
+    bounds = [each.tolerance_bound(x) for each in (model, aleator.load(tmp_path / "m"))]
+    assert fits == [1, 5]
+    np.testing.assert_array_equal(*bounds)
+
+
+@pytest.mark.parametrize(
+    "name", ["hvbll", "gp_matern", "lasso", "extra_trees", "svr", "bayesian_ridge"]
+)
+def test_a_model_with_too_few_rows_for_folds_can_be_saved(tmp_path, name):
+    x = np.array([[0.0], [1.0]])
+    model = Regressor(name, settings={"epochs": 3} if name == "hvbll" else None).fit(x, x[:, 0])
+    model.save(tmp_path / "m")
+    np.testing.assert_allclose(aleator.load(tmp_path / "m").predict(x), model.predict(x))

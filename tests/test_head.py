@@ -4,6 +4,7 @@ import torch
 from torch.distributions import MultivariateNormal
 
 from aleator import HVBLLHead
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.last_layer.variational import covariance_factor, weight_kl, with_intercept
@@ -34,9 +35,7 @@ def test_with_one_output_the_head_is_the_workflows_hvbll():
     given = {"features": 3, "noise_prior": 0.4, "noise_prior_rows": 10, "last_layer_variance": 0.7}
     model = SameFeaturesAndNoise(resolve_settings("hvbll", given))
     x, y = torch.randn(30, 3), torch.randn(30)
-    batch = model.whole_batch(
-        model.member(Task(x.numpy(), y.numpy(), np.empty((0, 3)), np.empty(0), 0))
-    )
+    batch = model.whole_batch(model.member(Task(Observations(x.numpy(), y.numpy()))))
     parameters = {f"last.{n}": getattr(head, n)[None] for n in ("mean", "lower", "log_diagonal")}
 
     torch.testing.assert_close(head.loss(x, y, 30), model.loss(parameters, batch)[0])

@@ -70,7 +70,7 @@ def test_a_saved_tree_that_never_ends(tmp_path, child):
     path = tmp_path / "m.aleator"
     aleator.Regressor("extra_trees", settings={"trees": 3}).fit(X, X[:, 0]).save(path)
     description, arrays = read_model(path)
-    children = arrays["model/state/children"] = arrays["model/state/children"].copy()
+    children = arrays["targets/0/state/children"] = arrays["targets/0/state/children"].copy()
     children[0, 1] = child
     write_model(path, description, arrays)
     with pytest.raises(InputError, match="damaged"):

@@ -158,7 +158,7 @@ def test_one_condition_takes_the_column_that_the_message_asks_for(run):
 def test_groups_may_be_one_column_and_a_scorer_takes_one_target(two_targets):
     x, y = two_targets[["thickness"]], two_targets[["strength", "strain"]]
     model = aleator.Regressor("bayesian_ridge").fit(x, y, two_targets[["resin"]])
-    assert len(set(model.targets_[0].record.rows.groups)) == 3
+    assert len(set(model.fitted_.first.sample.rows.groups)) == 3
     with pytest.raises(InputError, match="one label for each row"):
         model.fit(x, y, two_targets[["resin", "specimen"]])
     with pytest.raises(InputError, match="takes one target"):

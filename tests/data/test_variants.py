@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aleator import Regressor
+from aleator.core.arrays import flatten
 from aleator.data.catalogue import DATASETS
 from aleator.data.recipe import Recipe
 from aleator.data.table import Table
@@ -55,7 +56,8 @@ def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
     assert (changed["untouched"].y == -1e6).all()
 
     model = build(name, FAST[name])
-    before, after = (fit_variants(model, [each], [0])[0].arrays() for each in (sets, changed))
+    fits = (fit_variants(model, [each], [0])[0] for each in (sets, changed))
+    before, after = (flatten(replace(fitted, model=None, clipping=None)) for fitted in fits)
     np.testing.assert_equal(after, before)
 
 

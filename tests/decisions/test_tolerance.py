@@ -58,7 +58,7 @@ def test_autos_bound_needs_no_refit_and_survives_saving(tmp_path):
     x, y, _, new, truth = SIMULATION.draw(SIMULATION.PROCESSES["skewed up"], 0, 80)
     model = Regressor(settings={"effort": "quick"}).fit(x, y)
     model.save(tmp_path / "m")
-    assert load(tmp_path / "m").targets_[0].record.known is not None
+    assert load(tmp_path / "m").fitted_.first.sample.held_out is not None
     b, a = (load(tmp_path / "m").tolerance_bound(new, content) for content in (0.9, 0.99))
     np.testing.assert_allclose(b, model.tolerance_bound(new))
     assert ((a > 0) & (a < b) & (b < model.predict_distribution(new).quantile(0.1))).all()

@@ -91,7 +91,7 @@ def test_clipping_makes_no_pile():
 
 
 def set_aside(y):
-    fitted = Regressor(settings={"parts": ["trees"]}).fit(X[:600], y[:600]).fitted_
+    fitted = Regressor(settings={"parts": ["trees"]}).fit(X[:600], y[:600]).fitted_.first
     return int(fitted.state["set_aside"])
 
 

@@ -8,6 +8,7 @@ import torch
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
 from aleator import Regressor
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.last_layer import ldbll
 from aleator.models.networks import dvi, swag
@@ -20,7 +21,7 @@ CPU = torch.device("cpu")
 rng = np.random.default_rng(0)
 X = rng.normal(size=(40, 3))
 Y = np.sin(X[:, 0]) + 0.3 * rng.normal(size=40)
-TASK = Task(X, Y, X[:0], Y[:0], seed=0)
+TASK = Task(Observations(X, Y), None, seed=0)
 
 
 @pytest.fixture(autouse=True)

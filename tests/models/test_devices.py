@@ -1,5 +1,7 @@
 """Tensors stay on the device that was asked for."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,6 @@ from torch.overrides import TorchFunctionMode
 
 from aleator import Regressor
 from aleator.core.errors import InputError
-from aleator.fitting.path import FittedModel
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.networks.mdn_losses import LOSSES
 from aleator.models.registry import MODELS, build
@@ -89,5 +90,5 @@ def test_cuda_trains_as_well_as_the_cpu_and_its_fit_predicts_the_same_there(name
     # Dropout masks and rounding differ between the devices, so two fits agree only in quality.
     expected = on_cpu.predict_distribution(NEW_X).log_prob(NEW_Y).mean()
     assert p.log_prob(NEW_Y).mean() == pytest.approx(expected, abs=0.1)
-    moved = FittedModel.from_arrays(build(name, {}, "cpu"), on_gpu.export_arrays()).predict(NEW_X)
+    moved = replace(on_gpu.fitted_.first, model=build(name, {}, "cpu")).predict(NEW_X)
     np.testing.assert_allclose([moved.mean, moved.std], [p.mean, p.std], atol=1e-3)

@@ -10,7 +10,8 @@ from aleator import Regressor, load
 from aleator.core.errors import DivergedError
 from aleator.core.observations import Observations
 from aleator.evaluation.scores import score
-from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.registry import MODELS, build
 
 pytestmark = pytest.mark.parametrize("name", MODELS)

@@ -1,6 +1,6 @@
 """Weights and censoring: each model heeds them, or refuses them by name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -10,7 +10,8 @@ from test_models import brief
 
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
-from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.interface import Task
 from aleator.models.likelihoods import mixture_nll, student_log_tail
 from aleator.models.registry import MODELS, build
@@ -58,8 +59,8 @@ def test_censored_rows_are_heeded_or_refused(name):
 
 def test_a_new_field_follows_its_rows_and_is_refused_by_models_that_do_not_know_it():
     rows = WithErrors(X, Y, errors=np.arange(240))
-    part = replace(Task(training=rows), y=2 * Y).with_validation(0.2)
-    np.testing.assert_array_equal(part.y_validation, 2 * Y[part.validation.errors])
+    part = Task(rows).changed(y=2 * Y).with_validation(0.2)
+    np.testing.assert_array_equal(part.validation.y, 2 * Y[part.validation.errors])
     with pytest.raises(InputError, match='hvbll does not take "errors"'):
         predicted("hvbll", rows, 0)
     assert predicted("bayesian_ridge", WithErrors(X, Y), 1).mean[0] == pytest.approx(1, abs=0.1)

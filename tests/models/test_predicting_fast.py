@@ -14,6 +14,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from test_models import brief
 
 from aleator import Predictive, Regressor
+from aleator.core.observations import Observations
 from aleator.models.classical.forest import export_trees, tree_predictions
 from aleator.models.interface import Task
 from aleator.models.networks.embedded import Embedded
@@ -48,7 +49,7 @@ def test_a_forward_pass_is_the_same_on_numpy_and_on_torch(name, activation):
     settings = {"epochs": 5, "hidden": [6, 5], "activation": activation}
     model = Embedded(NetworkSettings(**settings)) if name == "embedded" else build(name, settings)
     network = model.network() if name == "robust" else model
-    (fit,) = network.fit([Task(X, Y)])
+    (fit,) = network.fit([Task(Observations(X, Y))])
     own, other = network.predictor(fit.state)(NEW[:300]), network._on_torch(fit.state)(NEW[:300])
     for field, values in own.arrays().items():
         np.testing.assert_allclose(values, other.arrays()[field], rtol=1e-8, atol=1e-10)

@@ -9,6 +9,7 @@ from sklearn.svm import SVR
 
 from aleator import Regressor
 from aleator.core.errors import InputError
+from aleator.core.observations import Observations
 from aleator.models.classical.forest import export_trees, fit_variance, out_of_bag, tree_predictions
 from aleator.models.interface import Task
 from aleator.models.registry import build
@@ -17,7 +18,7 @@ rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(80, 2)), rng.normal(size=(30, 2))
 Y = np.sin(2 * X[:, 0]) + 0.3 * X[:, 1] + 0.1 * rng.normal(size=80)
 X -= X.mean(axis=0)
-TASK = Task(X, Y, X[:0], Y[:0], seed=0)
+TASK = Task(Observations(X, Y), None, seed=0)
 
 
 def fitted(name):
@@ -92,7 +93,7 @@ def test_the_lasso_drops_inputs_that_do_not_matter():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(100, 200))
     y = 3 * x[:, 0] + 0.5 * rng.normal(size=100)
-    state = build("lasso", {}).fit([Task(x, y, x[:0], y[:0], 0)])[0].state
+    state = build("lasso", {}).fit([Task(Observations(x, y), None, 0)])[0].state
     assert state["coefficients"][0] == pytest.approx(3, abs=0.3)
     assert np.count_nonzero(state["coefficients"]) < 30
     assert state["variance"] == pytest.approx(0.25, rel=0.4)

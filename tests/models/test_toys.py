@@ -5,7 +5,8 @@ from aleator.core.observations import Observations
 from aleator.data.sets import toys
 from aleator.data.settings import ToySettings
 from aleator.evaluation.noise_fit import noise_fit
-from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.registry import build
 from aleator.study.config.files import read_yaml
 from project import ROOT

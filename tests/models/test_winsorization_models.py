@@ -10,7 +10,8 @@ from torch.distributions import Normal, kl_divergence
 
 from aleator import Regressor
 from aleator.core.observations import Observations
-from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.gp import vgp
 from aleator.models.last_layer.variational import covariance_factor
 from aleator.models.networks import concrete_dropout, flipout, mdn_losses
@@ -89,7 +90,7 @@ def test_the_dropout_rate_moves_from_its_start_and_falls_as_rows_are_added():
     def rate(rows):
         settings = {"start_rate": 0.2, "weight_precision": 1, "batch_size": None}
         model = Regressor("concrete_dropout", settings=settings).fit(*curve(rows))
-        return torch.tensor(model.export_arrays()["state/rate_logits"]).sigmoid().mean()
+        return torch.tensor(model.fitted_.first.state["rate_logits"]).sigmoid().mean()
 
     few, many = rate(30), rate(1000)
     assert few > 0.25

@@ -56,6 +56,8 @@ def test_a_saved_model_decides_as_it_did_and_again_after_saving(path, tmp_path):
 
 # Format 1 trained these with other random numbers.
 REDRAWN = {f"format1-{name}" for name in ("mc_dropout", "concrete_dropout", "flipout", "ldbll")}
+# And in these it did not fit the GP again for each fold.
+REDRAWN |= {"format1-auto", "format1-auto_wild"}
 
 
 @pytest.mark.parametrize("path", [p for p in SAVED if label(p) not in REDRAWN], ids=label)
@@ -101,7 +103,7 @@ def test_no_default_reaches_an_old_file(monkeypatch):
     path = HERE / "format1/models/mc_dropout.aleator"
     monkeypatch.setitem(MODELS, "mc_dropout", replace(MODELS["mc_dropout"], settings=Later))
     assert_as_frozen(aleator.load(path), path, 1e-5)
-    assert aleator.load(path).fitted_.model.settings.smoothing == 0
+    assert aleator.load(path).fitted_.first.model.settings.smoothing == 0
     monkeypatch.setitem(MODELS, "mc_dropout", replace(MODELS["mc_dropout"], settings=Unmarked))
     with pytest.raises(InputError, match='lacks the setting "margin"'):
         aleator.load(path)
@@ -112,7 +114,7 @@ def stored_by_older_code(project, results):
     # Their keys cover the code of this model, which is not run again.
     shutil.copy(HERE / "model_of_the_cells.py", project.folder / "my_model.py")
     shutil.copytree(results / "store", project.results / "store")
-    project.edit("src/aleator/fitting/path.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
+    project.edit("src/aleator/core/arrays.py", "CHUNK_ROWS = 2", "CHUNK_ROWS = 1 + 2")
 
 
 def test_older_cells_are_offered_and_spared(project):

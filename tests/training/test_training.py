@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.registry import build
 from aleator.training import loop
@@ -17,7 +18,7 @@ def task(seed, rows=60):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, 2))
     y = np.sin(x[:, 0]) + 0.3 * rng.normal(size=rows)
-    return Task(x, y, x[:0], y[:0], seed)
+    return Task(Observations(x, y), None, seed)
 
 
 def assert_same_fit(model, one, other):

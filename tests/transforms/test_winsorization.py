@@ -7,14 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from aleator import Regressor, Winsorizer
+from aleator import Regressor, Winsorizer, load
 from aleator.core.errors import InputError
 from aleator.data.recipe import Noise, Recipe
 from aleator.data.table import Table
 from aleator.data.variants import make_variant
 from aleator.evaluation.limit_choice import by_choice, relative_efficiency
-from aleator.fitting.path import FittedModel
-from aleator.models.registry import build
 from aleator.study.config.files import parse_config
 from aleator.study.planning.plan import Plan
 from project import small_study
@@ -40,14 +38,14 @@ def test_new_rows_are_clipped_to_the_training_limits_and_missing_values_stay():
 
 
 @pytest.mark.parametrize("clip", ["inputs", "target", "both"])
-def test_a_models_limit_is_a_winsorizer_on_those_columns_and_is_exported_with_it(clip):
+def test_a_models_limit_is_a_winsorizer_on_those_columns_and_is_exported_with_it(clip, tmp_path):
     rng = np.random.default_rng(0)
     x, y, new = rng.standard_cauchy((99, 2)), rng.standard_cauchy(99), 50 * rng.normal(size=(9, 2))
     inputs = Winsorizer(0 if clip == "target" else 0.1).fit(x)
     target = Winsorizer(0 if clip == "inputs" else 0.1).fit_transform(y[:, None]).ravel()
     expected = Regressor("bayesian_ridge").fit(inputs.transform(x), target)
-    arrays = Regressor("bayesian_ridge", limit=0.1, clip=clip).fit(x, y).export_arrays()
-    ours = FittedModel.from_arrays(build("bayesian_ridge", {}), arrays).predict(new)
+    Regressor("bayesian_ridge", limit=0.1, clip=clip).fit(x, y).save(tmp_path / "m")
+    ours = load(tmp_path / "m").predict_distribution(new)
     np.testing.assert_allclose([ours.mean, ours.std], expected.predict(inputs.transform(new), True))
 
 

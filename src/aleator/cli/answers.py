@@ -54,7 +54,7 @@ def predict(
     from aleator.estimator import load
 
     regressor = load(model)
-    names = [target.name for target in regressor.targets_]
+    names = list(regressor.fitted_.targets)
     if len(names) > 1 and (above, below) != (None, None):
         raise InputError(f'This model has several targets. Use --require, such as "{names[0]}>=1".')
     bases = {f"{name.lower()}_basis": _CONTENT[name.upper()] for name in basis or ()}
@@ -90,7 +90,7 @@ def suggest(
     from aleator.estimator import load
 
     regressor = load(model)
-    names = [each.name for each in regressor.targets_]
+    names = list(regressor.fitted_.targets)
     target = find_column(target, names, "Among its targets, the model") if target else names[0]
     question = Question(limits=flags.limits(require, names))
     with flags.saying_warnings():

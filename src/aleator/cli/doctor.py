@@ -4,13 +4,13 @@ import shutil
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from aleator.core.errors import InputError
 from aleator.estimator import Regressor
-from aleator.fitting.path import FittedModel
 from aleator.models.registry import MODELS, build
 from aleator.study.cluster.slurm import ask, seconds_in
 from aleator.study.planning.plan import Plan
@@ -50,9 +50,9 @@ def network(name: str, device: str) -> Finding:
             started = time.perf_counter()
             model = Regressor(name, settings=_BRIEF, device=where).fit(x[:200], y[:200])
             seconds.append(time.perf_counter() - started)
-            p = model.predict_distribution(x[200:])
+            p = model.fitted_.first.predict(x[200:])
             nll.append(-p.log_prob(y[200:]).mean())
-        moved = FittedModel.from_arrays(build(name, _BRIEF, "cpu"), model.export_arrays())
+        moved = replace(model.fitted_.first, model=build(name, _BRIEF, "cpu"))
         same = np.allclose(moved.predict(x[200:]).mean, p.mean, atol=1e-3)
     except Exception as error:  # whatever a driver raises is the finding
         return Finding("CHANGE", f"{name} fails on {device}: {error!r}. Try another CUDA build.")

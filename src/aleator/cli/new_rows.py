@@ -29,7 +29,7 @@ class NewRows:
             )
         self.used = [each for each in model.columns_ if each.kind != "unused"]
         self.inputs = sum(len(column.input_names()) for column in self.used)
-        earlier = Remembered.parse(model.reading_, "The saved model")
+        earlier = Remembered.parse(model.fitted_.reading, "The saved model")
         settled = earlier.flags.model_dump(include={"brackets", "short_times"})
         options = options.model_copy(
             update={name: getattr(options, name) or value for name, value in settled.items()}
@@ -38,7 +38,7 @@ class NewRows:
         self._open = partial(open_table, path, options, [c.name for c in self.used], earlier)
         self.layout = layout = self._open()
         # With Co and CO in training, neither stands in for the other.
-        known = {*earlier.names, *model.feature_names_in_, *(t.name for t in model.targets_)}
+        known = {*earlier.names, *model.feature_names_in_, *model.fitted_.targets}
         self._sources = {c.name: layout.column(c.name, known - {c.name}) for c in self.used}
         for name, source in self._sources.items():
             if spelling(name) != spelling(source) and is_symbol(name) and is_symbol(source):

@@ -18,12 +18,12 @@ from aleator.cli.new_rows import NewRows
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.files import atomic, write_bytes
-from aleator.decisions.joint import Joint, Limits
+from aleator.decisions.joint import Joint, Requirements
 from aleator.distributions.censoring import above
 from aleator.distributions.predictive import Predictive
-from aleator.estimator import Regressor, interval
-from aleator.fitting.conformal import rows_needed
-from aleator.fitting.table import Target
+from aleator.estimator import Regressor
+from aleator.fitting.conformal import interval, rows_needed
+from aleator.fitting.model import FittedModel
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines
@@ -37,14 +37,14 @@ _MAX_CANDIDATES, _MAX_CANDIDATE_CELLS = 200_000, 10_000_000
 
 @dataclass(frozen=True)
 class Question:
-    """`bases` has the content of each tolerance bound, by the name of its column."""
+    """What to add to each row. `bases` has each tolerance bound's content, by its column's name."""
 
     level: float = 0.9
     side: str = "both"
     above: float | None = None
     below: float | None = None
     bases: Mapping[str, float] = field(default_factory=dict)
-    limits: Limits = field(default_factory=dict)
+    limits: Requirements = field(default_factory=dict)
 
 
 def write_predictions(
@@ -61,10 +61,10 @@ def write_predictions(
 
     with atomic(out) as temporary, temporary.open("wb") as file, flags.progress() as bar:
         task = bar.add_task("Predicting", total=rows.layout.source.length)
-        for lines, own in _on_all_cores(answered, iter(rows)):
+        for lines, more in _on_all_cores(answered, iter(rows)):
             file.write(lines)
-            counts.update(own)
-            bar.advance(task, own["rows"])
+            counts.update(more)
+            bar.advance(task, more["rows"])
         bar.update(task, total=counts["rows"], completed=counts["rows"])
     flags.say(_notes(model, rows.layout, counts, question))
 
@@ -116,34 +116,38 @@ def _answers(
     model: Regressor, used: Sequence[Column], inputs: pd.DataFrame, question: Question
 ) -> pd.DataFrame:
     frame = inputs.reindex(columns=model.feature_names_in_)
-    joint, several = model.predict_distribution(frame), len(model.targets_) > 1
-    if not several:
-        joint = Joint({model.targets_[0].name: joint}, model.correlation_)
+    targets, predicted = model.fitted_.targets, model.predict_distribution(frame)
+    several = isinstance(predicted, Joint)
+    joint = (
+        predicted
+        if isinstance(predicted, Joint)
+        else Joint(dict.fromkeys(targets, predicted), np.eye(1))
+    )
     side = "upper" if question.side == "upper" else "lower"
     bounds = {
         name: model.tolerance_bound(frame, content, side=side).reshape(len(frame), -1)
         for name, content in question.bases.items()
     }
     answers: dict[str, Any] = {}
-    for index, target in enumerate(model.targets_):
-        own = _about(target, joint[target.name], question)
-        own |= {name: values[:, index] for name, values in bounds.items()}
-        answers |= {f"{target.name}_{name}" if several else name: a for name, a in own.items()}
+    for index, (target, fitted) in enumerate(targets.items()):
+        found = _about(fitted, joint[target], question)
+        found |= {name: values[:, index] for name, values in bounds.items()}
+        answers |= {f"{target}_{name}" if several else name: a for name, a in found.items()}
     if question.limits:
         answers["probability_of_meeting"] = joint.probability(question.limits)
     outside = [column.is_outside(inputs[column.name]) for column in used]
     if several:  # A target with gaps was measured over a range of its own.
         x = encode(model.columns_ or (), frame)
-        outside += [target.record.is_outside(x) for target in model.targets_]
+        outside += [fitted.sample.is_outside(x) for fitted in targets.values()]
     answers["outside_training_range"] = np.any(outside, axis=0)
     answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
-    is_older = model.fitted_.inputs is None
+    is_older = model.fitted_.first.private is None
     answers["novelty"] = np.full(len(frame), np.nan) if is_older else model.novelty(frame)
     return pd.DataFrame(answers, inputs.index)
 
 
-def _about(target: Target, p: Predictive, question: Question) -> dict[str, Array]:
-    lower, upper = interval(p, target.calibration, question.level, question.side)
+def _about(fitted: FittedModel, p: Predictive, question: Question) -> dict[str, Array]:
+    lower, upper = interval(p, fitted.calibration, question.level, question.side)
     answers = {"mean": p.mean, "std": p.std, "lower": lower, "upper": upper}
     answers["aleatoric_std"] = np.sqrt(p.aleatoric_variance)
     answers["epistemic_std"] = np.sqrt(p.epistemic_variance)
@@ -151,9 +155,9 @@ def _about(target: Target, p: Predictive, question: Question) -> dict[str, Array
         answers["probability_above"] = above(p, question.above)
     if question.below is not None:
         answers["probability_below"] = p.cdf(question.below)
-    if target.kept and np.isfinite(target.kept.measured).any():
+    if fitted.private and np.isfinite(fitted.private.measured).any():
         answers["median"] = p.median
-        answers["beyond_measured"] = target.kept.is_beyond_measured(answers["median"])
+        answers["beyond_measured"] = fitted.private.is_beyond_measured(answers["median"])
     return answers
 
 
@@ -195,12 +199,12 @@ def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Que
             f"Rows that are unlike the training rows, marked in novelty: {counts['novel']:,}. "
             "About one in fifty is marked by chance."
         )
-    if model.fitted_.inputs is None:
+    if model.fitted_.first.private is None:
         notes.append("The column novelty is empty, as this model is older than it. Fit it again.")
     return notes + [
-        f'The bounds are infinite for "{target.name}": a conformal level of {question.level} needs '
+        f'The bounds are infinite for "{name}": a conformal level of {question.level} needs '
         f"{rows_needed(question.level)} calibration rows, and the model has "
-        f"{len(target.calibration)}. Lower --level, or fit to more rows."
-        for target in model.targets_
-        if 0 < len(target.calibration) < rows_needed(question.level)
+        f"{len(fitted.calibration)}. Lower --level, or fit to more rows."
+        for name, fitted in model.fitted_.targets.items()
+        if fitted.calibration is not None and len(fitted.calibration) < rows_needed(question.level)
     ]

@@ -163,6 +163,6 @@ def fit(
         )
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))
-    regressor.reading_ = reading.remembered.model_dump(mode="json", exclude_defaults=True)
+    regressor.fitted_.reading = reading.remembered.model_dump(mode="json", exclude_defaults=True)
     regressor.save(out)
     print(f"Wrote {out}")

@@ -20,15 +20,13 @@ class Observations:
     Attributes
     ----------
     groups
-        Rows with the same value must be held out together.
+        Rows with the same value must be held out together: a batch, or a block of time.
     weights
         How many rows each one counts for.
     censored
         0 for a measured value; 1 if the true value is above `y`, and -1 if it is below.
     positions
         Of each row in its table.
-    time
-        When each row was measured, as any rising number.
     original
         The targets before their link, for a model that is fitted behind one.
     recorded
@@ -41,7 +39,6 @@ class Observations:
     weights: Array | None = None
     censored: Array | None = None
     positions: Array | None = None
-    time: Array | None = None
     original: Array | None = None
     recorded: Array | None = None
 
@@ -111,17 +108,15 @@ class Observations:
                 f"At least {_MIN_MEASURED} different values must be measured and not censored. "
                 "Check that 0 marks the measured rows."
             )
-        return replace(self, censored=censored.astype(int)) if censored.any() else self
+        return replace(self, censored=censored.astype(int))
 
     def for_fitting(self) -> Self:
         """From a table's rows: with weights that count rows, and no censoring if none has any."""
-        rows = self if self.sides.any() else replace(self, censored=None)
-        plain = replace(rows, weights=None)
+        plain = replace(self, weights=None, censored=self.censored if self.sides.any() else None)
         return plain if self.weights is None or len(self) < 2 else plain.weighted(self.weights)
 
     def weighted(self, weights: Array) -> Self:
         """Without the rows of weight zero. The others count for Kish's effective number of rows."""
-        weights = one_for_each(weights, len(self))
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError("Weights must be numbers of at least zero. Correct the others.")
         if np.count_nonzero(weights) < 2:
@@ -139,12 +134,6 @@ class Observations:
         kept = np.diff(np.floor(total + 0.5), prepend=0) > 0
         kept[np.argsort(self.weights)[-2:]] = True
         return self[kept]
-
-
-def one_for_each(values: Array, rows: int, what: str = "weight") -> Array:
-    if values.shape not in ((), (rows,)):
-        raise InputError(f"Give one {what} for each of {rows} rows, not {values.shape}.")
-    return np.broadcast_to(values, rows)
 
 
 def units_of(counts: Array, inputs: int) -> Array:

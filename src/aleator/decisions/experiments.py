@@ -6,7 +6,7 @@ from scipy.special import log_ndtr
 from aleator.core.arrays import Array, in_chunks
 from aleator.core.errors import InputError, suggestion
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.sample import Record
+from aleator.fitting.model import FittedModel
 from aleator.transforms.scaling import Scaling
 
 GOALS = ("maximize", "minimize", "learn")
@@ -24,21 +24,19 @@ def check_request(count: int, goal: str, candidates: int) -> None:
 
 
 def choose(
-    record: Record, x: Array, count: int, goal: str, feasible: Array, were_feasible: Array
+    fitted: FittedModel, x: Array, count: int, goal: str, feasible: Array, were_feasible: Array
 ) -> Array:
-    """Rows of `x`, best first. The last two are probabilities, for `x` and for the record's rows.
+    """Rows of `x`, best first. The last two are probabilities, for `x` and for the tested rows.
 
     Each pick lowers the ignorance around it, as if its result had come out as predicted.
     """
-    fitted, sign = record.fitted, -1 if goal == "minimize" else 1
+    tested, sign = fitted.sample.rows.x, -1 if goal == "minimize" else 1
     mean, ignorance, noise = in_chunks(lambda rows: _moments(fitted.predict(rows)), x)
-    known = sign * _moments(fitted.predict(record.rows.x))[0]
+    known = sign * _moments(fitted.predict(tested))[0]
     passed = were_feasible >= 0.5
     best = known[passed].max() if passed.any() else known.min()
     points = fitted.preprocessing.apply(x)
-    points = Scaling.standard(np.vstack([points, fitted.preprocessing.apply(record.rows.x)])).apply(
-        points
-    )
+    points = Scaling.standard(np.vstack([points, fitted.preprocessing.apply(tested)])).apply(points)
     typical = np.sqrt(2 * points.var(axis=0).sum()) or 1.0
     ignorance = np.maximum(ignorance, _LEAST_IGNORANCE * noise)
     # A gap widens the prediction, which would pass for promise, but such a test cannot be run.
@@ -73,8 +71,8 @@ def on_link(predictive: Predictive) -> Predictive:
 def _moments(predictive: Predictive) -> tuple[Array, Array, Array]:
     """The mean, and the variances of ignorance and of noise. Only piles keep them off the link."""
     has_piles = predictive.atoms is not None and predictive.atoms.size > 0
-    own = predictive if has_piles else on_link(predictive)
-    return own.mean, own.epistemic_variance, own.aleatoric_variance + 1e-9 * own.std**2
+    kept = predictive if has_piles else on_link(predictive)
+    return kept.mean, kept.epistemic_variance, kept.aleatoric_variance + 1e-9 * kept.std**2
 
 
 def _log_improvement(gain: Array, spread: Array) -> Array:

@@ -11,13 +11,13 @@ from scipy.stats import rankdata
 from aleator.core.arrays import Array
 from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.path import FittedModel
+from aleator.fitting.model import FittedModel
 
 # By name, the columns of the matrix that each input became.
 Inputs = Mapping[Any, Array]
 
 _PAIRS, _RESPONSE_ROWS, _POINTS, _MAX_LEVELS = 512, 24, 17, 12
-_MAX_CHANGED_ROWS, _FEWEST_PAIRS, _LEADING = 32 * _PAIRS, 4, 12
+_MAX_CHANGED_ROWS, _FEWEST_PAIRS, _LEADING = 32 * _PAIRS, 4, 8
 # The others explain this much of an input that cannot be told apart from them.
 _ENTANGLED = 0.9
 # In standard deviations of the noise's logarithm. A model finds about this much in even noise.
@@ -25,6 +25,8 @@ _EVEN_NOISE = 0.15
 
 
 class Importance(NamedTuple):
+    """Each input's shares in the mean and the noise, and what to bear in mind about them."""
+
     shares: pd.DataFrame
     is_noise_even: bool
     entangled: list[str]
@@ -69,12 +71,12 @@ def importance(fitted: FittedModel, inputs: Inputs) -> Importance:
                 found[name] = moved[:, owner == index].sum(axis=1) * share
         return pd.DataFrame(found, ["mean", "noise"]).T.rename_axis("input")
 
-    # Among many inputs, a few pairs find those that deserve all of them.
+    # Among many inputs, a few pairs find those that deserve more.
     pairs = int(np.clip(_MAX_CHANGED_ROWS // len(inputs), _FEWEST_PAIRS, _PAIRS))
     frame = effects(list(inputs), pairs)
     if pairs < _PAIRS:
         leading = frame.rank(ascending=False, method="first").min(axis=1) <= _LEADING
-        frame[leading] = effects(list(frame.index[leading]), _PAIRS)
+        frame[leading] = effects(list(frame.index[leading]), max(pairs, _PAIRS // 2))
     # Differences in the last digits are no effect.
     frame = frame.where(frame > [1e-20 * (base[0] ** 2).mean(), 1e-8], 0)
     shares = (frame / frame.sum()).fillna(0)
@@ -115,25 +117,24 @@ def _mean_and_noise(predictive: Predictive) -> Array:
 
 def _whole_rows(fitted: FittedModel) -> Array:
     """The sample of training inputs. A gap takes the value of another row."""
-    assert fitted.inputs is not None
-    return pd.DataFrame(fitted.inputs).ffill().bfill().fillna(0).to_numpy()
+    return pd.DataFrame(fitted.sample.inputs).ffill().bfill().fillna(0).to_numpy()
 
 
 def _entangled(x: Array, inputs: Inputs) -> list[str]:
     """By the share of an input's ranks that the others explain, adjusted for their number."""
-    varying = {name: own[np.ptp(x[:, own], axis=0) > 0] for name, own in inputs.items()}
-    varying = {name: own for name, own in varying.items() if len(own)}
+    varying = {name: columns[np.ptp(x[:, columns], axis=0) > 0] for name, columns in inputs.items()}
+    varying = {name: columns for name, columns in varying.items() if len(columns)}
     found: set[str] = set()
     for values in (x, rankdata(x, axis=0)):
         z = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
         gram = z.T @ z / len(z)
-        single = {name: own[0] for name, own in varying.items() if len(own) == 1}
+        single = {name: columns[0] for name, columns in varying.items() if len(columns) == 1}
         close = gram[np.ix_([*single.values()], [*single.values()])] ** 2 > _ENTANGLED
         found.update(compress(single, close.sum(axis=1) > 1))  # each is close to itself
         if len(z) >= 3 * z.shape[1]:
             precision = np.linalg.inv(gram + 1e-6 * np.eye(len(gram)))
-            for name, own in varying.items():
-                left = np.linalg.inv(precision[np.ix_(own, own)]).diagonal().mean()
+            for name, columns in varying.items():
+                left = np.linalg.inv(precision[np.ix_(columns, columns)]).diagonal().mean()
                 if left * len(z) / (len(z) - z.shape[1]) < 1 - _ENTANGLED:
                     found.add(name)
     return [name for name in inputs if name in found]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,10 @@ from aleator.core.errors import InputError, suggestion
 from aleator.distributions.censoring import above
 from aleator.distributions.components import check_draws
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.sample import Record
 
-Limits = Mapping[str, tuple[float | None, float | None]]
+# By target: the lowest and highest acceptable value, with None for an open side.
+Requirements = Mapping[str, tuple[float | None, float | None]]
 
-# So many rows without any dependence are added to those that two targets share.
-_PRIOR_ROWS, _LEAST_EIGENVALUE = 3, 0.005
 _POINTS, _CHUNK_ROWS, _AT_ONCE = 1024, 512, 8192
 
 
@@ -53,10 +50,10 @@ class Joint:
         rng = np.random.default_rng(random_state)
         scores = rng.normal(size=(len(self), count, len(self.targets)))
         levels = np.clip(ndtr(scores @ np.linalg.cholesky(self.correlation).T), 1e-12, 1 - 1e-12)
-        own = zip(self.targets.values(), np.moveaxis(levels, 2, 0), strict=True)
-        return np.stack([_quantiles(each, at) for each, at in own], axis=2)
+        pairs = zip(self.targets.values(), np.moveaxis(levels, 2, 0), strict=True)
+        return np.stack([_quantiles(each, at) for each, at in pairs], axis=2)
 
-    def probability(self, limits: Limits) -> Array:
+    def probability(self, limits: Requirements) -> Array:
         """Of meeting all limits at once. Each is (lowest, highest), with None for an open side."""
         if not limits:
             raise InputError('Give at least one limit, such as {"strength": (900, None)}.')
@@ -69,26 +66,6 @@ class Joint:
         return np.concatenate([_within(lower[rows], upper[rows], factor) for rows in chunks])
 
 
-def error_correlation(records: Sequence[Record]) -> Array:
-    """From the held-out rows that each pair of targets shares."""
-    matrix, scores = np.eye(len(records)), [each.held_out.normal_scores()[0] for each in records]
-    for i, j in combinations(range(len(records)), 2):
-        _, first, second = np.intersect1d(
-            records[i].positions, records[j].positions, return_indices=True
-        )
-        counts, pair = (
-            records[i].rows.counts[first],
-            np.array([scores[i][first], scores[j][second]]),
-        )
-        moments = (pair * counts) @ pair.T + 1e-9 * np.eye(2)
-        kept = len(first) / (len(first) + _PRIOR_ROWS * (1 - _cosine(moments) ** 2))
-        matrix[i, j] = matrix[j, i] = kept * _cosine(moments)
-    # Pairs from different rows need not agree with each other.
-    values, vectors = np.linalg.eigh(matrix)
-    matrix = vectors * np.maximum(values, _LEAST_EIGENVALUE) @ vectors.T
-    return matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
-
-
 def _quantiles(predictive: Predictive, levels: Array) -> Array:
     """Shape (rows, levels), with each row's own levels."""
     step, rows = max(1, _AT_ONCE // len(levels)), np.arange(len(levels))
@@ -96,10 +73,6 @@ def _quantiles(predictive: Predictive, levels: Array) -> Array:
     return np.hstack(
         [predictive[rows.repeat(len(b.T))].quantile(b.ravel()).reshape(b.shape) for b in blocks]
     )
-
-
-def _cosine(moments: Array) -> float:
-    return float(moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1]))
 
 
 def _scores(predictive: Predictive, name: str, ends: tuple[float | None, float | None]) -> Array:

@@ -18,7 +18,9 @@ from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import on_link
 from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.sample import FOLDS, Record
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import held_out
+from aleator.models.folds import FOLDS
 from aleator.models.gp.multiscale import ranks
 
 SIDES = ("lower", "upper")
@@ -35,14 +37,17 @@ _KNOTS, _SIGNIFICANCE = 21, 0.01
 
 
 class Batches(NamedTuple):
-    """`size` is their effective size, and `ratio` that of the mean squares between and within."""
+    """An analysis of variance by batch.
+
+    `size` is their effective size, and `ratio` that of the mean squares between and within.
+    """
 
     number: int
     size: float
     ratio: float
 
     @classmethod
-    def of(cls, scores: Array, counts: Array, groups: Array | None, held_out: bool) -> "Batches":
+    def of(cls, scores: Array, counts: Array, groups: Array | None, out_of_fold: bool) -> "Batches":
         batch = np.unique(np.zeros(len(scores)) if groups is None else groups, return_inverse=True)[
             1
         ]
@@ -54,7 +59,7 @@ class Batches(NamedTuple):
         means = np.bincount(batch, counts * scores) / sizes
         between = sizes @ (means - sizes @ means / total) ** 2 / (number - 1)
         within = counts @ (scores - means[batch]) ** 2 / (total - number * total / len(scores))
-        if held_out:
+        if out_of_fold:
             # A fold is predicted from the others, which pushes its mean further out.
             folds = min(number, FOLDS)
             between /= 1 + (folds - 1) / (number - 1) * ((folds / (folds - 1)) ** 2 - 1)
@@ -76,21 +81,21 @@ class Batches(NamedTuple):
 
 
 class Tolerance:
-    def __init__(self, record: Record, content: float, confidence: float, side: str) -> None:
+    def __init__(self, fitted: FittedModel, content: float, confidence: float, side: str) -> None:
         if side not in SIDES:
             raise InputError(f'The side cannot be "{side}". {suggestion(str(side), SIDES)}')
         for name, value in (("content", content), ("confidence", confidence)):
             if not 0.5 <= value < 1:
                 raise InputError(f"The {name} must be from 0.5 to below 1, not {value}.")
-        self.record, self.content, self.confidence = record, content, confidence
-        self.sign, self.rows = 1 if side == "lower" else -1, record.rows
-        scores, hidden = _scores(record)
+        self.fitted, self.content, self.confidence = fitted, content, confidence
+        self.sign, self.rows = 1 if side == "lower" else -1, fitted.sample.rows
+        scores, hidden = _scores(fitted)
         self.scores, self.hidden = self.sign * scores, hidden
-        self.batches = _batches(record)
+        self.batches = _batches(fitted)
 
-    def bound(self, x: Array, predictive: Predictive) -> Array:
-        if _is_one_condition(self.record):
-            link = _plain_link(self.record)
+    def bound(self, x: Array) -> Array:
+        if _is_one_condition(self.fitted):
+            link = _plain_link(self.fitted)
             z, size = link.forward(self.rows.y), self.rows.size
             factor = self._factor(np.array(1 / size), np.array(size - 1))
             centre = np.average(z, weights=self.rows.counts)
@@ -98,6 +103,7 @@ class Tolerance:
                 centre - self.sign * factor * _batch_std(z, self.rows.counts, self.batches)
             )
             return np.full(len(x), np.clip(value, link.low, link.high))
+        predictive = self.fitted.predict(x)
         terms = self._terms(x, predictive.median)
         centre, leverage = self._centre(terms)
         width, freedom = self._width(terms)
@@ -121,16 +127,16 @@ class Tolerance:
                 f"Too few batches for this bound: {self.batches.number}, and it wants {batches}. "
                 f"{effect}."
             )
-        own = self.scores[self.hidden == 0]
+        known = self.scores[self.hidden == 0]
         if (
-            len(own) >= 8
-            and stats.skewtest(own, alternative="less").pvalue < _SIGNIFICANCE
+            len(known) >= 8
+            and stats.skewtest(known, alternative="less").pvalue < _SIGNIFICANCE
             and not self.hidden.any()
         ):
             yield "Errors have a longer tail on the bound's side than it assumes. It may be unsafe."
-        if self.record.is_beyond_measured(bounds).any():
+        if self.fitted.sample.is_beyond_measured(bounds).any():
             yield "Some bounds lie beyond every measured value, so they are extrapolations."
-        if self.record.is_outside(x).any():
+        if self.fitted.sample.is_outside(x).any():
             yield "Some rows are outside the training range, where the confidence does not hold."
 
     def _factor(self, leverage: Array, freedom: Array) -> Array:
@@ -149,18 +155,18 @@ class Tolerance:
 
     def _at(self, predictive: Predictive, reach: Array) -> Array:
         """So many normal scores out. Past the content's own quantile, the tail goes on straight."""
-        own = predictive.affine(self.sign, 0)
-        link = Link.of() if own.link is None else Link(*own.link.T)
+        signed = predictive.affine(self.sign, 0)
+        link = Link.of() if signed.link is None else Link(*signed.link.T)
         known = max(ndtri(self.content), 1.0)
-        middle, far = link.forward(own.quantiles([0.5, ndtr(-known)]).T)
+        middle, far = link.forward(signed.quantiles([0.5, ndtr(-known)]).T)
         bound = link.inverse(middle - reach * (middle - far) / known)
-        if own.atoms is not None and own.atoms.size:
-            bound = np.minimum(bound, own.quantile(ndtr(-np.minimum(reach, 4))))
-        return self.sign * np.maximum(bound, own.quantile(0)) + 0.0
+        if signed.atoms is not None and signed.atoms.size:
+            bound = np.minimum(bound, signed.quantile(ndtr(-np.minimum(reach, 4))))
+        return self.sign * np.maximum(bound, signed.quantile(0)) + 0.0
 
     def _terms(self, x: Array, median: Array) -> Array:
         """The ranks of the inputs and of the prediction, and their squares."""
-        step, held = self.record.fitted.preprocessing, self.record.held_out.median
+        step, held = self.fitted.preprocessing, held_out(self.fitted).median
         seen = np.column_stack([step.apply(self.rows.x), held])
         knots = np.quantile(seen, np.linspace(0, 1, _KNOTS), axis=0)
         varies = np.ptp(seen, axis=0) > 0
@@ -169,56 +175,58 @@ class Tolerance:
         return np.column_stack([np.ones(len(x)), terms])
 
     @cached_property
-    def _own_terms(self) -> Array:
-        return self._terms(self.rows.x, self.record.held_out.median)
+    def _training_terms(self) -> Array:
+        return self._terms(self.rows.x, held_out(self.fitted).median)
 
     def _centre(self, terms: Array) -> tuple[float, Array]:
         """An unsafe bias that chance does not explain, and the variance of a trend at each row."""
-        own, counts = self._own_terms, self.rows.counts
-        precision = own.T * (counts * (1 - self.hidden)) @ own + _ridge(own, _CENTRE_PRIOR)
+        seen, counts = self._training_terms, self.rows.counts
+        precision = seen.T * (counts * (1 - self.hidden)) @ seen + _ridge(seen, _CENTRE_PRIOR)
         bias = min(np.average(self.scores, weights=counts) + 2 / np.sqrt(counts.sum()), 0)
         return float(bias), (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
 
     def _width(self, terms: Array) -> tuple[Array, Array]:
         """At each new row: the scores' standard deviation, and its degrees of freedom."""
-        own, counts = self._own_terms, self.rows.counts
+        seen, counts = self._training_terms, self.rows.counts
         centred = self.scores - np.average(self.scores, weights=counts)
         squares = centred**2 + self.hidden
         even = np.average(squares, weights=counts) + 1e-12
-        ridge, slopes = _ridge(own, _WIDTH_PRIOR), np.zeros(own.shape[1])
+        ridge, slopes = _ridge(seen, _WIDTH_PRIOR), np.zeros(seen.shape[1])
         for _ in range(20):
-            relative = counts * squares / even * np.exp(-2 * own @ slopes)
-            curvature = own.T * (relative + counts) @ own + ridge
-            slopes += np.linalg.solve(curvature, (relative - counts) @ own - ridge @ slopes)
-        if -counts @ own @ slopes - slopes @ ridge @ slopes / 2 < _TREND_NATS:
+            relative = counts * squares / even * np.exp(-2 * seen @ slopes)
+            curvature = seen.T * (relative + counts) @ seen + ridge
+            slopes += np.linalg.solve(curvature, (relative - counts) @ seen - ridge @ slopes)
+        if -counts @ seen @ slopes - slopes @ ridge @ slopes / 2 < _TREND_NATS:
             slopes[:] = 0
         skew = np.average(centred**3 + 3 * centred * self.hidden, weights=counts) / even**1.5
-        precision = own.T * (2 * counts * (1 - self.hidden) ** 2) @ own + ridge
+        precision = seen.T * (2 * counts * (1 - self.hidden) ** 2) @ seen + ridge
         variance = (terms @ np.linalg.inv(precision) * terms).sum(axis=1)
         variance *= _WIDTH * (1 + _SKEW * np.clip(-skew, 0, 1))
         return np.sqrt(even) * np.exp(terms @ slopes), np.maximum(1 / (2 * variance), 3)
 
 
-def remarks(record: Record | None) -> Iterator[str]:
+def remarks(fitted: FittedModel) -> Iterator[str]:
     """What a user should know of a fit's censored rows and batches."""
-    if record is None:
+    if fitted.private is None:
         return
-    for end, where in zip(record.measured, ("below", "above"), strict=True):
+    for end, where in zip(fitted.sample.measured, ("below", "above"), strict=True):
         if np.isfinite(end):
             yield f"Nothing was measured {where} {end:g}, so predictions there are extrapolations."
-    if record.rows.groups is not None and (record.known or _is_one_condition(record)):
-        yield from batch_scatter(record)
+    if fitted.sample.rows.groups is not None and (
+        fitted.sample.held_out or fitted.fit.held_out or _is_one_condition(fitted)
+    ):
+        yield from batch_scatter(fitted)
 
 
-def batch_scatter(record: Record) -> Iterator[str]:
-    if (batches := _batches(record)).number < 2 or batches.size <= 1:
+def batch_scatter(fitted: FittedModel) -> Iterator[str]:
+    if (batches := _batches(fitted)).number < 2 or batches.size <= 1:
         return
-    if _is_one_condition(record):
-        rows = record.rows
-        own = Batches.of(rows.y, rows.counts, rows.groups, held_out=False)
-        total, share = _batch_std(rows.y, rows.counts, own), own.share
+    if _is_one_condition(fitted):
+        rows = fitted.sample.rows
+        plain = Batches.of(rows.y, rows.counts, rows.groups, out_of_fold=False)
+        total, share = _batch_std(rows.y, rows.counts, plain), plain.share
     else:
-        held, share = record.held_out, batches.share
+        held, share = held_out(fitted), batches.share
         total = float(np.median(held.upper - held.lower) / (2 * ndtri(0.95)))
     yield (
         f"The scatter between its {batches.number:,} groups is about {total * share**0.5:.3g}, and "
@@ -227,28 +235,28 @@ def batch_scatter(record: Record) -> Iterator[str]:
     )
 
 
-def _is_one_condition(record: Record) -> bool:
-    x = np.nan_to_num(record.rows.x, nan=np.inf)
-    return record.rows.censored is None and bool((x == x[0]).all())
+def _is_one_condition(fitted: FittedModel) -> bool:
+    x = np.nan_to_num(fitted.sample.rows.x, nan=np.inf)
+    return fitted.sample.rows.censored is None and bool((x == x[0]).all())
 
 
-def _plain_link(record: Record) -> Link:
+def _plain_link(fitted: FittedModel) -> Link:
     """For one condition: the fit's own link if that is a logarithm, and otherwise none."""
-    link = record.fitted.scale.link if record.fitted.scale else Link.of()
+    link = fitted.scale.link if fitted.scale else Link.of()
     return link if link.below == 0 else Link.of(low=float(link.low), high=float(link.high))
 
 
-def _scores(record: Record) -> tuple[Array, Array]:
+def _scores(fitted: FittedModel) -> tuple[Array, Array]:
     """Each row's normal score, and the variance of one that censoring or a pile hides."""
-    if not _is_one_condition(record):
-        return record.held_out.normal_scores()
-    z = _plain_link(record).forward(record.rows.y)
+    if not _is_one_condition(fitted):
+        return held_out(fitted).normal_scores()
+    z = _plain_link(fitted).forward(fitted.sample.rows.y)
     return (z - z.mean()) / (z.std() or 1), np.zeros(len(z))
 
 
-def _batches(record: Record) -> Batches:
-    rows = record.rows
-    return Batches.of(_scores(record)[0], rows.counts, rows.groups, not _is_one_condition(record))
+def _batches(fitted: FittedModel) -> Batches:
+    rows = fitted.sample.rows
+    return Batches.of(_scores(fitted)[0], rows.counts, rows.groups, not _is_one_condition(fitted))
 
 
 def _batch_std(z: Array, counts: Array, batches: Batches) -> float:
@@ -270,5 +278,5 @@ def _ridge(terms: Array, prior: float) -> Array:
 
 def _ignorance(predictive: Predictive) -> Array:
     """The variance of what the model does not know, over that of the noise."""
-    own = on_link(predictive)
-    return np.minimum(own.epistemic_variance / (own.aleatoric_variance + 1e-300), 25)
+    latent = on_link(predictive)
+    return np.minimum(latent.epistemic_variance / (latent.aleatoric_variance + 1e-300), 25)

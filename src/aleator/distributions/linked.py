@@ -217,8 +217,8 @@ def _moments(loc: Array, scale: Array, link: Link) -> tuple[Array, Array, Array]
     methods = [(straight, _of_normal), (bent, _of_sinh), (~straight & ~bent, _by_quadrature)]
     for at, method in methods:
         if at.any():
-            own = Link(*(field[at] for field in link))
-            mean[at], variance[at] = method(loc[at], scale[at], low[at], high[at], mass[at], own)
+            links = Link(*(field[at] for field in link))
+            mean[at], variance[at] = method(loc[at], scale[at], low[at], high[at], mass[at], links)
     return mean, variance, mass
 
 

@@ -23,12 +23,12 @@ def mixture_quantile(mixture: components.Mixture, probability: Array) -> Array:
     if is_heavy := heavy.any():
         at = heavy & np.isfinite(z)
         z[at] = special.stdtrit(df[at], probability[np.nonzero(at)[0]])
-    own = loc + scale * z
-    result = np.where(weight > 0, own, np.inf).min(axis=1)
-    high = np.where(weight > 0, own, -np.inf).max(axis=1)
+    of_each = loc + scale * z
+    result = np.where(weight > 0, of_each, np.inf).min(axis=1)
+    high = np.where(weight > 0, of_each, -np.inf).max(axis=1)
     rows = np.flatnonzero(result < high)
     low, high, miss = result[rows], high[rows], np.full(len(rows), np.inf)
-    y = np.clip(np.vecdot(weight[rows], own[rows]), low, high)
+    y = np.clip(np.vecdot(weight[rows], of_each[rows]), low, high)
     for _ in range(_MAX_STEPS):
         if not len(rows):
             break

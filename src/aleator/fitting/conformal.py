@@ -9,8 +9,11 @@ from math import ceil
 import numpy as np
 
 from aleator.core.arrays import Array
+from aleator.core.errors import InputError, suggestion
 from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
+
+_SIDES = ("both", "upper", "lower")
 
 
 def residuals(predictive: Predictive, y: Array) -> Array:
@@ -24,17 +27,34 @@ def rows_needed(level: float) -> int:
 
 
 def interval(
+    predictive: Predictive, calibration: Array | None, level: float, side: str
+) -> tuple[Array, Array]:
+    """Conformal if there are calibration residuals, and otherwise the model's quantiles."""
+    if side not in _SIDES:
+        raise InputError(f'The side cannot be "{side}". {suggestion(side, _SIDES)}')
+    if not 0 < level < 1:
+        raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
+    endless = np.full(len(predictive), np.inf)
+    if calibration is not None:
+        lower, upper = _calibrated(predictive, calibration, level, side)
+    elif side == "both":
+        lower, upper = predictive.interval(level)
+    else:
+        lower = upper = predictive.quantile(level if side == "upper" else 1 - level)
+    return -endless if side == "upper" else lower, endless if side == "lower" else upper
+
+
+def _calibrated(
     predictive: Predictive, calibration: Array, level: float, side: str
 ) -> tuple[Array, Array]:
     centre, spread = _centre_and_spread(predictive)
     scores = {"both": np.abs(calibration), "upper": calibration, "lower": -calibration}[side]
     rank = ceil(round((len(scores) + 1) * level, 9))
     reach = spread * np.append(np.sort(scores), np.inf)[rank - 1]
-    endless = np.full(len(centre), np.inf)
     lower, upper = (_link(predictive).inverse(end) for end in (centre - reach, centre + reach))
     if np.isfinite(reach).all():
         lower, upper = _within_bounds(predictive, lower), _within_bounds(predictive, upper)
-    return -endless if side == "upper" else lower, endless if side == "lower" else upper
+    return lower, upper
 
 
 def _centre_and_spread(predictive: Predictive) -> tuple[Array, Array]:

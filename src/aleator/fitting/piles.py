@@ -8,9 +8,9 @@ from scipy.special import softmax
 
 from aleator.core.arrays import Array, Arrays, nest, unnest
 from aleator.core.observations import Observations
-from aleator.core.seeds import derive_seed, stream, subsample
+from aleator.core.seeds import derive_seed, subsample
 from aleator.models.classical.forest import export_trees, grow, tree_predictions
-from aleator.models.folds import make_folds
+from aleator.models.folds import Fold, cross_fit, make_folds
 from aleator.transforms.warping import Warp
 
 _TREES, _LEAVES, _PENALTIES = 100, (1, 8), (0.003, 0.03, 0.3, 3.0, 100.0)
@@ -25,16 +25,16 @@ def fit_piles(rows: Observations, seed: int) -> Arrays:
     rows = rows[subsample(len(rows), _MAX_ROWS, seed, "pile rows")]
     warp = Warp.learn(rows.x)
     rows = replace(rows, x=warp.apply(rows.x))
-    classes, groups = int(rows.y.max()) + 1, rows.groups
-    if groups is None:
-        groups = np.unique(np.column_stack([rows.x, rows.y]), axis=0, return_inverse=True)[1]
+    classes = int(rows.y.max()) + 1
     names = ["shares", *(f"linear {c}" for c in _PENALTIES), *(f"trees {n}" for n in _LEAVES)]
-    held = np.empty((len(rows), len(names)))
-    for fold in make_folds(len(rows), 5, stream(seed, "folds"), groups):
-        rest = rows[np.setdiff1d(np.arange(len(rows)), fold)]
-        for index, name in enumerate(names):
-            state = _fit(name, rest, classes, seed, _TREES // 2)
-            held[fold, index] = _predict(state, rows.x[fold])[np.arange(len(fold)), rows.y[fold]]
+
+    def of_true_class(fold: Fold) -> Array:
+        """Shape (held rows, classifiers)."""
+        training, held = fold.training, fold.held
+        states = (_fit(name, training, classes, seed, _TREES // 2) for name in names)
+        return np.column_stack([_predict(s, held.x)[np.arange(len(held)), held.y] for s in states])
+
+    held = cross_fit(make_folds(rows, seed), of_true_class).predicted
     linear = 1 + int(np.argmax(rows.counts @ np.log(held[:, 1 : -len(_LEAVES)] + 1e-6)))
     kept = [0, linear, *range(len(names) - len(_LEAVES), len(names))]
     weights = np.full(len(kept), 1 / len(kept))

@@ -68,8 +68,8 @@ class Reference:
         expected = (terms[:, hidden] - _errors(terms, self._precisions[-1], hidden))[:, :count]
         errors = np.empty((len(self.x), count))
         for fold, precision in enumerate(self._precisions[:-1]):
-            own = self.fold == fold
-            errors[own] = _errors(self.terms[own], precision, hidden)[:, :count]
+            held = self.fold == fold
+            errors[held] = _errors(self.terms[held], precision, hidden)[:, :count]
         whole = self.known[:, missing].all(axis=1)
         donors = np.flatnonzero(whole) if whole.sum() >= DRAWS else np.arange(len(self.x))
         actual = self.terms[donors][:, hidden[:count]]
@@ -113,8 +113,8 @@ class Reference:
     def _surprise_limits(self) -> tuple[Array, float]:
         errors = np.empty(self.x.shape)
         for fold, precision in enumerate(self._precisions[:-1]):
-            own = self.fold == fold
-            errors[own] = np.abs(self._errors_of_each(self.terms[own], precision))
+            held = self.fold == fold
+            errors[held] = np.abs(self._errors_of_each(self.terms[held], precision))
         errors[~self.known.all(axis=1) & (self.known.all(axis=1).sum() >= DRAWS)] = np.nan
         errors = errors[~np.isnan(errors[:, 0])]
         usual = np.maximum(np.quantile(errors, 0.95, axis=0), 1e-3)

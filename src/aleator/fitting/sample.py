@@ -1,27 +1,28 @@
-"""A fitted model with a sample of its training rows, and how it predicts them out of fold."""
+"""The private part of a fit: some of its training rows, and how it predicts them out of fold."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri
 
-from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.arrays import Array
 from aleator.core.observations import Observations
-from aleator.core.seeds import stream
 from aleator.distributions.censoring import levels
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.path import FittedModel, TrainingSet, fit_models
-from aleator.models.folds import make_folds
-from aleator.transforms.clipping import Clipping
+from aleator.fitting.reference import Reference, sample_reference
 
-FOLDS = 5
 # A normal score goes no further than about 4.75.
 _RAREST = 1e-6
 
 
-class HeldOut(NamedTuple):
-    """For each row: the levels between which its value lies, the median and the 90 % interval."""
+class HeldOutSummary(NamedTuple):
+    """What is kept of each row's held-out prediction.
+
+    Its value lies between the quantile levels `low` and `high`, which are one level unless it is
+    censored or in a pile. `lower` and `upper` are the ends of the 90 % interval.
+    """
 
     low: Array
     high: Array
@@ -45,59 +46,38 @@ class HeldOut(NamedTuple):
 
 
 @dataclass
-class Record:
-    """`positions` are those of `rows` in the table. `measured` has the lowest and highest
-    measured value, or infinity on a side where no row is censored.
+class TrainingSample:
+    """All of a fit that holds training rows, beside its model's state.
 
-    A model that does not cross-fit is fitted again on folds, when `held_out` is first asked for.
+    Attributes
+    ----------
+    rows
+        The training rows that were marked as recorded.
+    inputs
+        A smaller sample of the inputs, for gaps, novelty and importance.
+    measured
+        The lowest and highest measured value, or infinity on a side where no row is censored.
+    held_out
+        Of `rows`. None until `path.held_out` is first asked for it.
     """
 
-    fitted: FittedModel
     rows: Observations
-    positions: Array
+    inputs: Array
     measured: Array
     seed: int
-    clipping: Clipping
-    known: HeldOut | None = None
+    held_out: HeldOutSummary | None = None
 
     @classmethod
-    def of(cls, fitted: FittedModel, given: TrainingSet, positions: Array) -> Self:
-        rows, known = given.training, None
-        some = rows.recorded_rows
-        if own := fitted.held_out(rows):
-            some, known = own[0], HeldOut.of(own[1], rows[own[0]])
-        fitted = replace(fitted, fit=replace(fitted.fit, held_out=None))
+    def of(cls, rows: Observations, seed: int) -> Self:
         values = rows.y[rows.sides == 0]
-        ends = np.where(
-            np.isin([-1, 1], rows.sides), [values.min(), values.max()], [-np.inf, np.inf]
-        )
-        return cls(fitted, rows[some], positions[some], ends, given.seed, given.clipping, known)
+        is_censored = np.isin([-1, 1], rows.sides)
+        measured = np.where(is_censored, [values.min(), values.max()], [-np.inf, np.inf])
+        kept = replace(rows[rows.recorded_rows], recorded=None)
+        return cls(kept, sample_reference(rows.thinned().x, seed), measured, seed)
 
-    @classmethod
-    def from_arrays(cls, fitted: FittedModel, clipping: Clipping, arrays: Arrays) -> Self:
-        rows, known = Observations(**unnest("rows", arrays)), unnest("known", arrays)
-        own = arrays["positions"], arrays["measured"], int(arrays["seed"])
-        return cls(fitted, rows, *own, clipping, HeldOut(**known) if known else None)
-
-    def arrays(self) -> Arrays:
-        own = {"positions": self.positions, "measured": self.measured, "seed": np.array(self.seed)}
-        known = self.known._asdict() if self.known else {}
-        return own | nest("rows", self.rows.arrays()) | nest("known", known)
-
-    @property
-    def held_out(self) -> HeldOut:
-        if self.known is None:
-            rows, everything = self.rows, np.arange(len(self.rows))
-            groups = rows.copies() if rows.groups is None else rows.groups
-            folds = make_folds(len(rows), FOLDS, stream(self.seed, "folds"), groups)
-            rests = (rows[np.setdiff1d(everything, fold)] for fold in folds)
-            sets = [TrainingSet(rest, self.seed, None, self.clipping) for rest in rests]
-            fits = fit_models(self.fitted.model, sets)
-            parts = [
-                HeldOut.of(f.predict(rows.x[i]), rows[i]) for f, i in zip(fits, folds, strict=True)
-            ]
-            self.known = HeldOut(*np.hstack(parts)[:, np.argsort(np.concatenate(folds))])
-        return self.known
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(self.inputs)
 
     def is_beyond_measured(self, values: Array) -> Array:
         """Past every measured value, on a side where rows were censored."""

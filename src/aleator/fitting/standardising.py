@@ -1,11 +1,11 @@
 """From rows in their own units to the task that a model sees."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.transforms.clipping import NO_CLIPPING, Clipping
@@ -46,17 +46,6 @@ class Preprocessing:
         gaps = Imputation.learn(x)
         scalings = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
         return cls(x_limits, y_limits, gaps, *scalings)
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        x_limits, y_limits, gaps, x, y = (unnest(field.name, arrays) for field in fields(cls))
-        return cls(
-            Limits(**x_limits), Limits(**y_limits), Imputation(**gaps), Scaling(**x), Scaling(**y)
-        )
-
-    def arrays(self) -> Arrays:
-        parts = [nest(name, step._asdict()) for name, step in vars(self).items()]
-        return {name: array for part in parts for name, array in part.items()}
 
     def with_target(self, given: TrainingSet) -> Self:
         """The same for the inputs, and learned again for these targets."""

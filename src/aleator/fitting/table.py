@@ -1,148 +1,112 @@
-"""The targets of one fit: from what a user gives to one set of rows for each, and back."""
+"""A fit to a whole table: one model for each target, and the dependence between their errors."""
 
-import warnings
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
-from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream, subsample
 from aleator.fitting import conformal
-from aleator.fitting.path import FittedModel, TrainingSet, fit_models
-from aleator.fitting.sample import Record
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import fit_models, held_out
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.transforms.clipping import Clipping
+from aleator.transforms.columns import Column
+
+# So many rows without any dependence are added to those that two targets share.
+_PRIOR_ROWS, _LEAST_EIGENVALUE = 3, 0.005
 
 
-class Target(NamedTuple):
-    """`calibration` has conformal residuals, if any. A model of format 1 has no record."""
+class FitOptions(NamedTuple):
+    """The parameters of `Regressor` with which a fit was made, but for the model's settings."""
 
-    name: str
-    fitted: FittedModel
-    calibration: Array
-    kept: Record | None
+    model: str
+    limit: float
+    clip: str
+    calibration_fraction: float
+    random_state: int | None
 
     @property
-    def record(self) -> Record:
-        if self.kept is None:
-            raise InputError("This model was saved without its training rows. Fit it again.")
-        return self.kept
-
-    def arrays(self) -> Arrays:
-        record = nest("record", self.kept.arrays() if self.kept else {})
-        return nest("model", self.fitted.arrays()) | {"calibration": self.calibration} | record
-
-    @classmethod
-    def from_arrays(cls, name: str, model: Model[Any], clipping: Clipping, arrays: Arrays) -> Self:
-        fitted, own = (
-            FittedModel.from_arrays(model, unnest("model", arrays)),
-            unnest("record", arrays),
-        )
-        record = Record.from_arrays(fitted, clipping, own) if own else None
-        return cls(name, fitted, arrays["calibration"], record)
+    def clipping(self) -> Clipping:
+        return Clipping(self.limit, self.clip)
 
 
-def several(y: ArrayLike) -> pd.DataFrame | None:
-    """The targets, if there are two or more."""
-    shape = getattr(y, "shape", None) or np.asarray(y).shape
-    if len(shape) != 2 or shape[1] < 2:
-        return None
-    frame = pd.DataFrame(y).rename(columns=str)
-    if frame.columns.has_duplicates:
-        name = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(f'Two targets are named "{name}". Rename one.')
-    for name, values in frame.infer_objects().items():
-        if (
-            not pd.api.types.is_numeric_dtype(values)
-            or np.isinf(values.dropna().astype(float)).any()
-        ):
-            raise InputError(f'The target "{name}" must hold finite numbers, and NaN for a gap.')
-        if values.count() < 2:
-            raise InputError(f'The target "{name}" has fewer than two values. Leave it out.')
-    return frame
+@dataclass
+class FittedTable:
+    """All that a `Regressor` learns, and that a saved model holds.
 
+    Attributes
+    ----------
+    correlation
+        Of the normal scores of the targets' errors, in the order of `targets`.
+    inputs, names, columns
+        The number of columns; and after a fit to a data frame, their names and treatment.
+    reading
+        How `aleator fit` read its file.
+    """
 
-def censoring(censored: Any, names: Sequence[str], rows: int) -> Array:
-    """Shape (rows, targets). A data frame names the targets that it speaks of."""
-    if censored is None:
-        return np.zeros((rows, len(names)))
-    if len(names) > 1 and isinstance(censored, pd.DataFrame):
-        censored = censored.rename(columns=str)
-        for name in censored.columns.difference(names):
-            raise InputError(f'censored has the column "{name}", which is not a target.')
-        censored = censored.reindex(columns=names, fill_value=0).astype(float)
-    sides = np.asarray(censored)
-    if sides.shape != (rows, len(names)) and (sides.shape, len(names)) != ((rows,), 1):
-        each = f" and each of {len(names)} targets" if len(names) > 1 else ""
-        raise InputError(
-            f"Give censored one value for each of {rows} rows{each}, not {sides.shape}."
-        )
-    return sides.reshape(rows, -1)
+    options: FitOptions
+    targets: dict[str, FittedModel]
+    correlation: Array
+    inputs: int
+    names: list[str] | None
+    columns: list[Column] | None
+    reading: dict[str, Any] = field(default_factory=dict)
 
-
-def labels(groups: ArrayLike | None) -> Array | None:
-    if groups is None:
-        return None
-    values = np.asarray(groups)
-    if values.size != len(values):
-        raise InputError("groups takes one label for each row. Join its columns into one.")
-    values = values.ravel()
-    codes, distinct = pd.factorize(values, sort=True)
-    if values.dtype.kind == "f" and (values % 1 > 0).any() and len(distinct) > 0.8 * len(values):
-        warnings.warn(
-            "The third argument of fit is groups, and these look like weights. If they are, give "
-            "them as sample_weight.",
-            stacklevel=3,
-        )
-    return codes
+    @property
+    def first(self) -> FittedModel:
+        return next(iter(self.targets.values()))
 
 
 def fit_targets(
-    model: Model[Any],
-    tables: dict[str, Observations],
-    seed: int,
-    clipping: Clipping,
-    calibration_fraction: float,
-) -> list[Target]:
+    model: Model[Any], tables: Mapping[str, Observations], seed: int, options: FitOptions
+) -> dict[str, FittedModel]:
     """Each table has all rows, with NaN for a gap in its target, and the weights as given."""
-    sets, places, held = [], [], []
+    sets, kept_back = [], []
     for table in tables.values():
-        rows, positions = _usable(table)
+        rows = replace(table, positions=table.table_positions)[~np.isnan(table.y)]
+        rows = rows.with_censoring(rows.sides).for_fitting()
         kept, others = np.arange(len(rows)), np.arange(0)
-        if calibration_fraction and rows.censored is not None:
+        if options.calibration_fraction and rows.censored is not None:
             raise InputError(
                 "Conformal intervals need measured rows, and some are censored. Do without them."
             )
-        if calibration_fraction:
-            rng = stream(seed, "calibration")
-            kept, others = hold_out(len(rows), calibration_fraction, rng, rows.groups)
-        turns = subsample(len(table), None, seed, "record")[positions[kept]]
-        sets.append(TrainingSet(rows[kept].recording(turns), seed, None, clipping))
-        places.append(positions[kept])
-        held.append(rows[others].thinned())
-    targets = []
-    for name, fitted, given, positions, rows in zip(
-        tables, fit_models(model, sets), sets, places, held, strict=True
-    ):
-        record = Record.of(fitted, given, positions)
-        record.fitted.predict(given.training.x[:1])  # a fit that diverged fails here
-        residuals = (
-            conformal.residuals(record.fitted.predict(rows.x), rows.y) if len(rows) else np.empty(0)
-        )
-        targets.append(Target(name, record.fitted, residuals, record))
+        if options.calibration_fraction:
+            kept, others = hold_out(rows, options.calibration_fraction, stream(seed, "calibration"))
+        turns = subsample(len(table), None, seed, "record")[rows.table_positions[kept]]
+        sets.append(TrainingSet(rows[kept].recording(turns), seed, None, options.clipping))
+        kept_back.append(rows[others].thinned())
+    targets = {}
+    for name, fitted, rows in zip(tables, fit_models(model, sets), kept_back, strict=True):
+        fitted.predict(fitted.sample.rows.x[:1])  # a fit that diverged fails here
+        if len(rows):
+            fitted = replace(
+                fitted, calibration=conformal.residuals(fitted.predict(rows.x), rows.y)
+            )
+        targets[name] = fitted
     return targets
 
 
-def _usable(table: Observations) -> tuple[Observations, Array]:
-    positions = np.flatnonzero(~np.isnan(table.y))
-    given = table[positions]
-    rows = Observations(given.x, given.y, given.groups).with_censoring(given.sides)
-    if given.weights is None:
-        return rows, positions
-    return rows.weighted(given.weights), positions[given.weights > 0]
+def error_correlation(targets: Sequence[FittedModel]) -> Array:
+    """From the held-out rows that each pair of targets shares."""
+    matrix = np.eye(len(targets))
+    for (i, one), (j, other) in combinations(enumerate(targets), 2):
+        ours, theirs = (each.sample.rows.table_positions for each in (one, other))
+        _, first, second = np.intersect1d(ours, theirs, return_indices=True)
+        scores = [held_out(each).normal_scores()[0] for each in (one, other)]
+        pair = np.array([scores[0][first], scores[1][second]])
+        moments = (pair * one.sample.rows.counts[first]) @ pair.T + 1e-9 * np.eye(2)
+        cosine = moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1])
+        kept = len(first) / (len(first) + _PRIOR_ROWS * (1 - cosine**2))
+        matrix[i, j] = matrix[j, i] = kept * cosine
+    # Pairs from different rows need not agree with each other.
+    values, vectors = np.linalg.eigh(matrix)
+    matrix = vectors * np.maximum(values, _LEAST_EIGENVALUE) @ vectors.T
+    return matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))

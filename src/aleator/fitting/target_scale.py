@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from aleator.core.arrays import Array, Arrays, nest, unnest
+from aleator.core.arrays import Array, Arrays
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
@@ -88,18 +88,6 @@ class TargetScale:
         z = completed(replace(rows, y=link.forward(rows.y)), seed).y
         span = np.array([z.min(), z.max(), z.std()])
         return cls(link, np.array([link.low, link.high]), span, np.array(0.0), np.empty(0), {})
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        named = [arrays[name] for name in ("bounds", "span", "step", "piles")]
-        bounds, span, step, piles = named
-        return cls(
-            Link(**unnest("link", arrays)), bounds, span, step, piles, unnest("pile", arrays)
-        )
-
-    def arrays(self) -> Arrays:
-        own = {name: getattr(self, name) for name in ("bounds", "span", "step", "piles")}
-        return own | nest("link", self.link._asdict()) | nest("pile", self.classifier)
 
     def apply(self, rows: Observations, seed: int) -> Observations:
         body = rows[~np.isin(rows.y, self.piles)]

@@ -1,8 +1,98 @@
-"""Holding rows out of a training set, with each group of rows on one side."""
+"""Which rows are held out together, and the one loop that predicts each fold from the others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from aleator.core.arrays import Array
+from aleator.core.observations import Observations
+from aleator.core.seeds import stream
+from aleator.distributions.predictive import Predictive
+
+P = TypeVar("P", Predictive, Array)
+
+FOLDS = 5
+# Rows in order of time are held out in this many blocks, as neighbours are too alike to part.
+_TIME_BLOCKS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One round of a cross-fit: `held_at` has the positions in `rows` of those held out."""
+
+    rows: Observations
+    held_at: Array
+    number: int
+
+    @cached_property
+    def training_at(self) -> Array:
+        return np.setdiff1d(np.arange(len(self.rows)), self.held_at)
+
+    @property
+    def training(self) -> Observations:
+        return self.rows[self.training_at]
+
+    @property
+    def held(self) -> Observations:
+        return self.rows[self.held_at]
+
+    def without_held(self, positions: Array) -> Array:
+        """Those of the positions that are not held out; or all, if none would be left."""
+        is_held = np.isin(positions, self.held_at)
+        return positions if is_held.all() else positions[~is_held]
+
+
+@dataclass(frozen=True)
+class HeldOut(Generic[P]):
+    """Rows, the number of each one's fold, and what was predicted for it without that fold."""
+
+    rows: Observations
+    fold: Array
+    predicted: P
+
+    def __getitem__(self, some: Array) -> Self:
+        return replace(
+            self, rows=self.rows[some], fold=self.fold[some], predicted=self.predicted[some]
+        )
+
+
+def cross_fit(folds: Sequence[Fold], predict: Callable[[Fold], P]) -> HeldOut[P]:
+    """`predict` answers for a fold's held rows, from its training rows alone."""
+    parts = [predict(fold) for fold in folds]
+    joined = (
+        Predictive.concatenate(parts) if isinstance(parts[0], Predictive) else np.concatenate(parts)
+    )
+    numbers = np.concatenate([np.full(len(fold.held_at), fold.number) for fold in folds])
+    order = np.argsort(np.concatenate([fold.held_at for fold in folds]))
+    return HeldOut(folds[0].rows, numbers[order], joined[order])
+
+
+def make_folds(
+    rows: Observations, seed: int, count: int = FOLDS, join_copies: bool = True
+) -> list[Fold]:
+    """Two to `count` folds of about equal size. A group is never parted.
+
+    Without groups, neither are copies of a row, which would reward a model for memorising them.
+    """
+    groups = rows.copies() if rows.groups is None and join_copies else rows.groups
+    order, borders = _shuffled(len(rows), stream(seed, "folds"), groups)
+    cuts = {borders[np.abs(borders - len(rows) * k / count).argmin()] for k in range(1, count)}
+    return [Fold(rows, held, number) for number, held in enumerate(np.split(order, sorted(cuts)))]
+
+
+def hold_out(rows: Observations, fraction: float, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The positions of the rows that are kept and of those held out. Neither part is empty."""
+    order, borders = _shuffled(len(rows), rng, rows.groups)
+    cut = borders[np.abs(borders - round(fraction * len(rows))).argmin()]
+    return order[cut:], order[:cut]
+
+
+def time_blocks(time: Array) -> Array:
+    """Groups of rows that follow each other in time. Rows of one moment share theirs."""
+    return np.searchsorted(np.sort(time), time) * _TIME_BLOCKS // len(time)
 
 
 def _shuffled(rows: int, rng: np.random.Generator, groups: Array | None) -> tuple[Array, Array]:
@@ -12,21 +102,3 @@ def _shuffled(rows: int, rng: np.random.Generator, groups: Array | None) -> tupl
     labels, group = np.unique(groups, return_inverse=True)
     rank = rng.permutation(len(labels))[group]
     return np.argsort(rank, kind="stable"), np.cumsum(np.bincount(rank))[:-1]
-
-
-def hold_out(
-    rows: int, fraction: float, rng: np.random.Generator, groups: Array | None = None
-) -> tuple[Array, Array]:
-    """The rows that are kept and those that are held out. Neither part is empty."""
-    order, borders = _shuffled(rows, rng, groups)
-    cut = borders[np.abs(borders - round(fraction * rows)).argmin()]
-    return order[cut:], order[:cut]
-
-
-def make_folds(
-    rows: int, count: int, rng: np.random.Generator, groups: Array | None = None
-) -> list[Array]:
-    """Two to `count` folds of about equal size."""
-    order, borders = _shuffled(rows, rng, groups)
-    cuts = {borders[np.abs(borders - rows * k / count).argmin()] for k in range(1, count)}
-    return np.split(order, sorted(cuts))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,76 +11,54 @@ from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
-from aleator.models.folds import hold_out
+from aleator.models.folds import HeldOut, hold_out
 from aleator.models.settings import Settings
 
 S = TypeVar("S")
 Predictor = Callable[[Array], Predictive]
 
-_NO_ROWS = Observations(np.empty((0, 0)), np.empty(0))
 
-
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class Task:
-    """One training set, standardised. `validation` has no rows if none were set aside.
+    """One training set, standardised: what a model is given to fit.
 
-    `target_scale` converts settings that are given in the target's units. A task is made from two
-    `Observations` or from their arrays, which are its attributes too.
+    Attributes
+    ----------
+    training, validation
+        The rows. `validation` is None unless some were set aside for it.
+    seed
+        From which all of the fit's randomness must derive.
+    target_scale
+        Converts settings that are given in the target's units.
     """
 
     training: Observations
-    validation: Observations
-    seed: int
-    target_scale: float
-
-    def __init__(
-        self,
-        x: Array | None = None,
-        y: Array | None = None,
-        x_validation: Array | None = None,
-        y_validation: Array | None = None,
-        seed: int = 0,
-        target_scale: float = 1.0,
-        groups: Array | None = None,
-        *,
-        training: Observations = _NO_ROWS,
-        validation: Observations | None = None,
-    ) -> None:
-        training = _with(training, x=x, y=y, groups=groups)
-        validation = training[:0] if validation is None else validation
-        vars(self).update(
-            training=training,
-            validation=_with(validation, x=x_validation, y=y_validation),
-            seed=seed,
-            target_scale=target_scale,
-        )
+    validation: Observations | None = None
+    seed: int = 0
+    target_scale: float = 1.0
 
     @property
     def x(self) -> Array:
+        """The training inputs, shape (rows, inputs)."""
         return self.training.x
 
     @property
     def y(self) -> Array:
+        """The training targets, shape (rows,)."""
         return self.training.y
 
     @property
-    def groups(self) -> Array | None:
-        return self.training.groups
-
-    @property
-    def x_validation(self) -> Array:
-        return self.validation.x
-
-    @property
-    def y_validation(self) -> Array:
-        return self.validation.y
+    def held(self) -> Observations:
+        """The validation rows, which may be none."""
+        return self.validation or self.training[:0]
 
     def with_validation(self, fraction: float) -> "Task":
         """This task if it has validation rows, or one that takes them from its training rows."""
-        if len(self.validation) or len(self.training) < 2:
+        if self.validation or len(self.training) < 2:
             return self
-        rows = hold_out(len(self.y), fraction, stream(self.seed, "validation"), self.groups)
-        return self.split(*rows, self.seed)
+        return self.split(
+            *hold_out(self.training, fraction, stream(self.seed, "validation")), self.seed
+        )
 
     def split(self, training: Array, validation: Array, seed: int) -> "Task":
         rows = self.training
@@ -88,28 +66,31 @@ class Task:
 
     def changed(self, x: Array | None = None, y: Array | None = None, scale: float = 1.0) -> "Task":
         """The training rows with other inputs, or with targets in units `scale` times as large."""
-        rows = _with(self.training, x=x, y=y)
-        return Task(training=rows, seed=self.seed, target_scale=self.target_scale * scale)
-
-
-def _with(rows: Observations, **arrays: Array | None) -> Observations:
-    given: dict[str, Any] = {name: array for name, array in arrays.items() if array is not None}
-    return replace(rows, **given)
+        rows = replace(self.training, x=self.x if x is None else x, y=self.y if y is None else y)
+        return Task(rows, None, self.seed, self.target_scale * scale)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted state, or None if training diverged.
+    """What a model learned from one task.
 
-    `curve` has a row of (epoch, training loss, validation loss) for models that iterate. A model
-    that cross-fits gives `held_out`: positions among the task's rows, and what it predicted for
-    them without having trained on them. A row that it skips must be one that it never trained on.
+    Attributes
+    ----------
+    state
+        Plain arrays by name, or None if training diverged.
+    parameters
+        How many there are, for the report.
+    curve
+        A row of (epoch, training loss, validation loss) for each step of a model that iterates.
+    held_out
+        From a model with folds of its own: its predictions for the task's recorded rows, in their
+        order. A row that it skips must be one that it never trained on.
     """
 
     state: Arrays | None
     parameters: int = 0
     curve: Array = field(default_factory=lambda: np.empty((0, 3)))
-    held_out: tuple[Array, Predictive] | None = None
+    held_out: HeldOut[Predictive] | None = None
 
 
 class Model(ABC, Generic[S]):
@@ -147,10 +128,14 @@ class Model(ABC, Generic[S]):
 
 
 class SequentialModel(Model[S]):
-    """A model that gains nothing from fitting tasks together."""
+    """A model that fits one task at a time. Yours gives `fit_one` and `predictor`.
+
+    `self.settings` is the dictionary of its settings in the study.
+    """
 
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:
         return [self.fit_one(task) for task in tasks]
 
     @abstractmethod
-    def fit_one(self, task: Task) -> Fit: ...
+    def fit_one(self, task: Task) -> Fit:
+        """Learn from `task.x` and `task.y`."""

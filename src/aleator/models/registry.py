@@ -165,9 +165,7 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
 
 def refuse_untaken(model: "Model[Any]", fields: Iterable[str]) -> None:
     """No model may ignore in silence a field that changes what its rows say."""
-    for field in sorted(
-        set(fields) - {"x", "y", "groups", "positions", "time", "recorded", *model.takes}
-    ):
+    for field in sorted(set(fields) - {"x", "y", "groups", "positions", "recorded", *model.takes}):
         path = f"{type(model).__module__}:{type(model).__name__}"
         name = next((n for n, each in (MODELS | RIVALS).items() if each.path == path), str(model))
         able = [n for n, each in MODELS.items() if field in each.takes]

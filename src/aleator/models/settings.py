@@ -96,9 +96,6 @@ class AutoSettings(EnsembleSettings):
     effort: Annotated[Literal["quick", "normal", "best"], Added(before="normal")] = "normal"
     blend: Annotated[Literal["sharp", "mixture"], Added(before="mixture")] = "sharp"
     skip_parts: Annotated[bool, Added(before=False)] = True
-    encode_labels: Annotated[bool, Added(before=False)] = True
-    spare_tails: Annotated[bool, Added(before=False)] = True
-    nested: Annotated[bool, Added(before=False)] = True
 
 
 class LdbllSettings(FeatureSettings):

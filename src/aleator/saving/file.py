@@ -15,21 +15,9 @@ from safetensors.numpy import save
 from aleator.core.arrays import Array, Arrays
 from aleator.core.errors import InputError
 from aleator.core.files import write_bytes
+from aleator.saving.migrations import MIGRATIONS, Saved
 
-Saved = tuple[dict[str, Any], Arrays]
-
-
-def _from_format_1(description: dict[str, Any], arrays: Arrays) -> Saved:
-    """There is one target. Whether the GP of `auto` takes warped inputs is in its own state."""
-    description = description | {"targets": ["target"], "reading": {}}
-    arrays = arrays | {"correlation": np.eye(1)}
-    names = {"model/state/gp_is_warped": "model/state/gp/warped"}
-    return description, {names.get(name, name): array for name, array in arrays.items()}
-
-
-# Each leads from one format to the next, starting at 1.
-_MIGRATIONS = (_from_format_1,)
-FORMAT = len(_MIGRATIONS) + 1
+FORMAT = len(MIGRATIONS) + 1
 
 
 def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
@@ -60,7 +48,7 @@ def read_model(path: Path) -> Saved:
     if not all(map(_is_forest, (a for name, a in arrays.items() if name.endswith("/children")))):
         raise damaged
     saved = json.loads(header["description"]), arrays
-    for migrate in _MIGRATIONS[version - 1 :]:
+    for migrate in MIGRATIONS[version - 1 :]:
         saved = migrate(*saved)
     return saved
 

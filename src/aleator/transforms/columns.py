@@ -126,7 +126,7 @@ def positions(columns: Sequence[Column]) -> dict[str, Array]:
     """By name, the inputs that each column becomes."""
     ends = np.cumsum([len(column.input_names()) for column in columns])
     parts = np.split(np.arange(ends[-1]), ends[:-1])
-    return {column.name: own for column, own in zip(columns, parts, strict=True)}
+    return {column.name: inputs for column, inputs in zip(columns, parts, strict=True)}
 
 
 def _learn(name: str, values: pd.Series) -> Column:

@@ -79,8 +79,8 @@ def within_tail(x: Array, y: Array, suspects: Array, seed: int) -> Array:
     pairs, tries = (suspects[near] & ~copies).sum() // 2, (~copies).sum() // 2
     if binom.sf(pairs - 1, tries, count / len(y)) < 1e-3 and pairs > 2 * tries * count / len(y):
         return suspects
-    own = y[suspects] - np.median(y[near], axis=1)
-    if is_two_sided(own, least=1):
+    excess = y[suspects] - np.median(y[near], axis=1)
+    if is_two_sided(excess, least=1):
         return np.zeros(len(y), bool)
     usual = y[sample] - np.median(
         y[search.kneighbors(x[sample], return_distance=False)[:, 1:]], axis=1
@@ -90,7 +90,7 @@ def within_tail(x: Array, y: Array, suspects: Array, seed: int) -> Array:
         # An exponential tail through these points has a row beyond its end in one table of fifty.
         inner, outer = np.quantile(side * usual, [0.75, 0.9])
         end = outer + (outer - inner) * np.log(5 * len(y)) / np.log(2.5)
-        spared[suspects] |= (side * own > 0) & (side * own < end)
+        spared[suspects] |= (side * excess > 0) & (side * excess < end)
     return spared
 
 

@@ -8,13 +8,13 @@ from scipy import stats
 
 from aleator import Predictive, Regressor, estimate_noise
 from aleator.core.observations import Observations
-from aleator.models.auto.blending import fit_blend
+from aleator.models.auto.blending import Blend, fit_mixture, fit_sharp
 from aleator.models.auto.parts import PARTS, Line, networks
 from aleator.models.auto.parts.part import Part
-from aleator.models.auto.pooling import fit_pool, mix
+from aleator.models.folds import cross_fit
 from aleator.models.interface import Fit, Task
 from aleator.models.likelihoods import student_nll
-from aleator.models.networks.folded import CrossFit, cross_fit, folds_of
+from aleator.models.networks.folded import fit_on_folds
 from aleator.models.registry import build
 from aleator.transforms.outliers import fences, resolution, wild_targets
 from aleator.transforms.warping import Warp
@@ -30,9 +30,9 @@ def test_the_pool_recovers_the_weights_and_spread_of_a_known_mixture():
     rng = np.random.default_rng(0)
     y = np.where(rng.random(4000) < 0.3, -3, 3) + 1.5 * rng.normal(size=4000)
     parts = [Predictive.gaussian(np.full(4000, mean), 1.0) for mean in (-3, 3, 30)]
-    pool = fit_pool(parts, Observations(y[:, None], y), 0)
+    pool, _ = fit_mixture(parts, Observations(y[:, None], y), 0)
     np.testing.assert_allclose(pool.weights, [0.3, 0.7, 0], atol=0.025)
-    assert pool.spread == pytest.approx(1.5, rel=0.04)
+    assert pool.spreads == pytest.approx(1.5, rel=0.04)
 
 
 def test_a_mix_of_unlike_parts_has_their_weighted_density():
@@ -41,17 +41,19 @@ def test_a_mix_of_unlike_parts_has_their_weighted_density():
     y = np.arange(5.0)
     expected = 0.25 * np.exp(one.log_prob(y)) + 0.75 * np.exp(other.log_prob(y))
     np.testing.assert_allclose(
-        np.exp(mix([one, other], np.array([0.25, 0.75])).log_prob(y)), expected
+        np.exp(Blend.mixture(np.array([0.25, 0.75]), 1.0).apply([one, other], 0.0).log_prob(y)),
+        expected,
     )
 
 
 def test_a_rows_held_out_prediction_comes_from_the_network_that_never_saw_it_or_its_copy():
     x, y = (np.concatenate([a, a[:20]]) for a in smooth(60, 0, 0.3))
-    task, network = Task(x, y, x[:0], y[:0], 0), build("hvbll", {"epochs": 20})
-    (result,) = cross_fit(network, [task], 4)
-    members = network.predictor(result.fit.state)(x).loc[:, :, 0]
-    for index, fold in enumerate(folds_of(task, 4)):
-        np.testing.assert_allclose(result.held_out.mean[fold], members[fold, index])
+    task, network = Task(Observations(x, y), None, 0), build("hvbll", {"epochs": 20})
+    (result,) = fit_on_folds(network, [task], 4)
+    members = network.predictor(result.state)(x).loc[:, :, 0]
+    for index in range(4):
+        fold = np.flatnonzero(result.held_out.fold == index)
+        np.testing.assert_allclose(result.held_out.predicted.mean[fold], members[fold, index])
         assert set(fold[fold < 20] + 60) == set(fold[fold >= 60])
 
 
@@ -153,9 +155,12 @@ def test_the_gp_estimate_calls_noise_in_many_dimensions_noise():
 class Flat(Part):
     title = "a flat line"
 
-    def cross_fit(self, tasks):
-        fit = Fit({"mean": np.array(0.0)})
-        return [CrossFit(fit, self.predictor(fit.state)(rows.plain.x)) for rows in tasks]
+    def fit_one(self, rows):
+        state = {"mean": np.array(0.0)}
+        held_out = cross_fit(
+            self.folds(rows.plain), lambda fold: self.predictor(state)(fold.held.x)
+        )
+        return Fit(state, held_out=held_out)
 
     def predictor(self, state):
         return lambda x: Predictive.gaussian(np.full(len(x), state["mean"]), 1.0)
@@ -175,8 +180,8 @@ def test_parts_that_cannot_win_are_not_fitted(monkeypatch):
     fitted = []
     monkeypatch.setattr(
         networks,
-        "cross_fit",
-        lambda net, tasks, _: fitted.extend(tasks) or cross_fit(net, tasks, 2),
+        "fit_on_folds",
+        lambda net, tasks, _: fitted.extend(tasks) or fit_on_folds(net, tasks, 2),
     )
     settings = {"effort": "quick", "epochs": 5}
     Regressor(settings=settings).fit(*smooth(200, 0))
@@ -189,7 +194,7 @@ def test_the_blend_averages_errors_away_and_stays_as_sharp_as_that_allows():
     rng = np.random.default_rng(0)
     y = rng.normal(0, 5, 2000)
     parts = [Predictive.gaussian(y + rng.normal(0, s, 2000), s**2) for s in (1.0, 2.0)]
-    blend = fit_blend(parts, Observations(y[:, None], y), 0, 0.0)
+    blend, _ = fit_sharp(parts, Observations(y[:, None], y), 0, 0.0)
     # Inverse-variance weights, and the variance that they leave.
     np.testing.assert_allclose(blend.shares, [0.8, 0.2], atol=0.03)
     blended = blend.apply(parts, 0.0)

@@ -100,7 +100,7 @@ def test_a_foundation_model_gives_its_own_quantiles(
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     torch.manual_seed(0)
     settings = untrained(tmp_path / "weights.ckpt") | {"n_estimators": 1}
-    fitted = Regressor(name, settings=settings, device="cpu").fit(X[:40], Y[:40]).fitted_
+    fitted = Regressor(name, settings=settings, device="cpu").fit(X[:40], Y[:40]).fitted_.first
     (estimator,), steps = fitted.state["estimator"].item().args, fitted.preprocessing
     theirs = estimator.predict(steps.apply(X[:5]), output_type="quantiles", **{argument: [0.8]})
     at = np.ravel(theirs) * steps.target.scale + steps.target.centre

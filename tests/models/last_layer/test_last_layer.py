@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch.distributions import MultivariateNormal, Normal, kl_divergence
 
+from aleator.core.observations import Observations
 from aleator.models.interface import Task
 from aleator.models.last_layer.variational import (
     covariance_factor,
@@ -21,7 +22,7 @@ def linear_task(rows=60):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(rows, 3)) @ np.array([[1, 0.8, 0], [0, 0.6, 0], [0, 0, 0.3]])
     y = x @ [0.5, -1, 0.3] + 0.2 + 0.5 * rng.normal(size=rows)
-    return Task(x, y, x[:0], y[:0], seed=0)
+    return Task(Observations(x, y), None, seed=0)
 
 
 def test_noise_kl_equals_torch_distributions():
@@ -109,5 +110,5 @@ def test_with_fixed_features_the_last_layer_is_bayesian_linear_regression(by):
 
 def test_a_given_noise_prior_is_in_the_units_of_the_target():
     task = linear_task()
-    scaled = Task(task.x, task.y, task.x[:0], task.y[:0], 0, target_scale=10.0)
+    scaled = Task(Observations(task.x, task.y), None, 0, target_scale=10.0)
     assert build("vbll", {"noise_prior": 4.0}).noise_prior(scaled) == pytest.approx(0.04)

@@ -9,7 +9,8 @@ import pytest
 
 from aleator.core.locations import PACKAGE
 from aleator.core.observations import Observations
-from aleator.fitting.path import TrainingSet, fit_models
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.auto.parts import CHOICES
 from aleator.models.registry import MODELS, build
 from aleator.models.settings import GaussianProcessSettings

@@ -15,11 +15,9 @@ from aleator.data.doubts import doubts
 from aleator.data.misreadings import misreadings
 from aleator.data.settings import TableSettings
 from aleator.data.table import Table
+from aleator.models.folds import time_blocks
 from aleator.tables.reading import Reading, read_training_table
 from aleator.transforms.columns import encode, learn_columns
-
-# Rows in order of time are held out in this many blocks, as neighbours are too alike to part.
-_TIME_BLOCKS = 10
 
 
 def read(path: Path, settings: TableSettings) -> Reading:
@@ -35,11 +33,7 @@ def groups(reading: Reading) -> Array | None:
     if reading.group is not None:
         names = reading.group.unique()
         return pd.factorize(reading.group.map(labels_of(names, kept_apart(names))), sort=True)[0]
-    if reading.time is not None:
-        return (
-            (reading.time.rank(method="min") - 1).to_numpy(int) * _TIME_BLOCKS // len(reading.time)
-        )
-    return None
+    return None if reading.time is None else time_blocks(reading.time.to_numpy())
 
 
 def as_table(reading: Reading) -> Table:

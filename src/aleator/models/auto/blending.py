@@ -7,17 +7,18 @@ shapes. What is left of their disagreement is epistemic.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import log_softmax, logsumexp, softmax
 from threadpoolctl import threadpool_limits
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.core.seeds import subsample
+from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
-from aleator.models.auto.pooling import mix
 from aleator.models.likelihoods import gaussian_nll, mixture_crps, student_nll
 from aleator.training.backend import (
     Tensor,
@@ -25,47 +26,83 @@ from aleator.training.backend import (
 )
 
 # Each part starts with this many rows to its credit, which keeps few rows from deciding all.
-_LEAD_ROWS, _WEIGHT_ROWS, _SPREAD_ROWS = 1.0, 1.5, 4.0
+_LEAD_ROWS, _WEIGHT_ROWS, _SPREAD_ROWS, _MIXTURE_ROWS = 1.0, 1.5, 4.0, 2.0
 # Held-out rows lie among the training rows, and cannot show what disagreement is worth elsewhere.
 _LEAST_KEPT = 0.3
-_MAX_ROWS = 2500
+_MAX_ROWS, _MAX_MIXTURE_ROWS, _IMPOSSIBLE = 2500, 4000, -700.0
 
 
 class Blend(NamedTuple):
-    """For each part: its share in the centre, its share in the shape, and the factor on its spread.
+    """How the parts' predictions become one. A plain mixture is the blend that `kept` all.
 
-    `kept` is the share of their disagreement that the members keep.
+    Attributes
+    ----------
+    leads, weights
+        Each part's share in the centre, and in the shape.
+    spreads, stretches
+        Each part's factors on its components' scales, and on their offsets within a member.
+    kept
+        The share of their disagreement that the members keep.
     """
 
     leads: Array
     weights: Array
     spreads: Array
+    stretches: Array
     kept: Array
+
+    @classmethod
+    def mixture(cls, weights: Array, spread: float) -> Self:
+        ones = np.ones(len(weights))
+        return cls(weights, weights, spread * ones, ones, np.ones(()))
 
     @property
     def shares(self) -> Array:
         """Of each part in the blend's mean."""
         return self.leads + self.kept * (self.weights - self.leads)
 
+    def reordered(self, order: Array) -> Self:
+        return type(self)(*(field[order] if field.ndim else field for field in self))
+
     def apply(self, parts: Sequence[Predictive], floor: float) -> Predictive:
         centre = (self.leads @ [part.mean for part in parts])[:, None, None]
         moved = []
-        for part, spread in zip(parts, self.spreads, strict=True):
-            own = part.member_means()
-            loc = centre + self.kept * (own - centre) + spread * (part.loc - own)
+        for part, spread, stretch in zip(parts, self.spreads, self.stretches, strict=True):
+            means = part.member_means()
+            loc = centre + self.kept * (means - centre) + stretch * (part.loc - means)
             moved.append(replace(part.widened(spread, floor), loc=loc))
-        return mix(moved, self.weights)
+        return _side_by_side(moved, self.weights)
 
 
-def even_blend(count: int) -> Blend:
-    return Blend(np.full(count, 1 / count), np.full(count, 1 / count), np.ones(count), np.ones(()))
+def fit_mixture(
+    parts: Sequence[Predictive], observed: Observations, seed: int, floor: float = 0.0
+) -> tuple[Blend, Array]:
+    """The mixture with the best log score, and the share of the rows that each part explains."""
+    rows = np.sort(subsample(len(observed), _MAX_MIXTURE_ROWS, seed, "blend"))
+    parts, observed = [part[rows] for part in parts], observed[rows]
+    counts = observed.counts
+
+    def terms(values: Array) -> Array:
+        widened = (part.widened(np.exp(values[0]), floor) for part in parts)
+        logs = np.column_stack([log_likelihood(p, observed.y, observed.censored) for p in widened])
+        return np.nan_to_num(logs, neginf=_IMPOSSIBLE) + log_softmax(values[1:])
+
+    def loss(values: Array) -> float:
+        prior = _MIXTURE_ROWS * (log_softmax(values[1:]).sum() - values[0] ** 2)
+        return float(-((counts * logsumexp(terms(values), axis=1)).sum() + prior) / counts.sum())
+
+    bounds = [(-3, 3)] + [(-10, 10)] * len(parts)
+    best = minimize(loss, np.zeros(len(parts) + 1), bounds=bounds, options={"maxiter": 30}).x
+    explained = np.average(softmax(terms(best), axis=1), axis=0, weights=counts)
+    return Blend.mixture(softmax(best[1:]), np.exp(best[0])), explained
 
 
-def fit_blend(
-    parts: Sequence[Predictive], observed: Observations, seed: int, floor: float
-) -> Blend:
-    """Minimise the sum of the NLL and of the logarithm of the CRPS, on one member for each part.
+def fit_sharp(
+    parts: Sequence[Predictive], observed: Observations, seed: int, floor: float = 0.0
+) -> tuple[Blend, Array]:
+    """The blend, and each part's larger share in it.
 
+    It minimises the sum of the NLL and of the logarithm of the CRPS, on one member for each part.
     With censored rows there is no CRPS.
     """
     rows = np.sort(subsample(len(observed), _MAX_ROWS, seed, "blend"))
@@ -116,7 +153,20 @@ def fit_blend(
         best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options=options).x
     *logs, kept = (each.cpu().numpy() for each in unpacked(_tensor(best)))
     leads, weights, spreads = np.exp(logs)
-    return Blend(leads, weights, spreads, kept)
+    return Blend(leads, weights, spreads, spreads, kept), np.maximum(leads, weights)
+
+
+def _side_by_side(parts: Sequence[Predictive], weights: Array) -> Predictive:
+    """All parts' members in one mixture, so that disagreement between parts is epistemic."""
+    ends = np.cumsum([part.loc.shape[1] for part in parts])
+    fields = np.empty((5, len(parts[0]), ends[-1], max(part.loc.shape[2] for part in parts)))
+    for part, weight, end in zip(parts, weights, ends, strict=True):
+        _, members, count = part.loc.shape
+        slot = fields[:, :, end - members : end]
+        slot[..., :count] = part.loc, part.scale, weight * part.weight, part.df, part.model_variance
+        slot[..., count:] = slot[..., count - 1 : count]
+        slot[2, ..., count:] = 0
+    return Predictive.mixture(*fields)
 
 
 def _stakes(observed: Observations, predicted: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from aleator.core.arrays import Arrays, nest, unnest
+from aleator.core.arrays import Arrays, flatten, unnest
 from aleator.models.classical.extra_trees import ExtraTrees
 from aleator.models.gp.gp_matern import GpMatern
 from aleator.models.interface import Fit, Model, Predictor, Task
@@ -26,7 +26,7 @@ class Helped(Model[HelpedSettings]):
         warped = [t.changed(x=warp.apply(t.x)) for t, warp in zip(tasks, warps, strict=True)]
         fits = self._rival().fit([self._minding_copies(task) for task in warped])
         return [
-            replace(fit, state=fit.state and nest("rival", fit.state) | nest("warp", w._asdict()))
+            replace(fit, state=fit.state and flatten({"rival": fit.state, "warp": w}))
             for fit, w in zip(fits, warps, strict=True)
         ]
 
@@ -48,6 +48,6 @@ class Helped(Model[HelpedSettings]):
         if len(distinct) == len(task.y):
             return task
         if self.settings.rival == "gp_matern":
-            return task.split(distinct, distinct[:0], task.seed)
-        groups = task.training.copies() if task.groups is None else task.groups
+            return replace(task, training=task.training[distinct])
+        groups = task.training.copies() if task.training.groups is None else task.training.groups
         return replace(task, training=replace(task.training, groups=groups))

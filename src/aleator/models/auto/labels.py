@@ -11,21 +11,26 @@ import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
+from aleator.models.folds import Fold, cross_fit
 
 # A label is encoded if it has more levels than the first. The second many keep their indicators.
 _MANY_LEVELS, _KEPT_LEVELS = 30, 8
 
 
 class LabelEffects(NamedTuple):
-    """`kept` indexes inputs. An input above its `threshold` adds its row of `effects`."""
+    """Labels as their effects. `kept` indexes the inputs that stay.
+
+    An input above its `threshold` adds its row of `effects`.
+    """
 
     kept: Array
     threshold: Array
     effects: Array
 
     @classmethod
-    def learn(cls, rows: Observations, folds: list[Array]) -> tuple[Self, Array] | None:
+    def learn(cls, folds: list[Fold]) -> tuple[Self, Array] | None:
         """Also the inputs for these rows, each of which has its effects from the other folds."""
+        rows = folds[0].rows
         threshold = (rows.x.min(axis=0) + rows.x.max(axis=0)) / 2
         marks = rows.x > threshold
         blocks = [block for block in _exclusive(rows.x, marks) if len(block) > _MANY_LEVELS]
@@ -39,9 +44,9 @@ class LabelEffects(NamedTuple):
         def effects(index: Array) -> Array:
             return _effects(rows[index], marks[index], others, blocks)
 
-        held = np.empty((len(rows), len(blocks)))
-        for fold in folds:
-            held[fold] = marks[fold] @ effects(np.setdiff1d(np.arange(len(rows)), fold))
+        held = cross_fit(
+            folds, lambda fold: marks[fold.held_at] @ effects(fold.training_at)
+        ).predicted
         scale = held.std(axis=0) + 1e-9
         learned = cls(kept, threshold, effects(np.arange(len(rows))) / scale)
         return learned, np.hstack([rows.x[:, kept], held / scale])
@@ -69,11 +74,11 @@ def _effects(rows: Observations, marks: Array, others: Array, blocks: list[Array
     left = rows.y - x @ np.linalg.solve(gram, x.T @ (rows.counts * rows.y))
     result = np.zeros((marks.shape[1], len(blocks)))
     for index, block in enumerate(blocks):
-        own = marks[:, block]
-        counts, sums = rows.counts @ own, (rows.counts * left) @ own
-        within = left - own @ (sums / np.maximum(counts, 1e-9))
+        levels = marks[:, block]
+        counts, sums = rows.counts @ levels, (rows.counts * left) @ levels
+        within = left - levels @ (sums / np.maximum(counts, 1e-9))
         noise = rows.counts @ within**2 / max(len(rows) - np.count_nonzero(counts), 1)
         between = max(np.average(left**2, weights=rows.counts) - noise, 0.02 * noise) + 1e-12
         result[block, index] = sums / (counts + noise / between + 1e-9)
-        left = left - own @ result[block, index]
+        left = left - levels @ result[block, index]
     return result

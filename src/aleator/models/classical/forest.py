@@ -1,17 +1,19 @@
 """Forests as plain arrays, with a variance that is fitted on out-of-bag errors."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
 
 from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
-from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
-from aleator.models.folds import make_folds
+from aleator.models.folds import Fold, cross_fit, make_folds
 from aleator.models.interface import Fit, Predictor, Task
+
+Forest = TypeVar("Forest", bound=Any)
 
 _MIN_VARIANCE = 1e-8
 # Walks through trees that stay in the processor's cache, and the levels between looks for leaves.
@@ -24,12 +26,12 @@ def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
     Without `use_spread`, b is zero.
     """
     grow(forest, task.training)
-    if task.groups is None:
+    if task.training.groups is None:
         mean, spread, seen = out_of_bag(forest, task.x)
     else:
         # A tree that lacks a row has still seen the rest of its group.
-        folds = make_folds(len(task.y), 5, stream(task.seed, "folds"), task.groups)
-        (mean, spread), seen = out_of_fold(forest, task, folds), np.ones(len(task.y), dtype=bool)
+        held = cross_fit(make_folds(task.training, task.seed), partial(tree_moments, forest))
+        (mean, spread), seen = held.predicted.T, np.ones(len(task.y), dtype=bool)
     squared_error, counts = (task.y - mean)[seen] ** 2, task.training.counts[seen]
     if use_spread and seen.any():
         coefficients = fit_variance(squared_error, spread[seen], counts)
@@ -40,11 +42,12 @@ def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
     return Fit(state, parameters=len(state["value"]))
 
 
-def grow(forest: Any, rows: Observations) -> Any:
+def grow(forest: Forest, rows: Observations) -> Forest:
     if rows.weights is not None:
         # A leaf of its own would give a light row the full say there.
         forest.set_params(min_weight_fraction_leaf=min(0.2 / rows.size, 0.5))
-    return forest.fit(rows.x, rows.y, rows.weights)
+    forest.fit(rows.x, rows.y, rows.weights)
+    return forest
 
 
 def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
@@ -58,17 +61,14 @@ def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
     return mean, np.maximum(square - mean**2, 0), sums[0] > 0
 
 
-def out_of_fold(forest: Any, task: Task, folds: Sequence[Array]) -> Array:
-    """Shape (2, rows): each row's mean and variance over a forest that never saw its fold."""
+def tree_moments(forest: Any, fold: Fold) -> Array:
+    """Shape (held rows, 2): their mean and variance over a smaller forest without them."""
     from sklearn.base import clone  # slow to import, and most jobs never need it
 
-    moments = np.empty((2, len(task.y)))
-    for fold in folds:
-        rest = np.setdiff1d(np.arange(len(task.y)), fold)
-        smaller = clone(forest).set_params(n_estimators=max(10, forest.n_estimators // 4))
-        trees = [tree.predict(task.x[fold]) for tree in grow(smaller, task.training[rest])]
-        moments[:, fold] = np.mean(trees, axis=0), np.var(trees, axis=0)
-    return moments
+    smaller = clone(forest).set_params(n_estimators=max(10, forest.n_estimators // 4))
+    x = fold.held.x
+    trees = [tree.predict(x) for tree in grow(smaller, fold.training)]
+    return np.column_stack([np.mean(trees, axis=0), np.var(trees, axis=0)])
 
 
 def fit_variance(squared_error: Array, spread: Array, counts: Array) -> Array:
@@ -109,8 +109,11 @@ def leaf_finder(state: Arrays) -> Callable[[Array], Array]:
         threshold > state["threshold"], np.nextafter(threshold, -np.inf), threshold
     )
 
-    def walk(x: Array, own: Array) -> Array:
-        at, start = own.repeat(len(x)), np.tile(np.arange(len(x)) * x.shape[1], len(own))
+    def walk(x: Array, some_roots: Array) -> Array:
+        at, start = (
+            some_roots.repeat(len(x)),
+            np.tile(np.arange(len(x)) * x.shape[1], len(some_roots)),
+        )
         leaves, walking, levels = np.empty_like(at), np.arange(len(at)), _FIRST_LEVELS
         while len(at):
             for _ in range(levels):
@@ -123,7 +126,7 @@ def leaf_finder(state: Arrays) -> Callable[[Array], Array]:
             leaves[walking], levels = at, _LEVELS
             going = (~is_leaf.take(at)).nonzero()[0]
             at, start, walking = at.take(going), start.take(going), walking.take(going)
-        return leaves.reshape(len(own), len(x))
+        return leaves.reshape(len(some_roots), len(x))
 
     def find(x: Array) -> Array:
         single, step = np.ascontiguousarray(x, np.float32), _WALKS // (len(x) + 1) + 1

@@ -4,7 +4,6 @@ import numpy as np
 from sklearn.linear_model import LassoCV
 
 from aleator.core.arrays import Arrays
-from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.models.folds import make_folds
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
@@ -15,11 +14,10 @@ _MIN_VARIANCE = 1e-8
 
 class Lasso(SequentialModel[Settings]):
     def fit_one(self, task: Task) -> Fit:
-        order = np.arange(len(task.y))
-        folds = make_folds(len(order), 5, stream(task.seed, "folds"), task.groups)
-        splits = [(np.setdiff1d(order, fold), fold) for fold in folds]
+        folds = make_folds(task.training, task.seed, join_copies=False)
+        splits = [(fold.training_at, fold.held_at) for fold in folds]
         # With more inputs than rows, the smallest penalties are slow and never chosen.
-        smallest = 1e-2 if task.x.shape[1] > len(order) else 1e-3
+        smallest = 1e-2 if task.x.shape[1] > len(task.y) else 1e-3
         lasso = LassoCV(cv=splits, eps=smallest, tol=1e-3)
         lasso.fit(task.x, task.y, sample_weight=task.training.weights)
         state = {

@@ -23,8 +23,8 @@ class Svr(SequentialModel[SvrSettings]):
             )
         part = task.with_validation(0.2)
         trial = self._solve(part)
-        errors = part.y_validation - self._mean(trial, part.x_validation)
-        variance = np.average(errors**2, weights=part.validation.weights)
+        errors = part.held.y - self._mean(trial, part.held.x)
+        variance = np.average(errors**2, weights=part.held.weights)
         state = trial if part is task else self._solve(task)
         return Fit(
             state | {"variance": np.array(max(variance, _MIN_VARIANCE))}, len(state["dual"]) + 1

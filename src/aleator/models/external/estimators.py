@@ -4,22 +4,29 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
-from aleator.core.seeds import derive_seed, stream
+from aleator.core.seeds import derive_seed
 from aleator.distributions.from_quantiles import LEVELS, from_quantiles
 from aleator.distributions.predictive import Predictive
-from aleator.models.folds import make_folds
+from aleator.models.folds import Fold, cross_fit, make_folds
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 
 # For an estimator that needs a fit for each.
 _FEW_LEVELS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 _QUANTILE_LOSSES = ("quantile", "reg:quantileerror")
+
+
+class Learner(Protocol):
+    """Another library's estimator."""
+
+    fit: Callable[..., object]
+    predict: Callable[..., Array]
 
 
 class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
@@ -40,7 +47,7 @@ class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
         predict: Predictor = state["estimator"].item()
         return predict
 
-    def make(self, seed: int, **changes: Any) -> Any:
+    def make(self, seed: int, **changes: Any) -> Learner:
         name, maker, settings = self.settings
         try:
             estimator = maker(**settings | changes)
@@ -51,7 +58,7 @@ class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
         ]
         if seeds:
             estimator.set_params(**dict.fromkeys(seeds, derive_seed(seed, "estimator")))
-        return estimator
+        return cast(Learner, estimator)
 
     def fitted(self, task: Task) -> Predictor:
         estimator = self.make(task.seed)
@@ -70,11 +77,11 @@ class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
                 continue
             return partial(way, estimator)
         if (shape := np.shape(estimator.predict(task.x[:2]))) not in ((2,), (2, 1)):
-            return partial(_by_columns, estimator, self._own_levels(estimator, shape))
-        errors = task.y - out_of_fold(task, lambda rows, _: fit(self.make(task.seed), rows))[0]
+            return partial(_by_columns, estimator, self._stated_levels(estimator, shape))
+        errors = held_out_errors(task, lambda fold: fit(self.make(task.seed), fold.training))[0]
         return partial(by_errors, [estimator], error_quantiles(errors, task.training))
 
-    def _own_levels(self, estimator: Any, shape: tuple[int, ...]) -> Array:
+    def _stated_levels(self, estimator: Any, shape: tuple[int, ...]) -> Array:
         given = _parameters(estimator) | vars(estimator) | self.settings[2]
         names = ("quantiles", "default_quantiles", "quantile_alpha", "q", "loss_function")
         for value in (given.get(name) for name in names):
@@ -87,7 +94,7 @@ class Estimator(SequentialModel[tuple[str, Any, dict[str, Any]]]):
         )
 
 
-def fit(estimator: Any, rows: Observations, **options: Any) -> Any:
+def fit(estimator: Learner, rows: Observations, **options: Any) -> Learner:
     weights = {} if rows.weights is None else {"sample_weight": rows.weights}
     estimator.fit(rows.x, rows.y, **weights, **options)
     return estimator
@@ -97,15 +104,12 @@ def takes_weights(maker: Any) -> bool:
     return hasattr(maker, "fit") and "sample_weight" in inspect.signature(maker.fit).parameters
 
 
-def out_of_fold(
-    task: Task, trained: Callable[[Observations, Observations], Any]
-) -> tuple[Array, list[Any]]:
-    """Each row's prediction by the estimator that is `trained` without its fold, and those five."""
-    rows, mean, estimators = task.training, np.empty(len(task.y)), []
-    for fold in make_folds(len(rows), 5, stream(task.seed, "folds"), task.groups):
-        estimators.append(trained(rows[np.setdiff1d(np.arange(len(rows)), fold)], rows[fold]))
-        mean[fold] = np.ravel(estimators[-1].predict(rows.x[fold]))
-    return mean, estimators
+def held_out_errors(task: Task, trained: Callable[[Fold], Any]) -> tuple[Array, list[Any]]:
+    """Each row's error under the estimator that is `trained` without its fold, and those five."""
+    folds = make_folds(task.training, task.seed, join_copies=False)
+    estimators = [trained(fold) for fold in folds]
+    held = cross_fit(folds, lambda fold: np.ravel(estimators[fold.number].predict(fold.held.x)))
+    return task.y - held.predicted, estimators
 
 
 def error_quantiles(errors: Array, rows: Observations) -> Array:
@@ -126,12 +130,12 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 
 def _level_parameter(estimator: Any) -> str | None:
     """The name of the level, for an estimator that is set to learn a single quantile."""
-    own = _parameters(estimator)
-    losses = [own.get(name) for name in ("loss", "objective")]
+    given = _parameters(estimator)
+    losses = [given.get(name) for name in ("loss", "objective")]
     if any(loss in _QUANTILE_LOSSES for loss in losses if isinstance(loss, str)):
-        name = next((n for n in ("quantile", "quantile_alpha") if n in own), "alpha")
-        return name if np.ndim(own.get(name, 0)) == 0 else None
-    return "quantile" if isinstance(own.get("quantile"), float) and losses == [None] * 2 else None
+        name = next((n for n in ("quantile", "quantile_alpha") if n in given), "alpha")
+        return name if np.ndim(given.get(name, 0)) == 0 else None
+    return "quantile" if isinstance(given.get("quantile"), float) and losses == [None] * 2 else None
 
 
 def _by_std(estimator: Any, x: Array) -> Predictive:

@@ -15,13 +15,15 @@ from aleator.distributions.from_quantiles import LEVELS, from_quantiles
 from aleator.distributions.predictive import Predictive
 from aleator.models.external.estimators import (
     Estimator,
+    Learner,
     by_errors,
     error_quantiles,
     fit,
-    out_of_fold,
+    held_out_errors,
 )
 from aleator.models.external.importing import import_own
 from aleator.models.external.paths import locate
+from aleator.models.folds import Fold
 from aleator.models.interface import Predictor, Task
 from aleator.models.settings import ExternalSettings
 
@@ -46,12 +48,12 @@ class _Boosted(Rival):
         return {"eval_set": [(held.x, held.y)]}
 
     def fitted(self, task: Task) -> Predictor:
-        def trained(rows: Observations, held: Observations) -> Any:
+        def trained(fold: Fold) -> Learner:
             seed = {"random_state": derive_seed(task.seed, "estimator")}
-            return fit(self.make(task.seed, **seed), rows, **self.stopping(held))
+            return fit(self.make(task.seed, **seed), fold.training, **self.stopping(fold.held))
 
-        mean, estimators = out_of_fold(task, trained)
-        return partial(by_errors, estimators, error_quantiles(task.y - mean, task.training))
+        errors, estimators = held_out_errors(task, trained)
+        return partial(by_errors, estimators, error_quantiles(errors, task.training))
 
 
 class CatBoost(_Boosted):
@@ -88,7 +90,7 @@ class NgBoost(Rival):
 
     def fitted(self, task: Task) -> Predictor:
         part, estimator = task.with_validation(0.2), self.make(task.seed)
-        held = {"X_val": part.x_validation, "Y_val": part.y_validation}
+        held = {"X_val": part.held.x, "Y_val": part.held.y}
         fit(estimator, part.training, **held, early_stopping_rounds=_PATIENCE)
         return partial(self._predict, estimator)
 
@@ -112,12 +114,12 @@ class Conformal(Rival):
     path = "sklearn.ensemble:ExtraTreesRegressor"
 
     def fitted(self, task: Task) -> Predictor:
-        errors = task.y - out_of_fold(task, lambda rows, _: fit(self.make(task.seed), rows))[0]
+        errors = held_out_errors(task, lambda fold: fit(self.make(task.seed), fold.training))[0]
         seed = derive_seed(task.seed, "sizes")
         sizes = RandomForestRegressor(min_samples_leaf=15, max_features=0.5, random_state=seed)
         absolute, least = task.changed(y=np.abs(errors)), 0.1 * np.abs(errors).mean() + 1e-9
-        expected, forests = out_of_fold(absolute, lambda rows, _: fit(clone(sizes), rows))
-        ratios = error_quantiles(errors / (expected + least), task.training)
+        misses, forests = held_out_errors(absolute, lambda fold: fit(clone(sizes), fold.training))
+        ratios = error_quantiles(errors / (absolute.y - misses + least), task.training)
         return partial(
             self._predict, fit(self.make(task.seed), task.training), forests, least, ratios
         )

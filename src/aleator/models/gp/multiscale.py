@@ -41,7 +41,7 @@ def ranker(knots: Array) -> Callable[[Array], Array]:
     for column in knots.T:
         values, tie = np.unique(column, return_inverse=True)
         tables.append((values, np.bincount(tie, levels) / np.bincount(tie)))
-    return lambda x: np.column_stack([np.interp(x[:, i], *own) for i, own in enumerate(tables)])
+    return lambda x: np.column_stack([np.interp(x[:, i], *table) for i, table in enumerate(tables)])
 
 
 def ranks(x: Array, knots: Array) -> Array:
@@ -89,7 +89,7 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     is that of their evidence.
     """
     x, weights, points = rows.x, rows.counts, embed(theta, rows.x, rank)
-    slope, own = np.exp(theta["linear"]) / x.shape[1], noise(theta, rank)
+    slope, row_noise = np.exp(theta["linear"]) / x.shape[1], noise(theta, rank)
     # Only the lower triangle is computed, in strips that fit the processor's cache.
     strips = [slice(at, min(at + _STRIP_ROWS, len(x))) for at in range(0, len(x), _STRIP_ROWS)]
     matrix, kernels = (slope * x) @ x.T, []
@@ -99,8 +99,8 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
         kernels.append((strip, index, kernel, decay))
     y, hidden = rows.y, rows.sides != 0
     if hidden.any():
-        y, weights, _, hidden_by_noise = propagate(matrix, own, rows)
-    matrix[np.diag_indices_from(matrix)] += own / weights
+        y, weights, _, hidden_by_noise = propagate(matrix, row_noise, rows)
+    matrix[np.diag_indices_from(matrix)] += row_noise / weights
     factor, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
     if failure:
         return np.inf, {name: np.zeros_like(a) - (name == "noise") for name, a in theta.items()}
@@ -111,9 +111,11 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
         pairs[strip, : strip.stop] -= np.outer(alpha[strip], alpha[: strip.stop])
         pairs[strip, strip] = np.tril(pairs[strip, strip])
     pairs[np.diag_indices_from(pairs)] /= 2
-    by_noise = (pairs.diagonal() / weights + 0.5 * (weights - 1) / own) * (own - _MIN_NOISE)
+    by_noise = (pairs.diagonal() / weights + 0.5 * (weights - 1) / row_noise) * (
+        row_noise - _MIN_NOISE
+    )
     if hidden.any():
-        by_noise[hidden] = -hidden_by_noise * (1 - _MIN_NOISE / own[hidden])
+        by_noise[hidden] = -hidden_by_noise * (1 - _MIN_NOISE / row_noise[hidden])
     gradient = {
         "variance": np.zeros(len(points)),
         "linear": slope * np.vdot(pairs @ x, x),
@@ -132,7 +134,7 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     gradient["rank"] = (
         (by_points * (rank - x)).sum(axis=1) * np.exp(theta["reach"]) * share * (1 - share)
     )
-    return 0.5 * (y @ alpha + (weights - 1) @ np.log(own)) + log_determinant, gradient
+    return 0.5 * (y @ alpha + (weights - 1) @ np.log(row_noise)) + log_determinant, gradient
 
 
 class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):

@@ -51,8 +51,8 @@ def conditioned(
         rows, mean = points(x), np.empty(len(x))
         across = np.empty((len(x), len(known)), np.float32 if single else float)
         for block in blocks(rows):
-            own = kernel(rows[block])
-            mean[block], across[block] = own @ alpha, own
+            covariances = kernel(rows[block])
+            mean[block], across[block] = covariances @ alpha, covariances
         if single:
             across += 1e-15  # or its products would be denormal numbers, which are slow
             whitened = blas.strmm(1, inverse(), across.T, lower=True, overwrite_b=True)

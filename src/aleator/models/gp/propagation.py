@@ -35,10 +35,10 @@ def propagate(kernel: Array, noise: Array | float, rows: Observations) -> Sites:
     if not hidden.any():
         return Sites(y, weights, 0.0, np.empty(0))
     mean, covariance = _given_measured(kernel, noise / weights, y, hidden)
-    limit, side, own, count = y[hidden], rows.sides[hidden], noise[hidden], weights[hidden]
+    limit, side, hidden_noise, count = y[hidden], rows.sides[hidden], noise[hidden], weights[hidden]
     # A heavy row is so many copies that share a site, of which one at a time is taken out.
     taken = 1 / np.maximum(count, 1)
-    precision = 0.1 / (covariance.diagonal() + own)
+    precision = 0.1 / (covariance.diagonal() + hidden_noise)
     shift = precision * mean
     for _ in range(_SWEEPS):
         value, variance = shift / precision, 1 / precision
@@ -48,7 +48,7 @@ def propagate(kernel: Array, noise: Array | float, rows: Observations) -> Sites:
         spread = np.maximum(gain.diagonal() * variance, 1e-12)
         rest = 1 / np.maximum(1 / spread - taken * precision, 1e-9)
         cavity = rest * (centre / spread - taken * shift)
-        total = np.sqrt(rest + own)
+        total = np.sqrt(rest + hidden_noise)
         z = np.clip(side * (cavity - limit) / total, -30, 8)
         ratio = np.exp(-(z**2) / 2 - log_ndtr(z)) / np.sqrt(2 * np.pi)
         wanted = count / (total**2 / (ratio * (z + ratio)) - rest) + 1e-9
@@ -56,12 +56,14 @@ def propagate(kernel: Array, noise: Array | float, rows: Observations) -> Sites:
         precision, shift = precision + _DAMPING * (wanted - precision), shift + _DAMPING * moved
         if np.abs(moved * np.sqrt(spread)).max() < _TOLERANCE:
             break
-    y[hidden], weights[hidden] = shift / precision, precision * own
+    y[hidden], weights[hidden] = shift / precision, precision * hidden_noise
     # The expectation, under the cavity, of the share of a site that was taken out.
     wide = rest + 1 / (taken * precision)
     share = -0.5 * (np.log(wide * taken * precision) + (cavity - y[hidden]) ** 2 / wide)
     surplus = count * log_ndtr(z) - share / taken + 0.5 * np.log(2 * np.pi / precision)
-    return Sites(y, weights, float(surplus.sum()), -0.5 * count * ratio * z * own / total**2)
+    return Sites(
+        y, weights, float(surplus.sum()), -0.5 * count * ratio * z * hidden_noise / total**2
+    )
 
 
 def stand_ins(kernel: Array, noise: Array | float, state: Arrays) -> tuple[Array, Array]:
@@ -74,9 +76,9 @@ def _given_measured(kernel: Array, variance: Array, y: Array, hidden: Array) -> 
     """The function at the censored rows."""
     kernel = np.tril(kernel) + np.tril(kernel, -1).T
     kernel[np.diag_indices_from(kernel)] *= 1 + 1e-8
-    own, across = kernel[np.ix_(hidden, hidden)], kernel[np.ix_(~hidden, hidden)]
+    among_hidden, across = kernel[np.ix_(hidden, hidden)], kernel[np.ix_(~hidden, hidden)]
     if hidden.all():
-        return np.zeros(len(y)), own
+        return np.zeros(len(y)), among_hidden
     known = kernel[np.ix_(~hidden, ~hidden)] + np.diag(variance[~hidden])
     gain = cho_solve(cho_factor(known, lower=True), across)
-    return y[~hidden] @ gain, own - across.T @ gain
+    return y[~hidden] @ gain, among_hidden - across.T @ gain

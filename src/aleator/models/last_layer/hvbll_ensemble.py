@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from aleator.core.arrays import Arrays, nest, unnest
-from aleator.models.auto.pooling import fit_pool
+from aleator.core.arrays import Arrays, flatten, unnest
+from aleator.models.auto.blending import fit_mixture
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.last_layer.hvbll import Hvbll
-from aleator.models.networks.folded import CrossFit, cross_fit
+from aleator.models.networks.folded import fit_on_folds
 from aleator.models.settings import EnsembleSettings
 from aleator.transforms.warping import Warp
 
@@ -26,25 +24,23 @@ class HvbllEnsemble(Model[EnsembleSettings]):
         warped = [
             task.changed(x=warp.apply(task.x)) for task, warp in zip(tasks, warps, strict=True)
         ]
-        results = cross_fit(self.network(), warped, self.settings.folds)
-        return [self._calibrated(*each) for each in zip(results, tasks, warps, strict=True)]
+        fits = fit_on_folds(self.network(), warped, self.settings.folds)
+        return [self._calibrated(*each) for each in zip(fits, tasks, warps, strict=True)]
 
     def predictor(self, state: Arrays) -> Predictor:
-        warp, predict = (
-            Warp(**unnest("warp", state)),
-            self.network().predictor(unnest("networks", state)),
-        )
+        warp = Warp(**unnest("warp", state))
+        predict = self.network().predictor(unnest("networks", state))
         return lambda x: predict(warp.apply(x)).widened(float(state["spread"]))
 
-    def _calibrated(self, result: CrossFit, task: Task, warp: Warp) -> Fit:
-        if result.fit.state is None or result.held_out is None:
-            return result.fit
-        spread = (
-            fit_pool([result.held_out], task.training, task.seed).spread
-            if self.settings.calibrate
-            else 1.0
+    def _calibrated(self, fit: Fit, task: Task, warp: Warp) -> Fit:
+        if fit.held_out is None:
+            return fit
+        spread = 1.0
+        if self.settings.calibrate:
+            spread = fit_mixture([fit.held_out.predicted], task.training, task.seed)[0].spreads[0]
+        kept = fit.held_out[task.training.recorded_rows]
+        return replace(
+            fit,
+            state=flatten({"networks": fit.state, "warp": warp, "spread": spread}),
+            held_out=replace(kept, predicted=kept.predicted.widened(spread)),
         )
-        state = nest("networks", result.fit.state) | nest("warp", warp._asdict())
-        some = task.training.recorded_rows
-        held_out = some, result.held_out[some].widened(spread)
-        return replace(result.fit, state=state | {"spread": np.array(spread)}, held_out=held_out)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aleator.core.arrays import Arrays, nest, unnest
+from aleator.core.arrays import Arrays, flatten, unnest
 from aleator.models.interface import Fit, Predictor, Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.last_layer.hvbll_ensemble import HvbllEnsemble
@@ -33,16 +33,9 @@ class Robust(HvbllEnsemble):
                 np.clip(target.apply(task.y), -_MAX_TARGET, _MAX_TARGET),
             )
             tamed.append(task.changed(x=x, y=y, scale=float(target.scale)))
-            named = {
-                "limits": limits._asdict(),
-                "inputs": inputs._asdict(),
-                "target": target._asdict(),
-            }
-            steps.append(
-                {k: v for name, step in named.items() for k, v in nest(name, step).items()}
-            )
+            steps.append(flatten({"limits": limits, "inputs": inputs, "target": target}))
         fits = super().fit(tamed)
-        return [_untamed(fit, own) for fit, own in zip(fits, steps, strict=True)]
+        return [_untamed(*each) for each in zip(fits, steps, strict=True)]
 
     def predictor(self, state: Arrays) -> Predictor:
         predict, limits = super().predictor(state), Limits(**unnest("limits", state))
@@ -63,6 +56,5 @@ class Robust(HvbllEnsemble):
 def _untamed(fit: Fit, steps: Arrays) -> Fit:
     if fit.state is None or fit.held_out is None:
         return fit
-    rows, held = fit.held_out
-    held = held.affine(float(steps["target/scale"]), steps["target/centre"])
-    return replace(fit, state=fit.state | steps, held_out=(rows, held))
+    held = fit.held_out.predicted.affine(float(steps["target/scale"]), steps["target/centre"])
+    return replace(fit, state=fit.state | steps, held_out=replace(fit.held_out, predicted=held))

@@ -204,7 +204,7 @@ class Network(Model[N]):
         start = self.initial(stream(task.seed, "start"), task, prior)
         share = min(1, task.training.size / _FULL_PRIOR_ROWS)
         precision = {name: share * self.precision(name, task.x.shape[1]) for name in start}
-        return Member(task.training, task.validation, task.seed, start, precision, prior)
+        return Member(task.training, task.held, task.seed, start, precision, prior)
 
     def _gather(self, members: Sequence[Member], results: Sequence[Trained]) -> Fit:
         states = [

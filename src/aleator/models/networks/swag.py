@@ -73,9 +73,9 @@ class Swag(GaussianNetwork[SwagSettings]):
     def _posteriors(self, stack: Stack, steps_per_epoch: int) -> Iterator[Arrays | None]:
         with tuned_for(stack.values.numel()):
             iterates = torch.stack(list(self.iterates(stack, steps_per_epoch)), dim=1)
-        for own in iterates.cpu().numpy():
-            mean = own.mean(axis=0)
-            recent = [stack.unflatten(row) for row in own[-self.settings.rank :] - mean]
+        for path in iterates.cpu().numpy():
+            mean = path.mean(axis=0)
+            recent = [stack.unflatten(row) for row in path[-self.settings.rank :] - mean]
             deviations = {name: np.stack([row[name] for row in recent]) for name in recent[0]}
-            spread = nest("std", stack.unflatten(own.std(axis=0))) | nest("deviations", deviations)
-            yield stack.unflatten(mean) | spread if np.isfinite(own).all() else None
+            spread = nest("std", stack.unflatten(path.std(axis=0))) | nest("deviations", deviations)
+            yield stack.unflatten(mean) | spread if np.isfinite(path).all() else None

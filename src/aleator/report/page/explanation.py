@@ -8,7 +8,8 @@ import pandas as pd
 from aleator.core.locations import ROOT
 from aleator.decisions.tolerance import remarks
 from aleator.estimator import Regressor
-from aleator.fitting.table import Target
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import held_out
 from aleator.report.page.blocks import Block, note
 from aleator.report.page.tables import table
 from aleator.report.sections.explanation import against_measured, drivers
@@ -18,9 +19,12 @@ from aleator.transforms.columns import Column
 def explanation_page(model: Regressor, name: str) -> str:
     numbered = [Column(f"input {i}", "number") for i in range(model.n_features_in_)]
     columns = model.columns_ or numbered
-    sections = {target.name: list(_blocks(target, columns)) for target in model.targets_}
+    sections = {
+        target: list(_blocks(target, fitted, columns))
+        for target, fitted in model.fitted_.targets.items()
+    }
     if len(names := list(sections)) > 1:
-        frame = pd.DataFrame(model.correlation_, columns=names)
+        frame = pd.DataFrame(model.fitted_.correlation, columns=names)
         frame.insert(0, "Target", names, allow_duplicates=True)
         caption = "Correlation of the errors. It is what remains once the inputs are known."
         sections["The targets together"] = [table(frame, caption)]
@@ -28,13 +32,13 @@ def explanation_page(model: Regressor, name: str) -> str:
         loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
     )
     page = templates.get_template("explanation.html")
-    return page.render(name=name, model=model.name_, sections=sections)
+    return page.render(name=name, model=model.fitted_.options.model, sections=sections)
 
 
-def _blocks(target: Target, columns: Sequence[Column]) -> Iterator[Block]:
-    rows, held = target.record.rows, target.record.held_out
-    yield from drivers(target.fitted, columns, target.name)
+def _blocks(target: str, fitted: FittedModel, columns: Sequence[Column]) -> Iterator[Block]:
+    rows, held = fitted.sample.rows, held_out(fitted)
+    yield from drivers(fitted, columns, target)
     frame = pd.DataFrame(held._asdict() | {"y": rows.y, "censored": rows.sides})
-    yield against_measured(frame, target.name)
-    if text := " ".join([target.fitted.explain(), *remarks(target.record)]).strip():
+    yield against_measured(frame, target)
+    if text := " ".join([fitted.explain(), *remarks(fitted)]).strip():
         yield note(text)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from aleator.core.arrays import Array
 from aleator.core.seeds import subsample
 from aleator.decisions.importance import importance, response
-from aleator.fitting.path import FittedModel
+from aleator.fitting.model import FittedModel
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, finding, listing, percent
 from aleator.report.page.tables import table
@@ -21,7 +21,7 @@ _NOTABLE = 0.15
 
 
 def drivers(fitted: FittedModel, columns: Sequence[Column], target: str) -> Iterator[Block]:
-    inputs = {name: own for name, own in positions(columns).items() if len(own)}
+    inputs = {name: at for name, at in positions(columns).items() if len(at)}
     result = importance(fitted, inputs)
     shares = result.shares.sort_values(["mean", "noise"], ascending=False)
     if not shares["mean"].any():

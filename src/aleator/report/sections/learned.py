@@ -8,13 +8,15 @@ import pandas as pd
 from aleator.core.seeds import subsample
 from aleator.data.table import Table
 from aleator.decisions.tolerance import batch_scatter
-from aleator.fitting.path import TrainingSet, fit_models
-from aleator.fitting.sample import Record
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.registry import build
 from aleator.report.page.blocks import Block, counted, finding, note
 from aleator.report.results import StudyResults
 from aleator.report.sections.explanation import against_measured, drivers
 from aleator.report.sections.own_table import best_label, full_size
+from aleator.study.planning.cells import Cell
 from aleator.transforms.columns import Column
 
 _MAX_ROWS = 2000
@@ -25,14 +27,19 @@ def learned(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     key = scores.loc[scores["label"] == best_label(results), "key"].iloc[0]
     data, cell = results.table(key), results.cell(key)
     yield against_measured(held, data.target)
-    some = subsample(len(data.y), _MAX_ROWS, 0, "explanation")
-    rows = data.observations()[some].for_fitting()
-    given = TrainingSet(rows, 0, None, cell.clipping)
-    (fitted,) = fit_models(build(cell.method.model, cell.model_settings), [given])
+    fitted = fitted_to_table(cell)
     yield from drivers(fitted, _columns(data), data.target)
     if "group_name" in data.extras:
-        yield from map(note, batch_scatter(Record.of(fitted, given, some)))
-    yield note(f"Shares and responses are of {best_label(results)}, fitted to {len(rows):,} rows.")
+        yield from map(note, batch_scatter(fitted))
+    rows = len(fitted.sample.rows)
+    yield note(f"Shares and responses are of {best_label(results)}, fitted to {rows:,} rows.")
+
+
+def fitted_to_table(cell: Cell) -> FittedModel:
+    whole = Table.load(cell.variant.dataset.path).observations()
+    rows = whole[subsample(len(whole), _MAX_ROWS, 0, "explanation")].for_fitting()
+    model = build(cell.method.model, cell.model_settings)
+    return fit_models(model, [TrainingSet(rows, 0, None, cell.clipping)])[0]
 
 
 def censoring(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:

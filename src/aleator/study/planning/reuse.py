@@ -12,6 +12,9 @@ from aleator.study.planning.cells import Cell
 from aleator.study.planning.keys import digest
 from aleator.study.store.cells import Store
 
+# Settings in cells of format 2, at the value that is now the only behaviour.
+_RETIRED = [("auto", name, True) for name in ("encode_labels", "spare_tails", "nested")]
+
 
 def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
     """By address, for cells that are not stored under their own key: the newest that would do."""
@@ -42,7 +45,8 @@ def _essence(settings: Mapping[str, Any]) -> str:
     """The same for a cell in every release: without added settings that make no difference."""
     model, data = settings["model"], settings["data"]
     known = MODELS[model["name"]].settings if model["name"] in MODELS else ExternalSettings
-    model = model | {"settings": known.essentials(model["settings"])}
+    current = {k: v for k, v in model["settings"].items() if (model["name"], k, v) not in _RETIRED}
+    model = model | {"settings": known.essentials(current)}
     schema = DATASETS.get(data["kind"], OWN_TABLE).settings
     data = data | {"settings": schema.essentials(data["settings"])}
     return digest({**settings, "model": model, "data": data})

@@ -9,7 +9,9 @@ from aleator.core.arrays import Array, Arrays, nest, unnest
 from aleator.core.observations import Observations
 from aleator.data.table import RowSets
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.path import FittedModel, TrainingSet, fit_models
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import fit_models
+from aleator.fitting.standardising import TrainingSet
 from aleator.models.interface import Model
 from aleator.transforms.clipping import NO_CLIPPING, Clipping
 

@@ -1,17 +1,18 @@
 """A Matérn Gaussian process as a part of `auto`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from aleator.core.arrays import Arrays
 from aleator.core.seeds import subsample
+from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.folds import Fold, cross_fit
 from aleator.models.gp.gaussian_process import known_rows
 from aleator.models.gp.gp_matern import GpMatern
-from aleator.models.interface import Predictor
-from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
+from aleator.models.interface import Fit, Predictor
 from aleator.models.settings import GaussianProcessSettings
 
 _GP = GaussianProcessSettings(hyperparameter_rows=800, iterations=50, max_rows=10**6)
@@ -35,29 +36,27 @@ class Gp(Part):
             return True
         return scores["quantile_trees"] > _LEAD[self.settings.effort] * scores["multiscale"]
 
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return [self._cross_fit(rows) for rows in tasks]
-
     def predictor(self, state: Arrays) -> Predictor:
         return GpMatern(_GP).predictor(state)
 
     def is_warped(self, state: Arrays) -> bool:
         return bool(state["warped"])
 
-    def _cross_fit(self, rows: Screened) -> CrossFit:
+    def fit_one(self, rows: Screened) -> Fit:
         plain, warped = rows.plain, rows.warped
         gp = GpMatern(_GP if plain.x.shape[1] <= 50 else _GP.model_copy(update={"iterations": 15}))
         # Copies of a row would have it believe that there is no noise.
         known = subsample(plain.training.distinct(), self.settings.gp_rows, plain.seed, "gp rows")
         choices = [plain] if np.allclose(plain.x, warped.x) else [plain, warped]
-        fits = [gp.fit_one(task.split(known, known[:0], task.seed)) for task in choices]
+        fits = [gp.fit_one(replace(task, training=task.training[known])) for task in choices]
         best = int(np.argmin([fit.curve[-1, 1] for fit in fits]))
         task, state = choices[best], (fits[best].state or {}) | {"warped": np.array(best == 1)}
-        folds, held = folds_of(task, self.settings.folds), []
-        for fold in folds:
-            rest = known[~np.isin(known, fold)] if not np.isin(known, fold).all() else known
-            own = state | known_rows(task.training[rest])
-            if self.settings.nested and len(known) < _ROWS_PER_INPUT * task.x.shape[1]:
-                own = gp.fit_one(task.split(rest, rest[:0], task.seed)).state or own
-            held.append(gp.predictor(own)(task.x[fold]))
-        return CrossFit(replace(fits[best], state=state), in_row_order(held, folds))
+
+        def predict(fold: Fold) -> Predictive:
+            rest = task.training[fold.without_held(known)]
+            conditioned = state | known_rows(rest)
+            if len(known) < _ROWS_PER_INPUT * task.x.shape[1]:
+                conditioned = gp.fit_one(replace(task, training=rest)).state or conditioned
+            return gp.predictor(conditioned)(fold.held.x)
+
+        return replace(fits[best], state=state, held_out=cross_fit(self.folds(task), predict))

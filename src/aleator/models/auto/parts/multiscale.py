@@ -1,16 +1,14 @@
 """The Gaussian process at several scales as a part of `auto`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from aleator.core.arrays import Array, Arrays
+from aleator.core.arrays import Arrays
 from aleator.core.seeds import subsample
+from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
+from aleator.models.folds import Fold, cross_fit
 from aleator.models.gp.multiscale import MultiscaleGp, known_rows
-from aleator.models.interface import Predictor, Task
-from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
+from aleator.models.interface import Fit, Predictor
 from aleator.models.settings import MultiscaleGpSettings
 
 # By effort: Adam's steps, the rows in each, and how many times `gp_rows` are conditioned on.
@@ -27,9 +25,6 @@ class Multiscale(Part):
     def applies(self, rows: Screened) -> bool:
         return len(rows.plain.y) <= self.settings.gp_max_rows or len(set(self.settings.parts)) == 1
 
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return [self._cross_fit(rows.warped) for rows in tasks]
-
     def predictor(self, state: Arrays) -> Predictor:
         return self._gp().predictor(state)
 
@@ -41,21 +36,18 @@ class Multiscale(Part):
         budget = {"iterations": round(more * steps), "hyperparameter_rows": batch}
         return MultiscaleGp(MultiscaleGpSettings(**budget, max_rows=_MAX_LEARNED_FROM))
 
-    def _cross_fit(self, task: Task) -> CrossFit:
+    def fit_one(self, rows: Screened) -> Fit:
+        task = rows.warped
         order = subsample(task.training.distinct(), _MAX_LEARNED_FROM, task.seed, "gp rows")
         known = order[: round(self.settings.gp_rows * _BUDGET[self.settings.effort][2])]
 
-        def knowing(state: Arrays | None, rows: Array) -> Arrays:
-            return (state or {}) | known_rows(task.training[rows])
+        fit = self._gp(len(order)).fit_one(replace(task, training=task.training[order]))
 
-        fit = self._gp(len(order)).fit_one(task.split(order, order[:0], task.seed))
-        folds, held = folds_of(task, self.settings.folds), []
-        for fold in folds:
-            rest = known[~np.isin(known, fold)] if not np.isin(known, fold).all() else known
-            state = fit.state
+        def predict(fold: Fold) -> Predictive:
+            rest, state = task.training[fold.without_held(known)], fit.state
             if len(order) < _ROWS_PER_INPUT * task.x.shape[1]:
-                state = (
-                    self._gp(len(rest), 0.08).fit_one(task.split(rest, rest[:0], task.seed)).state
-                )
-            held.append(self.predictor(knowing(state, rest))(task.x[fold]))
-        return CrossFit(replace(fit, state=knowing(fit.state, known)), in_row_order(held, folds))
+                state = self._gp(len(rest), 0.08).fit_one(replace(task, training=rest)).state
+            return self.predictor((state or {}) | known_rows(rest))(fold.held.x)
+
+        state = (fit.state or {}) | known_rows(task.training[known])
+        return replace(fit, state=state, held_out=cross_fit(self.folds(task), predict))

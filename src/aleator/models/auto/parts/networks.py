@@ -6,11 +6,11 @@ from typing import Any
 
 from aleator.core.arrays import Arrays
 from aleator.models.auto.parts.part import Part, Screened
-from aleator.models.interface import Predictor
+from aleator.models.interface import Fit, Predictor
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.last_layer.student import StudentHvbll
 from aleator.models.networks.embedded import Embedded
-from aleator.models.networks.folded import CrossFit, cross_fit
+from aleator.models.networks.folded import fit_on_folds
 from aleator.models.networks.mdn import Mdn
 from aleator.models.networks.network import Network
 from aleator.models.settings import MdnSettings, NetworkSettings
@@ -32,8 +32,8 @@ class NetworkPart(Part):
     @abstractmethod
     def network(self) -> Network[Any]: ...
 
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return cross_fit(self.network(), [rows.warped for rows in tasks], self.settings.folds)
+    def fit(self, tasks: Sequence[Screened]) -> list[Fit]:
+        return fit_on_folds(self.network(), [rows.warped for rows in tasks], self.settings.folds)
 
     def predictor(self, state: Arrays) -> Predictor:
         return self.network().predictor(state)
@@ -82,7 +82,7 @@ class EmbeddedNetworks(NetworkPart):
         s = self.settings
         # The setting `epochs` scales this part's budget along with the others'.
         epochs = max(1, epochs * s.epochs // 300)
-        own = NetworkSettings(
+        settings = NetworkSettings(
             hidden=(width, width, width // 2),
             activation="silu",
             epochs=epochs,
@@ -92,4 +92,4 @@ class EmbeddedNetworks(NetworkPart):
             weight_precision=2.0,
             patience=epochs,
         )
-        return Embedded(own, self.device)
+        return Embedded(settings, self.device)

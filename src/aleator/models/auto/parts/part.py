@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from aleator.core.arrays import Arrays
-from aleator.models.interface import Predictor, Task
-from aleator.models.networks.folded import CrossFit
+from aleator.models.folds import Fold, make_folds
+from aleator.models.interface import Fit, Predictor, Task
 from aleator.models.settings import AutoSettings
 
 
@@ -33,9 +33,16 @@ class Part(ABC):
         """`scores` has the held-out CRPS of the parts so far, for a standardised target."""
         return True
 
-    @abstractmethod
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        """For each task, a fit and each row's prediction from the other folds of `folds_of`."""
+    def fit(self, tasks: Sequence[Screened]) -> list[Fit]:
+        """For each task, a fit whose `held_out` has every row, from the task's `folds`."""
+        return [self.fit_one(rows) for rows in tasks]
+
+    def fit_one(self, rows: Screened) -> Fit:
+        """For a part that gains nothing from fitting tasks together."""
+        raise NotImplementedError
+
+    def folds(self, task: Task) -> list[Fold]:
+        return make_folds(task.training, task.seed, self.settings.folds)
 
     @abstractmethod
     def predictor(self, state: Arrays) -> Predictor: ...

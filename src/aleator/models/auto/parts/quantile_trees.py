@@ -1,7 +1,5 @@
 """Extra trees whose leaves give a whole distribution (Meinshausen 2006), as a part of `auto`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
@@ -11,8 +9,8 @@ from aleator.core.seeds import derive_seed
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.classical.forest import export_trees, grow, leaf_finder
-from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.folded import CrossFit, folds_of, in_row_order
+from aleator.models.folds import Fold, cross_fit
+from aleator.models.interface import Fit, Predictor
 
 _TREES = {"quick": 72, "normal": 180, "best": 360}
 # The shares of the trees, in order of their leaves' means, that merge into one component each.
@@ -22,9 +20,6 @@ _LEAF_ROWS, _FULL_TREE_ROWS, _TREE_INPUTS = 2, 2500, 20
 
 class QuantileTrees(Part):
     title = "trees that give a distribution"
-
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return [self._cross_fit(rows.warped) for rows in tasks]
 
     def predictor(self, state: Arrays) -> Predictor:
         borders = np.rint(len(state["roots"]) * np.cumsum([0, *_SHARES])).astype(int)
@@ -39,25 +34,27 @@ class QuantileTrees(Part):
 
         def predict(x: Array) -> Predictive:
             ordered = np.sort(np.ascontiguousarray(place.take(leaves(x).T).T)).astype(np.intp)
-            own = mean.take(ordered)
-            loc = own @ groups
+            leaf_means = mean.take(ordered)
+            loc = leaf_means @ groups
             within = np.maximum(square.take(ordered) @ groups - loc**2, 0)
-            between = np.maximum(np.vecdot(own, own) / len(groups) - (loc @ weights) ** 2, 0)
+            between = np.maximum(
+                np.vecdot(leaf_means, leaf_means) / len(groups) - (loc @ weights) ** 2, 0
+            )
             # A little of the row's own spread and of the table's keeps a component from a spike.
             blur = 0.1 * between[:, None] + state["blur"]
             return Predictive.mixture(loc[:, None], np.sqrt(within + blur)[:, None], _SHARES)
 
         return predict
 
-    def _cross_fit(self, task: Task) -> CrossFit:
-        trees, folds = _TREES[self.settings.effort], folds_of(task, self.settings.folds)
-        rests = (task.training[np.setdiff1d(np.arange(len(task.y)), fold)] for fold in folds)
-        held = [
-            self.predictor(_forest(rest, trees // 3, task.seed))(task.x[fold])
-            for rest, fold in zip(rests, folds, strict=True)
-        ]
+    def fit_one(self, rows: Screened) -> Fit:
+        task = rows.warped
+        trees = _TREES[self.settings.effort]
+
+        def predict(fold: Fold) -> Predictive:
+            return self.predictor(_forest(fold.training, trees // 3, task.seed))(fold.held.x)
+
         state = _forest(task.training, trees, task.seed)
-        return CrossFit(Fit(state, len(state["value"])), in_row_order(held, folds))
+        return Fit(state, len(state["value"]), held_out=cross_fit(self.folds(task), predict))
 
 
 def _forest(rows: Observations, trees: int, seed: int) -> Arrays:

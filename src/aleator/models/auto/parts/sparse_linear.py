@@ -1,7 +1,6 @@
 """An elastic net as a part of `auto`, for tables with many weak inputs or few that matter."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from sklearn.linear_model import enet_path
@@ -10,8 +9,8 @@ from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
-from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.folded import CrossFit, folds_of
+from aleator.models.folds import Fold, HeldOut, cross_fit
+from aleator.models.interface import Fit, Predictor
 from aleator.transforms.limits import Limits
 from aleator.transforms.outliers import outskirts
 
@@ -27,29 +26,28 @@ class SparseLinear(Part):
         count, inputs = rows.plain.x.shape
         return count <= _MAX_ROWS_PER_INPUT * inputs or len(set(self.settings.parts)) == 1
 
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return [self._cross_fit(rows.warped) for rows in tasks]
-
     def predictor(self, state: Arrays) -> Predictor:
         slopes, intercept = state["coefficients"][:-1], state["coefficients"][-1]
         limits, variance = Limits(*state["limits"]), state["variance"]
         return lambda x: Predictive.gaussian(limits.apply(x) @ slopes + intercept, variance)
 
-    def _cross_fit(self, task: Task) -> CrossFit:
-        rows = task.training
-        held = np.empty((len(rows), len(_SPARSITIES) * len(_PENALTIES)))
-        folds = folds_of(task, self.settings.folds)
-        for fold in folds:
-            path = _path(rows[np.setdiff1d(np.arange(len(rows)), fold)])
-            held[fold] = rows.x[fold] @ path[:-1] + path[-1]
-        errors, mean = rows.counts[:, None] * (held - rows.y[:, None]) ** 2, np.empty(len(rows))
-        for fold in folds:  # a fold has no say in its own penalty
-            mean[fold] = held[fold, (errors.sum(axis=0) - errors[fold].sum(axis=0)).argmin()]
-        coefficients = _path(rows)[:, errors.sum(axis=0).argmin()]
-        variance = np.average((mean - rows.y) ** 2, weights=rows.counts) + 1e-8
-        state = {"coefficients": coefficients, "limits": np.array(outskirts(rows.x))}
-        fit = Fit(state | {"variance": np.array(variance)}, len(coefficients))
-        return CrossFit(fit, Predictive.gaussian(mean, variance))
+    def fit_one(self, rows: Screened) -> Fit:
+        training, folds = rows.warped.training, self.folds(rows.warped)
+
+        def along_the_path(fold: Fold) -> Array:
+            path = _path(fold.training)
+            return fold.held.x @ path[:-1] + path[-1]
+
+        paths = cross_fit(folds, along_the_path)
+        errors = training.counts[:, None] * (paths.predicted - training.y[:, None]) ** 2
+        # A fold has no say in its own penalty.
+        chosen = np.array([errors[fold.training_at].sum(axis=0).argmin() for fold in folds])
+        mean = paths.predicted[np.arange(len(training)), chosen[paths.fold]]
+        coefficients = _path(training)[:, errors.sum(axis=0).argmin()]
+        variance = np.average((mean - training.y) ** 2, weights=training.counts) + 1e-8
+        state = {"coefficients": coefficients, "limits": np.array(outskirts(training.x))}
+        held_out = HeldOut(training, paths.fold, Predictive.gaussian(mean, variance))
+        return Fit(state | {"variance": np.array(variance)}, len(coefficients), held_out=held_out)
 
 
 def _path(rows: Observations) -> Array:

@@ -1,6 +1,6 @@
 """Extra trees as a part of `auto`."""
 
-from collections.abc import Sequence
+from functools import partial
 
 from sklearn.ensemble import ExtraTreesRegressor
 
@@ -13,10 +13,10 @@ from aleator.models.classical.forest import (
     fit_variance,
     forest_predictor,
     grow,
-    out_of_fold,
+    tree_moments,
 )
-from aleator.models.interface import Fit, Predictor, Task
-from aleator.models.networks.folded import CrossFit, folds_of
+from aleator.models.folds import HeldOut, cross_fit
+from aleator.models.interface import Fit, Predictor
 
 _TREES = 160
 # Leaves grow beyond this many rows, and inputs are sampled beyond this many, to bound the cost.
@@ -27,24 +27,25 @@ _MIN_VARIANCE = 1e-8
 class Trees(Part):
     title = "extra trees"
 
-    def cross_fit(self, tasks: Sequence[Screened]) -> list[CrossFit]:
-        return [self._cross_fit(rows.warped) for rows in tasks]
-
     def predictor(self, state: Arrays) -> Predictor:
         return forest_predictor(state)
 
-    def _cross_fit(self, task: Task) -> CrossFit:
-        rows, inputs = task.x.shape
+    def fit_one(self, rows: Screened) -> Fit:
+        task = rows.warped
+        count, inputs = task.x.shape
         forest = ExtraTreesRegressor(
             _TREES,
-            min_samples_leaf=-(-rows // _FULL_TREE_ROWS),
+            min_samples_leaf=-(-count // _FULL_TREE_ROWS),
             max_features=min(inputs, max(_TREE_INPUTS, inputs // 3)),
             bootstrap=True,
             random_state=derive_seed(task.seed, "trees"),
         )
-        mean, spread = out_of_fold(forest, task, folds_of(task, self.settings.folds))
+        moments = cross_fit(self.folds(task), partial(tree_moments, forest))
+        mean, spread = moments.predicted.T
         variance = fit_variance((task.y - mean) ** 2, spread, task.training.counts)
         variance[0] += _MIN_VARIANCE
         state = export_trees(grow(forest, task.training)) | {"variance": variance}
-        held_out = Predictive.gaussian(mean, variance[0] + variance[1] * spread)
-        return CrossFit(Fit(state, len(state["value"])), held_out)
+        predicted = Predictive.gaussian(mean, variance[0] + variance[1] * spread)
+        return Fit(
+            state, len(state["value"]), held_out=HeldOut(moments.rows, moments.fold, predicted)
+        )

@@ -1,0 +1,115 @@
+"""The questions that `Regressor` takes, answered for every target of a fit. `x` is its matrix."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from aleator.core.arrays import Array, in_chunks
+from aleator.core.errors import InputError, suggestion
+from aleator.decisions.experiments import check_request, choose
+from aleator.decisions.importance import Inputs, importance
+from aleator.decisions.joint import Joint, Requirements
+from aleator.decisions.tolerance import Tolerance, remarks
+from aleator.fitting.model import FittedModel
+from aleator.fitting.table import FittedTable
+from aleator.transforms.columns import positions
+
+
+def joint(table: FittedTable, x: Array) -> Joint:
+    return Joint({name: each.predict(x) for name, each in table.targets.items()}, table.correlation)
+
+
+def for_each(table: FittedTable, x: Array, answer: Callable[[FittedModel, Array], object]) -> Array:
+    """A chunk of rows at a time. Several targets lie along a last axis."""
+    answers = [in_chunks(partial(answer, fitted), x) for fitted in table.targets.values()]
+    return np.stack(answers, axis=-1) if len(answers) > 1 else answers[0]
+
+
+def tolerance_bounds(
+    table: FittedTable, x: Array, content: float, confidence: float, side: str
+) -> Array:
+    bounds = []
+    for name, fitted in table.targets.items():
+        tolerance = Tolerance(fitted, content, confidence, side)
+        bounds.append(in_chunks(tolerance.bound, x))
+        _warn(table, name, tolerance.cautions(x, bounds[-1]))
+    return np.column_stack(bounds) if len(bounds) > 1 else bounds[0]
+
+
+def importances(table: FittedTable) -> pd.DataFrame:
+    shares, numbered = {}, enumerate(np.arange(table.inputs)[:, None])
+    inputs: Inputs = positions(table.columns) if table.columns else dict(numbered)
+    for name, fitted in table.targets.items():
+        result = importance(fitted, inputs)
+        _warn(table, name, result.cautions())
+        shares[name] = result.shares
+    return pd.concat(shares, names=["target"]) if len(shares) > 1 else result.shares
+
+
+def next_tests(
+    table: FittedTable,
+    x: Array,
+    count: int,
+    goal: str,
+    target: str | None,
+    require: Requirements | None,
+) -> Array:
+    check_request(count, goal, len(x))
+    if target is not None and target not in table.targets:
+        raise InputError(f'There is no target "{target}". {suggestion(target, table.targets)}')
+    fitted = table.first if target is None else table.targets[target]
+
+    def feasible(rows: Array) -> Array:
+        return joint(table, rows).probability(require) if require else np.ones(len(rows))
+
+    return choose(
+        fitted, x, count, goal, *(in_chunks(feasible, r) for r in (x, fitted.sample.rows.x))
+    )
+
+
+def novelty(table: FittedTable, x: Array) -> Array:
+    references = (fitted.sample.reference for fitted in table.targets.values())
+    return np.any([in_chunks(reference.is_novel, x) for reference in references], axis=0)
+
+
+def explanation(table: FittedTable) -> str:
+    said = {n: " ".join([f.explain(), *remarks(f)]).strip() for n, f in table.targets.items()}
+    return " ".join(_about(table, name, text) for name, text in said.items() if text)
+
+
+def warn_of_inputs(table: FittedTable, x: Array) -> None:
+    """Of gaps and labels for which the error bars make no allowance."""
+    samples = [fitted.private for fitted in table.targets.values() if fitted.private]
+    unforeseen = np.isnan(x).any(axis=0) & ~table.first.preprocessing.imputation.flagged
+    if not samples and unforeseen.any():
+        warnings.warn(
+            "This older model fills missing inputs with their median, and does not widen its "
+            "error bars for them. Fit it again.",
+            stacklevel=4,
+        )
+    labels = [column.name for column in table.columns or () if column.kind == "text"]
+    inputs = positions(table.columns or ()) if labels else {}
+
+    def has_unknown(rows: Array, name: str) -> bool:
+        return bool((rows[:, inputs[name]].sum(axis=1) == 0).any())
+
+    for name in labels:
+        # Unless rare labels in training have shown what to expect of one.
+        if has_unknown(x, name) and not all(has_unknown(each.rows.x, name) for each in samples):
+            warnings.warn(
+                f'"{name}" has labels that the model has never seen. Do not trust its answers or '
+                "their error bars for those rows.",
+                stacklevel=4,
+            )
+
+
+def _about(table: FittedTable, name: str, text: str) -> str:
+    return f'"{name}": {text}' if len(table.targets) > 1 else text
+
+
+def _warn(table: FittedTable, name: str, cautions: Iterable[str]) -> None:
+    for caution in cautions:
+        warnings.warn(_about(table, name, caution), stacklevel=4)
