@@ -1,11 +1,13 @@
 import re
+import runpy
 
 import pytest
 
+import aleator
 from aleator.study.config.files import parse_config, read_yaml
 from project import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
     code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
 ]
@@ -34,3 +36,9 @@ def test_each_place_on_the_results_page_belongs_to_a_study():
     configs = [parse_config(read_yaml(ROOT / f"config/{n}.yaml")) for n in ("full", "paper_size")]
     places = set(re.findall(r"<!-- (\w+) -->", (ROOT / "docs/results.md").read_text()))
     assert places - {"end", "claims"} <= {study.name for each in configs for study in each.studies}
+
+
+def test_the_reference_has_every_public_name_as_its_docstring_is_now():
+    written = runpy.run_path(str(ROOT / "docs/write_reference.py"))["page"]()
+    assert (ROOT / "docs/reference.md").read_text() == written
+    assert all(f"`aleator.{name}(" in written for name in aleator.__all__)

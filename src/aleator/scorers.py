@@ -17,7 +17,7 @@ _NAMES = ("nll", "crps", "coverage")
 
 
 def predict_distribution(estimator: Any, X: ArrayLike) -> Predictive:
-    """Of a `Regressor`, or of a fitted `Pipeline` or search that ends in one."""
+    """The distribution from a `Regressor`, or from a `Pipeline` or search that ends in one."""
     if isinstance(estimator, Pipeline):
         inputs = estimator[:-1].transform(X) if len(estimator) > 1 else X
         return predict_distribution(estimator[-1], inputs)
@@ -31,6 +31,8 @@ def predict_distribution(estimator: Any, X: ArrayLike) -> Predictive:
 
 @dataclass(frozen=True)
 class _Scorer:
+    """A score of predictive distributions, called as scikit-learn calls its scorers."""
+
     name: str
     level: float
 
@@ -61,7 +63,7 @@ class _Scorer:
 
 
 def scorer(name: str, level: float = 0.9) -> _Scorer:
-    """For the `scoring` of `cross_validate` or `GridSearchCV`.
+    """A score for the `scoring` of `cross_validate` or `GridSearchCV`.
 
     "nll" and "crps" are negated, so that higher is better. "coverage" is the share of rows inside
     the model's own central interval of that `level`: watch it, and do not maximise it.

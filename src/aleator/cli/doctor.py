@@ -23,6 +23,8 @@ _NATS = 0.25
 
 
 class Finding(NamedTuple):
+    """One line of the doctor's report."""
+
     verdict: Literal["ok", "note", "CHANGE"]
     text: str
 

@@ -41,11 +41,11 @@ class Joint:
 
     @property
     def mean(self) -> Array:
-        """Shape (rows, targets)."""
+        """The means, shape (rows, targets)."""
         return np.column_stack([each.mean for each in self.targets.values()])
 
     def sample(self, count: int, random_state: Any = None) -> Array:
-        """Shape (rows, count, targets). Rows are drawn independently of each other."""
+        """Random targets, shape (rows, count, targets). Rows are drawn independently of each other."""
         check_draws(len(self) * len(self.targets), count)
         rng = np.random.default_rng(random_state)
         scores = rng.normal(size=(len(self), count, len(self.targets)))
@@ -54,7 +54,10 @@ class Joint:
         return np.stack([_quantiles(each, at) for each, at in pairs], axis=2)
 
     def probability(self, limits: Requirements) -> Array:
-        """Of meeting all limits at once. Each is (lowest, highest), with None for an open side."""
+        """The probability of meeting all limits at once.
+
+        Each is (lowest, highest) under its target's name, with None for an open side.
+        """
         if not limits:
             raise InputError('Give at least one limit, such as {"strength": (900, None)}.')
         lower, upper = np.stack(

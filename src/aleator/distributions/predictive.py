@@ -145,6 +145,7 @@ class Predictive:
 
     @property
     def median(self) -> Array:
+        """The value that the target exceeds with probability one half."""
         return self.quantile(0.5)
 
     @property
@@ -179,6 +180,7 @@ class Predictive:
         return logsumexp(terms, axis=(1, 2))
 
     def cdf(self, y: ArrayLike) -> Array:
+        """The probability that the target is at most `y`: one value, or one for each row."""
         if self.linked:
             return self.linked.cdf(self._per_row(y))
         z = (self._per_row(y)[:, None, None] - self.loc) / self.scale
@@ -191,7 +193,7 @@ class Predictive:
         return self._in_chunks(mixture_crps, Linked.crps, self._per_row(y))
 
     def quantile(self, probability: ArrayLike) -> Array:
-        """At one level, or at one for each row."""
+        """The quantile at one level, or at one for each row."""
         if np.size(probability) not in (1, len(self)):
             raise InputError(
                 f"Give one level, or one for each of {len(self)} rows. For several levels of every "
@@ -203,7 +205,7 @@ class Predictive:
         return self._in_chunks(mixture_quantile, Linked.quantile, p)
 
     def quantiles(self, probabilities: ArrayLike) -> Array:
-        """Shape (rows, levels)."""
+        """Every row's quantiles at these levels, shape (rows, levels)."""
         levels = np.ravel(probabilities)
         if len(self) * len(levels) > 256:
             return np.column_stack([self.quantile(level) for level in levels])
@@ -212,7 +214,7 @@ class Predictive:
         return repeated.quantile(np.tile(levels, len(self))).reshape(len(self), len(levels))
 
     def sample(self, count: int, random_state: Any = None) -> Array:
-        """Shape (rows, count). Rows are drawn independently of each other."""
+        """Random targets, shape (rows, count). Rows are drawn independently of each other."""
         components.check_draws(len(self), count)
         rng, rows = np.random.default_rng(random_state), np.arange(len(self))[:, None]
         if self.linked:

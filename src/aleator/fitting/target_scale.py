@@ -27,7 +27,9 @@ _WIDEST, _MAX_BEYOND = 1.5, 30.0
 
 @dataclass(frozen=True)
 class TargetScale:
-    """`bounds` are those of the target. The link's own leave room around piles of rounded values.
+    """The map between a target and the scale on which its model is fitted.
+
+    `bounds` are those of the target. The link's own leave room around piles of rounded values.
 
     `span` is the lowest, the highest and the standard deviation of the linked training targets, and
     `step` that between the values of a target which takes few.

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
-    """`takes` names the optional fields of `Observations` that the model heeds, and "gpu".
+    """What is known of a model without importing it.
+
+    `takes` names the optional fields of `Observations` that the model heeds, and "gpu".
 
     Two fields tell a cell's key what imports cannot: `inner` has the settings of the models that
     this one builds with their defaults, and `scoring` the modules of scores that steer its fit.

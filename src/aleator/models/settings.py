@@ -38,6 +38,8 @@ class ExternalSettings(Settings):
 
 
 class NetworkSettings(Settings):
+    """The layers, the schedule and the weight prior of any network."""
+
     hidden: Widths = (48, 48)
     activation: Activation = "silu"
     epochs: PositiveInt = 300
@@ -51,18 +53,22 @@ class NetworkSettings(Settings):
 
 
 class FeatureSettings(NetworkSettings):
+    """A network whose last layer is Bayesian, on so many learned features."""
+
     features: Count = 24
     max_linear_inputs: NonNegativeInt = 64
     last_layer_variance: PositiveFloat = 0.3
 
 
 class LastLayerSettings(FeatureSettings):
+    """A variational last layer, with the prior of its noise."""
+
     noise_prior: PositiveFloat | None = None
     noise_prior_rows: NonNegativeFloat = 160.0
 
 
 class VbllSettings(LastLayerSettings):
-    pass
+    """The same for `vbll`, whose noise is constant."""
 
 
 class HvbllSettings(LastLayerSettings):
@@ -72,6 +78,8 @@ class HvbllSettings(LastLayerSettings):
 
 
 class EnsembleSettings(HvbllSettings):
+    """HVBLLs on the folds of the training rows."""
+
     hidden: Widths = (64, 64)
     activation: Activation = "relu"
     batch_size: PositiveInt | None = 384
@@ -86,6 +94,8 @@ class EnsembleSettings(HvbllSettings):
 
 
 class AutoSettings(EnsembleSettings):
+    """Which parts `auto` tries and how it blends them. The rest is for its networks."""
+
     parts: Annotated[tuple[Part, ...], Field(min_length=1)] = DEFAULT
     weights: Literal["fitted", "equal"] = "fitted"
     screen: bool = True
@@ -169,6 +179,8 @@ class PlainNetworkSettings(NetworkSettings):
 
 
 class GaussianProcessSettings(Settings):
+    """The budget for a Gaussian process's hyperparameters, and its most rows."""
+
     hyperparameter_rows: PositiveInt = 1000
     iterations: Many = 60
     max_rows: PositiveInt = 25_000

@@ -6,7 +6,10 @@ COLUMNS = ("inputs", "target", "both")
 
 
 class Clipping(NamedTuple):
-    """`limit` is the share of the training rows that is clipped in each tail of each column."""
+    """The Winsorization that a fit is asked for.
+
+    `limit` is the share of the training rows that is clipped in each tail of each column.
+    """
 
     limit: float = 0.0
     columns: str = "both"

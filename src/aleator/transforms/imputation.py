@@ -8,7 +8,10 @@ from aleator.core.arrays import Array
 
 
 class Imputation(NamedTuple):
-    """`flagged` marks the columns that had missing values in training."""
+    """The value that fills each input's gaps.
+
+    `flagged` marks the columns that had missing values in training.
+    """
 
     fill: Array
     flagged: Array

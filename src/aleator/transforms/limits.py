@@ -9,6 +9,8 @@ from aleator.core.errors import InputError
 
 
 class Limits(NamedTuple):
+    """The lowest and highest value of each column, to which it is clipped."""
+
     lower: Array
     upper: Array
 

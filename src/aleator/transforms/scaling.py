@@ -8,6 +8,8 @@ from aleator.core.arrays import Array
 
 
 class Scaling(NamedTuple):
+    """What is subtracted from each column, and what it is then divided by."""
+
     centre: Array
     scale: Array
 

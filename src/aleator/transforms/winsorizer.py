@@ -34,11 +34,13 @@ class Winsorizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.limit = limit
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn each column's limits."""
         x = validate_data(self, as_numbers(X, "X"), dtype=float, ensure_all_finite="allow-nan")
         self.lower_, self.upper_ = Limits.learn(x, self.limit)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
+        """Clip each column to its limits."""
         check_is_fitted(self)
         x = validate_data(
             self, as_numbers(X, "X"), dtype=float, ensure_all_finite="allow-nan", reset=False

@@ -9,7 +9,10 @@ from aleator.core.errors import InputError
 
 
 class Location(NamedTuple):
-    """`folder` is the entry of Python's path under which the module lies."""
+    """Where a user's model is found.
+
+    `folder` is the entry of Python's path under which the module lies.
+    """
 
     module: str
     folder: Path

@@ -1,6 +1,6 @@
 """A Gaussian process with an RBF kernel: section 3.1 of the Winsorization paper."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,9 +8,12 @@ from aleator.core.arrays import Array
 from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import ExactGpSettings
 
+if TYPE_CHECKING:
+    from gpytorch.kernels import Kernel
+
 
 class ExactGp(GaussianProcess[ExactGpSettings]):
-    def kernel(self) -> Any:
+    def kernel(self) -> "Kernel":
         from gpytorch.kernels import RBFKernel
 
         return RBFKernel()

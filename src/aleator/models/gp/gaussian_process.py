@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from math import log, sqrt
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
@@ -22,6 +22,9 @@ from aleator.training.backend import (
 )
 from aleator.training.devices import tuned_for
 
+if TYPE_CHECKING:
+    from gpytorch.kernels import Kernel
+
 G = TypeVar("G", bound=GaussianProcessSettings)
 
 # Bounds on the logarithms, for standardised data.
@@ -37,7 +40,7 @@ class GaussianProcess(SequentialModel[G]):
     """
 
     @abstractmethod
-    def kernel(self) -> Any:
+    def kernel(self) -> "Kernel":
         """A stationary GPyTorch kernel. Inputs reach it divided by their lengthscales."""
 
     @abstractmethod

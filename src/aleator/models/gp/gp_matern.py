@@ -1,6 +1,6 @@
 """A Gaussian process with a Matérn-5/2 kernel and a lengthscale for each input."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,9 +8,12 @@ from aleator.core.arrays import Array
 from aleator.models.gp.gaussian_process import GaussianProcess
 from aleator.models.settings import GaussianProcessSettings
 
+if TYPE_CHECKING:
+    from gpytorch.kernels import Kernel
+
 
 class GpMatern(GaussianProcess[GaussianProcessSettings]):
-    def kernel(self) -> Any:
+    def kernel(self) -> "Kernel":
         from gpytorch.kernels import MaternKernel
 
         return MaternKernel(nu=2.5)

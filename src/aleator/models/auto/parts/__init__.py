@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class Line(NamedTuple):
-    """`choice` is the name under which the setting `parts` asks for it, if not its own."""
+    """Where a part's class is found.
+
+    `choice` is the name under which the setting `parts` asks for it, if not its own.
+    """
 
     path: str
     choice: str = ""
