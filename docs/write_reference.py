@@ -45,8 +45,8 @@ PUBLIC = {
 }
 _OPENING = """# Reference
 
-These names keep working from release to release. Any other may change. This page is written from the
-docstrings by `python docs/write_reference.py`.
+These names keep working from release to release, and any other may change. This page is written
+from the docstrings by `python docs/write_reference.py`.
 """
 
 

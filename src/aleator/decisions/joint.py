@@ -45,7 +45,7 @@ class Joint:
         return np.column_stack([each.mean for each in self.targets.values()])
 
     def sample(self, count: int, random_state: Any = None) -> Array:
-        """Random targets, shape (rows, count, targets). Rows are drawn independently of each other."""
+        """Random targets, shape (rows, count, targets). Rows are drawn independently."""
         check_draws(len(self) * len(self.targets), count)
         rng = np.random.default_rng(random_state)
         scores = rng.normal(size=(len(self), count, len(self.targets)))
