@@ -27,7 +27,7 @@ def save_table(table: FittedTable, path: Path) -> None:
     targets = {}
     for number, fitted in enumerate(table.targets.values()):
         # A model whose rows are absent, or too few for folds, can still predict.
-        with suppress(InputError, DivergedError):
+        with suppress(ValueError, DivergedError):
             held_out(fitted)
         targets[str(number)] = {name: getattr(fitted, name) for name in _SAVED_FIELDS}
     # All settings, so that a later change of defaults does not reach this model.
