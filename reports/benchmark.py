@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
-from aleator.report.results import StudyResults
 from aleator.report.sections import answer, cases, diagnostics
 from aleator.report.sections.noise import noise_table
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Every model is fitted to the same training rows and scored on the same test rows. A case is one

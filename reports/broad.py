@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import parts
-from aleator.report.results import StudyResults
 from aleator.report.sections import breadth, diagnostics
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Every model is fitted to the same rows of each table. CRPS judges the whole predicted

@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
-from aleator.report.results import StudyResults
 from aleator.report.sections import answer, coverage, diagnostics, learned, own_table
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Every score comes from rows that the model had not seen.

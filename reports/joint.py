@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import joint, limits
-from aleator.report.results import StudyResults
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # The HVBLL paper estimates its noise prior from the training rows. This study corrupts those rows

@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import laminate
-from aleator.report.results import StudyResults
 from aleator.report.sections import answer, cases, diagnostics
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # A carbon fibre plate with a hole is compressed. Models see the hole's position and radius. The

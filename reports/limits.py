@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import limits
-from aleator.report.results import StudyResults
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Standard Cauchy noise is added to the training and validation rows, in the target, the inputs or

@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import noise_estimates
-from aleator.report.results import StudyResults
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Algorithm 1 takes the variance within groups of similar rows for the noise. Here it meets

@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import noise_prior
-from aleator.report.results import StudyResults
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Generated data from Eq. 13 of the HVBLL paper, fitted under noise priors that are set by hand

@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import advantage, paper_size
-from aleator.report.results import StudyResults
 from aleator.report.sections import cases
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # The HVBLL paper's main comparison, with its own network and epochs and no early stopping, on the

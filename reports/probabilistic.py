@@ -1,15 +1,5 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import probabilistic
-from aleator.report.results import StudyResults
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # No noise is added here. Rows are split 70, 10 and 20 % for training, validation and test, and

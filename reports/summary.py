@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import advantage, default
-from aleator.report.results import StudyResults
 from aleator.report.sections import answer, diagnostics
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # The cases of the HVBLL paper's benchmark that this run has, taken together.

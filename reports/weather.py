@@ -1,16 +1,6 @@
-# %% tags=["parameters"]
-plan = ""
-study = ""
-scores = []
-noise = []
-
 # %%
-from aleator.report.page.blocks import show
 from aleator.report.papers import weather
-from aleator.report.results import StudyResults
 from aleator.report.sections import answer, cases, diagnostics
-
-results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
 # Models see the month, latitude and longitude. The year, day and hour are hidden, so the weather

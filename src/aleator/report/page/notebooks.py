@@ -1,4 +1,4 @@
-"""Running a study's notebook."""
+"""Running a study's notebook, which starts with `results` and `show` defined."""
 
 import sys
 import tempfile
@@ -10,15 +10,23 @@ import jupytext
 import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from nbformat.v4 import new_code_cell
 from traitlets.config import Config
 
 from aleator.core.files import atomic
 from aleator.study.config.schema import Study
 from aleator.study.planning.plan import Plan, notebook_file
 
+_KERNEL = {"name": "python3", "language": "python", "display_name": "Python"}
+_FIRST_CELL = """\
+from aleator.report.page.blocks import show
+from aleator.report.results import StudyResults
+
+results = StudyResults.load(plan, study, scores, noise)"""
+
 
 class _ThisPython(AsyncKernelManager):
-    """A registered kernel, even the one called python3, may be another environment's."""
+    """A kernel in this Python. A registered one, even python3, may be another environment's."""
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -28,7 +36,7 @@ class _ThisPython(AsyncKernelManager):
     async def shutdown_kernel(  # type: ignore[override]
         self, now: bool = False, restart: bool = False
     ) -> None:
-        """Jupyter's own interrupts the kernel first, which at times makes it print an error."""
+        """Jupyter's method interrupts the kernel first, which at times makes it print an error."""
         await self.request_shutdown(restart)
         await self.finish_shutdown(restart=restart)
         await self.cleanup_resources(restart)
@@ -46,11 +54,11 @@ def run_notebook(
     With `partial`, a cell that fails for want of results does not stop the later ones.
     """
     notebook = jupytext.read(notebook_file(study.notebook))
-    notebook.metadata["kernelspec"] = {
-        "name": "python3",
-        "language": "python",
-        "display_name": "Python",
-    }
+    notebook.metadata["kernelspec"] = _KERNEL
+    if not any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells):
+        # Papermill puts the parameters' values after the cell with this tag.
+        tagged = new_code_cell(metadata={"tags": ["parameters"]})
+        notebook.cells[:0] = [tagged, new_code_cell(_FIRST_CELL)]
     if partial:
         for cell in notebook.cells:
             cell.metadata.setdefault("tags", []).append("raises-exception")
