@@ -1,5 +1,5 @@
 # %%
-from aleator.report.papers import limits
+from aleator.report.papers import clipping_claims, limits
 
 # %% [markdown]
 # Standard Cauchy noise is added to the training and validation rows, in the target, the inputs or
@@ -8,7 +8,7 @@ from aleator.report.papers import limits
 # Winsorization paper.
 
 # %%
-show(limits.claims(results.scores))
+show(clipping_claims.claims(results.scores))
 
 # %%
 show(limits.tables(results.scores))

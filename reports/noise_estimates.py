@@ -6,8 +6,8 @@ from aleator.report.papers import noise_estimates
 # generated data with known noise, beside the noise that a fitted model learns.
 
 # %%
-found = noise_estimates.estimates(results)
-show(noise_estimates.claim(found))
+found, typical = noise_estimates.estimates(results)
+show(noise_estimates.claim(found, typical))
 
 # %%
 show(noise_estimates.ratio_figure(found), noise_estimates.estimates_table(found))

@@ -5,8 +5,7 @@ from aleator.report.papers import toys
 # Generated data, on which the true mean and noise are known: Eq. 28 to 31 of the HVBLL paper.
 
 # %%
-fits = toys.noise_fits(results)
-show(toys.claim(results, fits))
+show(toys.claim(results))
 
 # %%
-show(toys.fits_figure(results), toys.noise_fit_table(fits))
+show(toys.fits_figure(results), toys.noise_fit_table(results))

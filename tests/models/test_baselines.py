@@ -13,7 +13,7 @@ from aleator.models.last_layer import ldbll
 from aleator.models.networks import dvi, swag
 from aleator.models.networks.pnn import beta_nll
 from aleator.models.registry import build
-from aleator.training.batches import Randomness
+from aleator.training.draws import Randomness
 from aleator.training.stack import Stack
 
 CPU = torch.device("cpu")

@@ -72,8 +72,7 @@ def magnitude(size, seeds):
     fits = grid(lambda rows: np.log(10) - size + 0 * rows["seed"], seeds, label=["mc_dropout"])
     fits = fits.assign(truth=2, neighbours=2 * fits["mse"], e_noise=2 * fits["mse"])
     frame = fits.groupby("dataset")[["truth", "neighbours"]].mean()
-    frame.attrs["factor"] = noise_estimates.typical_factor(fits)
-    return noise_estimates.claim(frame)
+    return noise_estimates.claim(frame, noise_estimates.typical_factor(fits))
 
 
 def behind(label, others, size, seeds, **axes):

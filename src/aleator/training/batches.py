@@ -16,7 +16,6 @@ from aleator.training.backend import (
     torch,
 )
 from aleator.training.draws import Draws, Pooled, Pools
-from aleator.training.draws import Randomness as Randomness
 
 
 @dataclass(frozen=True)

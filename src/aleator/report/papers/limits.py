@@ -11,7 +11,6 @@ from aleator.report.page.blocks import Block, figure, percent
 from aleator.report.page.lines import NAMES, line_grid
 from aleator.report.page.tables import HEADINGS, table
 from aleator.report.papers.claims import factor
-from aleator.report.papers.clipping_claims import claims as claims
 from aleator.report.papers.clipping_claims import gains
 from aleator.report.published import paper_name, published
 

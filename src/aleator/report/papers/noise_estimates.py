@@ -25,10 +25,10 @@ _CLAIM = Claim(
 _CASE = ["equation", "inputs", "n_samples"]
 
 
-def estimates(results: StudyResults) -> pd.DataFrame:
-    """By case: the truth, and each method's mean estimate. A model's is its aleatoric variance.
+def estimates(results: StudyResults) -> tuple[pd.DataFrame, Estimate | None]:
+    """The true noise and each method's mean estimate by case, and Algorithm 1's `typical_factor`.
 
-    The claim's effect, which needs the single seeds, goes with the frame as an attribute.
+    A model's estimate is its aleatoric variance.
     """
     scores, noise = results.scores, results.noise.query("rows == 'training'")
     axes = ["dataset", "n_samples"]
@@ -45,9 +45,7 @@ def estimates(results: StudyResults) -> pd.DataFrame:
     fits = scores.merge(frame[[*axes, "truth"]]).merge(
         noise.loc[noise["method"] == "neighbours", [*axes, "seed", "e_noise"]]
     )
-    frame = frame.drop(columns="dataset").set_index(_CASE).sort_index()
-    frame.attrs["factor"] = typical_factor(fits)
-    return frame
+    return frame.drop(columns="dataset").set_index(_CASE).sort_index(), typical_factor(fits)
 
 
 def typical_factor(fits: pd.DataFrame) -> Estimate | None:
@@ -62,7 +60,7 @@ def _ratios(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(columns="truth").div(frame["truth"], axis=0)
 
 
-def claim(frame: pd.DataFrame) -> Block:
+def claim(frame: pd.DataFrame, typical: Estimate | None) -> Block:
     ratios = _ratios(frame)
     if "neighbours" not in ratios:
         return verdict(_CLAIM, None, "It needs the noise method neighbours.")
@@ -70,7 +68,7 @@ def claim(frame: pd.DataFrame) -> Block:
     close = [f"{name} in {count}" for name, count in (factor <= 2).sum().items()]
     return verdict(
         _CLAIM,
-        frame.attrs["factor"],
+        typical,
         "Typical is the geometric mean, and Algorithm 1 is the method neighbours. It is off by "
         f"more than 10 in {(factor['neighbours'] > 10).sum()} of the {len(frame)} cases, and at "
         f"worst by {factor['neighbours'].max():.1f}. Within a factor of 2: {listing(close)}.",

@@ -46,10 +46,6 @@ def _fitting(priors: pd.Series, truth: float) -> float:
     return float(priors[np.log(priors / truth).abs().idxmin()])
 
 
-def claim(results: StudyResults, scores: pd.DataFrame) -> Block:
-    return prior_claims(scores, _truth(results))[0]
-
-
 def claims(results: StudyResults, scores: pd.DataFrame) -> list[Block]:
     return prior_claims(scores, _truth(results))
 

@@ -40,16 +40,8 @@ def with_noise_fits(results: StudyResults, scores: pd.DataFrame) -> pd.DataFrame
     return scores.join(pd.DataFrame(fits, scores.index, list(NoiseFit._fields)))
 
 
-def noise_fits(results: StudyResults) -> pd.DataFrame:
-    """Means over seeds, by data set, size and label."""
-    groups = with_noise_fits(results, results.scores).groupby(
-        ["dataset", "n_samples", "label"], sort=False
-    )
-    return groups[["nll", *NoiseFit._fields]].mean().reset_index()
-
-
-def claim(results: StudyResults, fits: pd.DataFrame) -> Block:
-    """At each toy's smallest size. Released notebooks pass the `fits`, which lack the seeds."""
+def claim(results: StudyResults) -> Block:
+    """At each toy's smallest size."""
     small = smallest_size(results.scores)
     learned = with_noise_fits(results, small[small["label"] == "hvbll"])
     return correlation_claim(learned, small[small["label"] == "vbll"])
@@ -70,14 +62,16 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     return verdict(_CLAIM, Estimate(*np.tanh(z)), detail)
 
 
-def noise_fit_table(fits: pd.DataFrame) -> Block:
+def noise_fit_table(results: StudyResults) -> Block:
+    fits = with_noise_fits(results, results.scores)
+    groups = fits.groupby(["dataset", "n_samples", "label"], sort=False)
     names = {"dataset": "Toy", "n_samples": "Training rows", "label": "Model", "nll": "NLL"}
     names |= {"correlation": "Correlation", "slope": "Slope"}
     names |= {
         f"{third}_coverage": f"Coverage, {third} third" for third in ("quiet", "middle", "noisy")
     }
     return table(
-        fits.rename(columns=names),
+        groups[["nll", *NoiseFit._fields]].mean().reset_index().rename(columns=names),
         "Learned against true noise, on test rows. The correlation is between standard deviations "
         "and the slope between their logarithms; both are 1 for a perfect fit and 0 for constant "
         "noise. The 90 % intervals should cover 0.9 in every third of the rows by true noise.",
@@ -111,14 +105,8 @@ def draw_fit(ax: Axes, results: StudyResults, key: str, model: str, epistemic: b
     x, mean, sigma = grid[:, 0], true_mean(toy, grid), true_noise(toy, grid)
     low, high = domain(toy)
     inside = (x >= low) & (x <= high)
-    ax.plot(
-        rows["training"].x,
-        rows["training"].y,
-        ".",
-        color=theme.GREY,
-        markersize=3,
-        label="training rows",
-    )
+    training = rows["training"]
+    ax.plot(training.x, training.y, ".", color=theme.GREY, markersize=3, label="training rows")
     bands = {"noise": (np.sqrt(p.aleatoric_variance), 0.35)}
     if epistemic:
         bands["noise and model"] = (p.std, 0.15)
