@@ -59,7 +59,7 @@ def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, training: s
     rows = contrast(theirs, ours, "nll", "label")
     gains = {label: gain for label, own in rows.groupby("label") if (gain := effect(own, "nll"))}
     if absent := [label for label in labels if label not in gains]:
-        return verdict(stated, None, f"It needs fits of {', '.join(['hvbll', *absent])}.")
+        return verdict(stated, None, needs=f"fits of {', '.join(['hvbll', *absent])}")
     order = [Verdict.CONTRADICTED, Verdict.NOT_SETTLED, Verdict.SUPPORTED]
     weakest = min(gains, key=lambda label: (order.index(judge(gains[label])), gains[label].mean))
     over = f", at its weakest, over {weakest}" if len(labels) > 1 else ""

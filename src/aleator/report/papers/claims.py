@@ -1,14 +1,14 @@
 """A claim, and the wording of its verdict."""
 
-from html import escape
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
 import pandas as pd
 
-from aleator.evaluation.comparison import Estimate, effect
+from aleator.evaluation.comparison import Estimate, contrast, effect
 from aleator.evaluation.verdicts import Verdict, judge
-from aleator.report.page.blocks import Block, with_interval
+from aleator.report.page.blocks import Block, finding, with_interval
 from aleator.report.published import paper_name
 
 
@@ -25,7 +25,7 @@ class Claim(NamedTuple):
     paper: str = ""
     section: str = ""
 
-    def needs(self) -> str:
+    def range(self) -> str:
         ends = {"above": self.above, "below": self.below}
         return " and ".join(f"{side} {end:g}" for side, end in ends.items() if abs(end) < inf)
 
@@ -40,17 +40,22 @@ def factor(rows: pd.DataFrame, metric: str) -> Estimate | None:
     return mean and mean.exp()
 
 
-def verdict(claim: Claim, found: Estimate | None, detail: str = "") -> Block:
-    """If no effect was found, the detail says what the run lacks."""
-    outcome, evidence = Verdict.NOT_SETTLED, detail
+def mse_ratio(rows: pd.DataFrame, others: pd.DataFrame, axis: str) -> Estimate | None:
+    """The `factor` between two sets of rows that differ in one axis, and hold log MSEs."""
+    return factor(contrast(rows, others, "mse", axis), "mse")
+
+
+def verdict(claim: Claim, found: Estimate | None, detail: str = "", needs: str = "") -> Block:
+    """The verdict on the effect that was `found`, or what the claim `needs` if there is none."""
+    outcome, evidence = Verdict.NOT_SETTLED, f"It needs {needs}."
     if found is not None:
         outcome = judge(found, claim.above, claim.below)
-        evidence = f"{claim.effect}: {with_interval(found)}. The claim needs it {claim.needs()}."
+        evidence = f"{claim.effect}: {with_interval(found)}. The claim needs it {claim.range()}."
     source = f" ({claim.paper} paper, {claim.section})" if claim.paper else ""
     headline = f"{claim.statement}{source}: {outcome}."
     text = evidence if found is None else f"{evidence} {detail}".strip()
-    html = f'<p class="finding"><strong>{escape(headline)}</strong> {escape(text)}</p>'
+    block = finding(headline, text, lead=not claim.paper)
     if not claim.paper:
-        return Block(html, finding=True)
+        return block
     row = {"Paper": claim.paper, "Section": claim.section, "Claim": claim.statement}
-    return Block(html, claim=row | {"Verdict": outcome.value, "Evidence": evidence})
+    return replace(block, claim=row | {"Verdict": outcome.value, "Evidence": evidence})

@@ -9,7 +9,7 @@ from aleator.evaluation.comparison import contrast
 from aleator.evaluation.limit_choice import by_choice
 from aleator.report.page.blocks import Block, listing, with_interval
 from aleator.report.page.lines import NAMES
-from aleator.report.papers.claims import Claim, factor, verdict
+from aleator.report.papers.claims import Claim, factor, mse_ratio, verdict
 
 _NETWORKS = ("concrete_dropout", "flipout", "mdn", "vgp")
 
@@ -54,14 +54,13 @@ def _helps(gained: pd.DataFrame) -> Block:
         "Unclipped MSE over that at the limit chosen on validation rows",
         "§5",
     )
-    if gained.empty:
-        return verdict(claim, None, "It needs networks under noise, with and without clipping.")
     sites = [
         f"{with_interval(gain)} with {NAMES[site]}"
         for site, rows in gained.groupby("noise_site", sort=False)
         if (gain := factor(rows, "mse"))
     ]
-    return verdict(claim, factor(gained, "mse"), f"It is {listing(sites)}.")
+    needs = "networks under noise, with and without clipping"
+    return verdict(claim, factor(gained, "mse"), f"It is {listing(sites)}.", needs)
 
 
 def _target_most(gained: pd.DataFrame) -> Block:
@@ -71,9 +70,9 @@ def _target_most(gained: pd.DataFrame) -> Block:
         "§5",
     )
     target, inputs = (gained[gained["noise_site"] == site] for site in ("target", "features"))
-    ratio = factor(contrast(target, inputs, "mse", "noise_site"), "mse")
+    ratio = mse_ratio(target, inputs, "noise_site")
     also = "Against the noise-free fit, the paper itself finds that it helps the inputs most."
-    return verdict(claim, ratio, also if ratio else "It needs clipping at both of those sites.")
+    return verdict(claim, ratio, also, needs="clipping at both of those sites")
 
 
 def _vulnerable(unclipped: pd.DataFrame) -> Block:
@@ -84,9 +83,8 @@ def _vulnerable(unclipped: pd.DataFrame) -> Block:
     )
     rise = harm(unclipped)
     gp, networks = rise[rise["model"] == "exact_gp"], rise[rise["model"].isin(_NETWORKS)]
-    ratio = factor(contrast(gp, networks, "mse", "label"), "mse")
-    lacks = "It needs exact_gp and a network, with and without noise."
-    return verdict(claim, ratio, "" if ratio else lacks)
+    needs = "exact_gp and a network, with and without noise"
+    return verdict(claim, mse_ratio(gp, networks, "label"), needs=needs)
 
 
 def _loses_information(networks: pd.DataFrame) -> Block:
@@ -99,9 +97,9 @@ def _loses_information(networks: pd.DataFrame) -> Block:
         "§5",
     )
     if rows["limit"].nunique() < 3:
-        return verdict(claim, None, "It needs noise in the inputs, and three limits above 0.")
-    rise = contrast(rows[rows["limit"] == high], rows[rows["limit"] == low], "mse", "limit")
-    return verdict(claim, factor(rise, "mse"))
+        return verdict(claim, None, needs="noise in the inputs, and three limits above 0")
+    heavy, light = (rows[rows["limit"] == limit] for limit in (high, low))
+    return verdict(claim, mse_ratio(heavy, light, "limit"))
 
 
 def _contaminated(networks: pd.DataFrame) -> Block:
@@ -113,6 +111,6 @@ def _contaminated(networks: pd.DataFrame) -> Block:
     rows = networks[networks["noise_site"].isin(["target", "both"])]
     median = factor(gains(rows, "median_ae"), "median_ae")
     if median is None:
-        return verdict(claim, None, "It needs networks with noise in the target, and clipping.")
+        return verdict(claim, None, needs="networks with noise in the target, and clipping")
     detail = f"That MSE is erratic. For the median error, the factor is {with_interval(median)}."
     return verdict(claim, factor(gains(rows), "mse"), detail)

@@ -63,7 +63,7 @@ def _ratios(frame: pd.DataFrame) -> pd.DataFrame:
 def claim(frame: pd.DataFrame, typical: Estimate | None) -> Block:
     ratios = _ratios(frame)
     if "neighbours" not in ratios:
-        return verdict(_CLAIM, None, "It needs the noise method neighbours.")
+        return verdict(_CLAIM, None, needs="the noise method neighbours")
     factor = np.maximum(ratios, 1 / ratios)
     close = [f"{name} in {count}" for name, count in (factor <= 2).sum().items()]
     return verdict(

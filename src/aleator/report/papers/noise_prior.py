@@ -53,8 +53,8 @@ def claims(results: StudyResults, scores: pd.DataFrame) -> list[Block]:
 def prior_claims(scores: pd.DataFrame, truth: float) -> list[Block]:
     given = scores.dropna(subset="prior").assign(label=lambda rows: rows["model"])
     if given.empty or _fitting(given["prior"], truth) == given["prior"].min():
-        lacks = "It needs a noise_prior near the true noise, and one below."
-        return [verdict(each, None, lacks) for each in (_OVERFITS, _MORE_ROWS)]
+        needs = "a noise_prior near the true noise, and one below"
+        return [verdict(each, None, needs=needs) for each in (_OVERFITS, _MORE_ROWS)]
     fitting, smallest = _fitting(given["prior"], truth), given["prior"].min()
     rise = contrast(given[given["prior"] == smallest], given[given["prior"] == fitting], "nll")
     medians = rise.groupby("n_samples")["nll"].median()
@@ -68,12 +68,10 @@ def prior_claims(scores: pd.DataFrame, truth: float) -> list[Block]:
     few = smallest_size(rise[rise["n_samples"] <= _FEW_ROWS])
     many = rise[rise["n_samples"] == max(rise["n_samples"].max(), _FEW_ROWS + 1)]
     typical, fall = effect(few, "nll"), effect(contrast(few, many, "nll", "n_samples"), "nll")
-    lacks = f"It needs a size of at most {_FEW_ROWS} rows"
+    needs = f"a size of at most {_FEW_ROWS} rows"
     return [
-        verdict(_OVERFITS, Estimate(*np.sinh(typical)), detail)
-        if typical
-        else verdict(_OVERFITS, None, f"{lacks}."),
-        verdict(_MORE_ROWS, fall, "" if fall else f"{lacks}, and a larger one."),
+        verdict(_OVERFITS, typical and Estimate(*np.sinh(typical)), detail, needs),
+        verdict(_MORE_ROWS, fall, needs=f"{needs}, and a larger one"),
     ]
 
 

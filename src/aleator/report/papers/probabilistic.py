@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.evaluation.comparison import contrast
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, finding, listing
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import Claim, factor, verdict
+from aleator.report.papers.claims import Claim, mse_ratio, verdict
 from aleator.report.papers.clipping_claims import harm, logs
 from aleator.report.papers.limits import untouched
 from aleator.report.published import paper_name, published
@@ -52,8 +51,8 @@ def _flipout(scores: pd.DataFrame) -> Block:
         paper="Winsorization",
         section="§6",
     )
-    ratio = factor(contrast(own, rivals, "mse", "label"), "mse")
-    return verdict(claim, ratio, "" if ratio else "It needs flipout, and mdn or concrete_dropout.")
+    needs = "flipout, and mdn or concrete_dropout"
+    return verdict(claim, mse_ratio(own, rivals, "label"), needs=needs)
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
@@ -86,9 +85,8 @@ def losses(scores: pd.DataFrame) -> Iterator[Block]:
     mse = clean.pivot_table("mse", ["dataset", "noise"], "loss", "median", sort=False)
     rise = harm(clean)
     default = rise["loss"] == "nll"
-    ratio = factor(contrast(rise[default], rise[~default], "mse", "label"), "mse")
-    lacks = "It needs the loss nll and another, with and without noise."
-    yield verdict(_LOSS, ratio, "" if ratio else lacks)
+    ratio = mse_ratio(rise[default], rise[~default], "label")
+    yield verdict(_LOSS, ratio, needs="the loss nll and another, with and without noise")
     yield table(
         mse.rename_axis(["Data set", "Training data"]).reset_index(),
         "MSE on the untouched test set for each loss, without clipping (as Table A1). Medians over "

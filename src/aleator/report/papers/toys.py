@@ -51,7 +51,7 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     # Fisher's transform keeps the interval between -1 and 1.
     z = effect(hvbll.assign(z=np.arctanh(hvbll["correlation"].clip(-0.999, 0.999))), "z")
     if z is None:
-        return verdict(_CLAIM, None, "It needs fits of hvbll.")
+        return verdict(_CLAIM, None, needs="fits of hvbll")
     gain = effect(contrast(vbll, hvbll, "nll", "label"), "nll")
     detail = (
         "A flattened noise correlates too: on logarithmic scales, the mean slope of learned "
