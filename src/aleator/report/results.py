@@ -57,7 +57,8 @@ class StudyResults:
         variant = self.cell(key).variant
         return read_variants([variant], self.plan.variants_path(variant.dataset))[0]
 
-    def table(self, key: str) -> Table:
+    def table(self, key: str | None = None) -> Table:
+        key = key or self.scores["key"].iloc[0]
         return Table.load(self.cell(key).variant.dataset.path)
 
 

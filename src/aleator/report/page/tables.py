@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from aleator.core.arrays import Array
+from aleator.evaluation.comparison import Estimate
 from aleator.report.page.blocks import Block, counted, data_uri, split_caption
 from aleator.report.page.latex import latex
 from aleator.tables.writing import as_text
 
 HEADINGS = {"dataset": "Data set", "omitted": "Omitted inputs", "n_samples": "Rows"}
+CASE_AXES = list(HEADINGS)
 
 
 def table(
@@ -65,6 +67,11 @@ def ranked_table(
     best, tied = (pd.DataFrame({"NLL": mask}) for mask in (ranked["gap"] == 0, ranked["tied"]))
     spreads = None if spread is None else spread.to_frame("NLL")
     return table(frame, caption, best, tied, spread=spreads)
+
+
+def interval_columns(name: str, effect: Estimate) -> dict[str, float]:
+    """The cells of one row for an effect and the ends of its interval."""
+    return {name: effect.mean, "95 % from": effect.lower, "95 % to": effect.upper}
 
 
 def number(value: Any, fixed: bool = False) -> str:

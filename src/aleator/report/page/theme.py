@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from aleator.core.arrays import Array
+
 WIDTH = 9.0
 INK, GREY = "#222222", "#8a8a8a"
 
@@ -23,17 +25,8 @@ _MARKERS = "osD^vP"
 _ORDER = (
     *("hvbll", "vbll", "gp_matern", "extra_trees", "bayesian_ridge", "mc_dropout", "mdn"),
     *("pnn", "swag", "dvi", "ldbll", "deep_ensemble", "auto"),
-    *(
-        "unclipped",
-        "chosen",
-        "exact_gp",
-        "concrete_dropout",
-        "mdn2",
-        "robust",
-        "mdn4",
-        "hvbll_ensemble",
-    ),
-    *("gp_multiscale", "catboost", "lightgbm", "ngboost", "helped", "tabpfn"),
+    *("unclipped", "chosen", "exact_gp", "concrete_dropout", "mdn2", "robust", "mdn4"),
+    *("hvbll_ensemble", "gp_multiscale", "catboost", "lightgbm", "ngboost", "helped", "tabpfn"),
     *("auto quick", "conformal", "lasso", "tabicl", "quantile_forest"),
 )
 
@@ -65,11 +58,11 @@ def style(label: str) -> dict[str, Any]:
 
 
 def panels(
-    count: int, columns: int = 4, height: float = 2.4, **sharing: Any
+    count: int, columns: int = 4, height: float = 2.4, width: float | None = None, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
     rows = ceil(count / columns)
-    width = min(WIDTH, 3 + 3 * columns)
+    width = width or min(WIDTH, 3 + 3 * columns)
     drawing = Figure(figsize=(width, height * rows + 0.5), layout="constrained")
     axes = list(drawing.subplots(rows, columns, squeeze=False, **sharing).flat)
     for unused in axes[count:]:
@@ -85,13 +78,15 @@ def legend(drawing: Figure, axes: Sequence[Axes]) -> None:
         entries |= dict(zip(labels, handles, strict=True))
     inches = 0.75 + 0.07 * max(map(len, entries))
     columns = max(1, min(len(entries), int(drawing.get_figwidth() / inches)))
-    drawing.legend(
-        list(entries.values()),
-        list(entries),
-        loc="outside upper center",
-        ncols=columns,
-        frameon=False,
-    )
+    handles, labels = list(entries.values()), list(entries)
+    drawing.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+
+
+def band(
+    ax: Axes, x: Array, mean: Array, std: Array, colour: str, alpha: float, label: str
+) -> None:
+    """Shade one standard deviation on each side of the mean."""
+    ax.fill_between(x, mean - std, mean + std, color=colour, alpha=alpha, linewidth=0, label=label)
 
 
 def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 
+from aleator.core.arrays import Array
 from aleator.core.locations import ROOT
 from aleator.data.sets.crop_yield import STATES
+from aleator.distributions.predictive import Predictive
 from aleator.evaluation.comparison import contrast, effect
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, note
@@ -61,27 +64,7 @@ def bands(results: StudyResults) -> Iterator[Block]:
             state = results.table(key).extras["group"][test.positions] // 1000
             for ax, (code, name) in zip(axes[column :: len(keys)], STATES.items(), strict=True):
                 rows = np.flatnonzero(state == code)[np.argsort(test.y[state == code])]
-                own, rank = p[rows], np.arange(len(rows))
-                parts = (
-                    ("aleatoric", own.aleatoric_variance, 5),
-                    ("epistemic", own.epistemic_variance, 0),
-                )
-                for kind, variance, colour in parts:
-                    limits = own.mean - np.sqrt(variance), own.mean + np.sqrt(variance)
-                    ax.fill_between(
-                        rank,
-                        *limits,
-                        color=theme.PALETTE[colour],
-                        alpha=0.4,
-                        linewidth=0,
-                        label=kind,
-                    )
-                draws = own.loc.reshape(len(rows), -1)[:, :8]
-                ax.plot(
-                    rank, draws, ".", color=theme.GREY, markersize=1.5, label="draws or components"
-                )
-                ax.plot(rank, own.mean, color=theme.PALETTE[6], linewidth=0.8, label="mean")
-                ax.plot(rank, test.y[rows], ".", color=theme.INK, markersize=3, label="observed")
+                _draw_predictions(ax, p[rows], test.y[rows])
                 ax.set_title(f"{label}, {name}", fontsize="small")
         axes[0].set_ylim(test.y.min() - 3, test.y.max() + 3)
         drawing.supxlabel("Test rows, by observed yield", fontsize="medium")
@@ -92,6 +75,16 @@ def bands(results: StudyResults) -> Iterator[Block]:
             f"Predictions for the test counties (as {figures}). Each band is one standard "
             "deviation around the mean: aleatoric for noise, epistemic for the model's doubt.",
         )
+
+
+def _draw_predictions(ax: Axes, p: Predictive, y: Array) -> None:
+    rank = np.arange(len(y))
+    theme.band(ax, rank, p.mean, np.sqrt(p.aleatoric_variance), theme.PALETTE[5], 0.4, "aleatoric")
+    theme.band(ax, rank, p.mean, np.sqrt(p.epistemic_variance), theme.PALETTE[0], 0.4, "epistemic")
+    draws = p.loc.reshape(len(y), -1)[:, :8]
+    ax.plot(rank, draws, ".", color=theme.GREY, markersize=1.5, label="draws or components")
+    ax.plot(rank, p.mean, color=theme.PALETTE[6], linewidth=0.8, label="mean")
+    ax.plot(rank, y, ".", color=theme.INK, markersize=3, label="observed")
 
 
 def maps(results: StudyResults) -> Iterator[Block]:

@@ -6,15 +6,14 @@ import pandas as pd
 
 from aleator.evaluation.comparison import case_means, paired
 from aleator.report.page.blocks import Block, counted, finding
-from aleator.report.page.tables import table
+from aleator.report.page.tables import CASE_AXES, table
 from aleator.report.published import UCI, published
 
 
 def findings(scores: pd.DataFrame) -> Iterator[Block]:
-    axes = ["dataset", "omitted", "n_samples"]
     theirs = published("hvbll_scores").query("metric == 'nll' and model == 'hvbll'")
     ours = scores[(scores["label"] == "auto") & scores["dataset"].isin(UCI)]
-    both = ours.groupby(axes, as_index=False)["nll"].mean().merge(theirs, on=axes)
+    both = ours.groupby(CASE_AXES, as_index=False)["nll"].mean().merge(theirs, on=CASE_AXES)
     if not both.empty:
         wins = (both["nll"] < both["mean"]).sum()
         yield finding(

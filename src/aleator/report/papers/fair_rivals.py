@@ -7,7 +7,7 @@ import pandas as pd
 from aleator.evaluation.comparison import case_means, difference, paired
 from aleator.evaluation.verdicts import judge
 from aleator.report.page.blocks import Block
-from aleator.report.page.tables import table
+from aleator.report.page.tables import interval_columns, table
 from aleator.report.papers.claims import Claim, verdict
 
 
@@ -24,7 +24,7 @@ def comparison(scores: pd.DataFrame) -> Iterator[Block]:
             "Rival": label.removesuffix(" helped"),
             "NLL alone": means.get(label.removesuffix(" helped")),
             "NLL helped": means[label],
-            **dict(zip(("Behind auto", "95 % from", "95 % to"), lead, strict=True)),
+            **interval_columns("Behind auto", lead),
             "auto is better": judge(lead).value,
         }
         for label, lead in leads.items()

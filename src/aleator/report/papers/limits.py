@@ -1,6 +1,7 @@
 """Clipping against Cauchy noise: the Winsorization paper's grid of noise sites and limits."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -65,18 +66,15 @@ def figures(scores: pd.DataFrame) -> Iterator[Block]:
         "Error against the limit (as Fig. 4 to 8 and A1). Lower is better, and a limit of 0 is no "
         "clipping. Medians over seeds.",
     )
+    efficiency = partial(line_grid, x="limit", y="efficiency", y_label="Relative efficiency")
     yield figure(
-        line_grid(
-            relative_efficiency(clean), "limit", "efficiency", "Relative efficiency", reference=1
-        ),
+        efficiency(relative_efficiency(clean), reference=1),
         "Unclipped over clipped MSE (as Fig. 9). Above the dashed line, clipping helps.",
     )
     recovered = relative_efficiency(scores, clean_reference=True).query("noise_site == 'features'")
     if not recovered.empty:
         yield figure(
-            line_grid(
-                recovered, "limit", "efficiency", "Relative efficiency", "test_set", reference=1
-            ),
+            efficiency(recovered, columns="test_set", reference=1),
             "With noise in the inputs: the noise-free fit's MSE over the clipped fit's, on each "
             "test set (as Fig. 10). At the dashed line, clipping has undone the noise.",
         )
@@ -110,11 +108,10 @@ def _summary(noisy: pd.DataFrame) -> Iterator[Block]:
 
 def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
     frame = by_choice(untouched(scores)).query("noise_site != 'none' and choice != 'oracle'")
+    groups = gains(untouched(scores)).groupby(["noise_site", "noise_fraction"])
     records = [
         (NAMES[site], percent(share), *gain, judge(gain, 1).value)
-        for (site, share), rows in gains(untouched(scores)).groupby(
-            ["noise_site", "noise_fraction"]
-        )
+        for (site, share), rows in groups
         if (gain := factor(rows, "mse"))
     ]
     columns = ["Training rows have", "Share", "Gain", "95 % from", "95 % to", "Clipping helps"]
@@ -133,15 +130,14 @@ def by_fraction(scores: pd.DataFrame) -> Iterator[Block]:
 
 def choice_table(scores: pd.DataFrame, metrics: list[str]) -> Block:
     chosen = choices(untouched(scores)).droplevel("test_set")
-    names = theme.METRICS | {"limit": "Limit", "coverage_90": "90 % coverage"}
-    columns = {
-        names[metric] + (", clipped" if choice == "chosen" and metric != "limit" else ""): chosen[
-            metric, choice
-        ]
-        for metric in metrics
-        for choice in ("unclipped", "chosen")
-        if (metric, choice) != ("limit", "unclipped")
-    }
+    names = theme.METRICS | {"coverage_90": "90 % coverage"}
+    columns = {}
+    for metric in metrics:
+        if metric == "limit":
+            columns["Limit"] = chosen[metric, "chosen"]
+        else:
+            columns[names[metric]] = chosen[metric, "unclipped"]
+            columns[f"{names[metric]}, clipped"] = chosen[metric, "chosen"]
     frame = pd.DataFrame(columns).rename_axis(
         [*HEADINGS.values(), "Noise in", "Share of rows", "Model"]
     )

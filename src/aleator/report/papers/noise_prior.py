@@ -82,10 +82,8 @@ def sweep_figure(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]
     drawing, axes = theme.panels(len(sizes), height=3)
     for ax, (size, rows) in zip(axes, sizes, strict=True):
         for model, own in rows.groupby("model", sort=False):
-            style, curve = (
-                theme.style(model),
-                own.groupby("prior")[["nll", "training_nll"]].median(),
-            )
+            style = theme.style(model)
+            curve = own.groupby("prior")[["nll", "training_nll"]].median()
             ax.plot(
                 curve["nll"], color=style["color"], marker=style["marker"], label=f"{model}, test"
             )

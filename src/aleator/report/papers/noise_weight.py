@@ -6,7 +6,7 @@ from aleator.data.settings import ToySettings
 from aleator.evaluation.comparison import contrast, effect
 from aleator.models.settings import HvbllSettings
 from aleator.report.page.blocks import Block
-from aleator.report.page.tables import table
+from aleator.report.page.tables import interval_columns, table
 from aleator.report.papers.toys import with_noise_fits
 from aleator.report.results import StudyResults
 
@@ -32,8 +32,6 @@ def weights(results: StudyResults) -> Block:
         record |= {"Weight (rows)": f"{axes[-1]:,.0f}"}
         record |= rows[list(columns)].mean().rename(columns).to_dict()
         if axes[-1] != default and (rise := effect(contrast(rows, usual, "nll", "label"), "nll")):
-            record |= dict(
-                zip(("NLL less the default's", "95 % from", "95 % to"), rise, strict=True)
-            )
+            record |= interval_columns("NLL less the default's", rise)
         records.append(record)
     return table(pd.DataFrame(records), caption)

@@ -7,11 +7,9 @@ import pandas as pd
 from aleator.evaluation.comparison import case_means, contrast, effect, paired, seed_spread
 from aleator.evaluation.verdicts import judge
 from aleator.report.page.blocks import Block
-from aleator.report.page.tables import table
+from aleator.report.page.tables import CASE_AXES, interval_columns, table
 from aleator.report.papers.claims import Claim, verdict
 from aleator.report.published import published
-
-_AXES = ["dataset", "omitted", "n_samples"]
 
 
 def shorter(scores: pd.DataFrame) -> Iterator[Block]:
@@ -26,8 +24,8 @@ def beside(scores: pd.DataFrame) -> Block:
     hvbll, records, spreads = scores[scores["label"] == "hvbll"], [], []
     for label, own in scores[~scores["label"].str.endswith(" short")].groupby("label", sort=False):
         cases = case_means(paired(own, "nll"))[label]
-        short = scores[scores["label"] == f"{label} short"].merge(own[[*_AXES, "seed"]])
-        paper = theirs[theirs["model"] == label].merge(own[_AXES].drop_duplicates())
+        short = scores[scores["label"] == f"{label} short"].merge(own[[*CASE_AXES, "seed"]])
+        paper = theirs[theirs["model"] == label].merge(own[CASE_AXES].drop_duplicates())
         record = {
             "Model": label,
             "Seeds": own["seed"].nunique(),
@@ -38,7 +36,7 @@ def beside(scores: pd.DataFrame) -> Block:
             "Shorter training": short["nll"].mean(),
         }
         if label != "hvbll" and (gain := effect(contrast(own, hvbll, "nll", "label"), "nll")):
-            record |= dict(zip(("HVBLL's gain", "95 % from", "95 % to"), gain, strict=True))
+            record |= interval_columns("HVBLL's gain", gain)
             record["HVBLL is better"] = judge(gain).value
         records.append(record)
         spreads.append(seed_spread(paired(own, "nll"))[label])

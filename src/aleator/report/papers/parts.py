@@ -37,8 +37,7 @@ def contributions(scores: pd.DataFrame) -> Iterator[Block]:
         f"That a part lowers the NLL is {listing(counts)} of {counted(len(gains), 'part')}.",
         f"The supported gains, in nats: {listing(sure)}." if sure else "",
     )
-    drawing, (ax,) = theme.panels(1, height=0.5 + 0.26 * len(gains))
-    drawing.set_figwidth(theme.WIDTH)
+    drawing, (ax,) = theme.panels(1, height=0.5 + 0.26 * len(gains), width=theme.WIDTH)
     for position, ((whole, _), gain) in enumerate(gains.items()):
         ax.plot([gain.lower, gain.upper], [position] * 2, color=theme.style(whole)["color"])
         ax.plot(gain.mean, position, **theme.style(whole))

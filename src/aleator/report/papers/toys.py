@@ -107,14 +107,9 @@ def draw_fit(ax: Axes, results: StudyResults, key: str, model: str, epistemic: b
     inside = (x >= low) & (x <= high)
     training = rows["training"]
     ax.plot(training.x, training.y, ".", color=theme.GREY, markersize=3, label="training rows")
-    bands = {"noise": (np.sqrt(p.aleatoric_variance), 0.35)}
+    theme.band(ax, x, p.mean, np.sqrt(p.aleatoric_variance), colour, 0.35, f"{model}: noise")
     if epistemic:
-        bands["noise and model"] = (p.std, 0.15)
-    for name, (std, alpha) in bands.items():
-        limits = p.mean - std, p.mean + std
-        ax.fill_between(
-            x, *limits, color=colour, alpha=alpha, linewidth=0, label=f"{model}: {name}"
-        )
+        theme.band(ax, x, p.mean, p.std, colour, 0.15, f"{model}: noise and model")
     ax.plot(x, p.mean, color=colour, linewidth=1.2)
     ax.plot(x[inside], mean[inside], color=theme.INK, linewidth=0.8, label="true mean")
     for side in (mean - sigma, mean + sigma):

@@ -89,8 +89,7 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
 
 
 def _against_time(found: pd.DataFrame, seconds: pd.Series, best: str) -> Block:
-    drawing, (ax,) = theme.panels(1, height=3.8)
-    drawing.set_figwidth(theme.WIDTH)
+    drawing, (ax,) = theme.panels(1, height=3.8, width=theme.WIDTH)
     for label, row in found.iterrows():
         style = theme.style(label)
         ax.plot([seconds[label]] * 2, row[["lower", "upper"]], color=style["color"], linewidth=0.8)

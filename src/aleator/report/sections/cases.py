@@ -15,19 +15,17 @@ from aleator.evaluation.comparison import (
 )
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure
-from aleator.report.page.tables import HEADINGS, ranked_table, table
+from aleator.report.page.tables import CASE_AXES, HEADINGS, ranked_table, table
 from aleator.report.published import UCI, published
-
-_AXES = list(HEADINGS)
 
 
 def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block:
-    means = scores.pivot_table(metric, _AXES, "label", sort=False)
+    means = scores.pivot_table(metric, CASE_AXES, "label", sort=False)
+    spread = scores.pivot_table(metric, CASE_AXES, "label", "std", sort=False)
     best = means.eq(means.min(axis=1), axis=0)
     tied = pd.DataFrame(False, means.index, means.columns)
     for case, rows in scores.groupby(CASE):
-        ranked = ranking(rows, metric).dropna()
-        tied.loc[case[: len(_AXES)], ranked.index[ranked["tied"]]] = True
+        tied.loc[case[: len(CASE_AXES)], _tied(rows, metric)] = True
     return table(
         means.reset_index().rename(columns=HEADINGS),
         f"Test {theme.METRICS[metric]} in each case. Means over seeds, in the target's units; "
@@ -36,12 +34,14 @@ def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block
         best.reset_index(drop=True),
         tied.reset_index(drop=True),
         folded,
-        _spread(scores, metric, _AXES, "label").reindex_like(means).reset_index(drop=True),
+        spread.reindex_like(means).reset_index(drop=True),
     )
 
 
-def _spread(scores: pd.DataFrame, metric: str, rows: str | list[str], columns: str) -> pd.DataFrame:
-    return scores.pivot_table(metric, rows, columns, "std", sort=False)
+def _tied(scores: pd.DataFrame, metric: str) -> pd.Index:
+    """The labels whose gap to the best is not settled."""
+    ranked = ranking(scores, metric).dropna()
+    return ranked.index[ranked["tied"]]
 
 
 def smallest(scores: pd.DataFrame) -> Iterator[Block]:
@@ -64,18 +64,18 @@ def beside_published(scores: pd.DataFrame) -> Iterator[Block]:
     """NLL here and in the HVBLL paper, on the data sets whose scores are comparable."""
     theirs = published("hvbll_scores").query("metric == 'nll'")
     theirs = theirs[theirs["dataset"].isin(UCI)]
-    ours = scores.groupby([*_AXES, "label"], sort=False)["nll"].agg(["mean", "std"]).reset_index()
+    ours = (
+        scores.groupby([*CASE_AXES, "label"], sort=False)["nll"].agg(["mean", "std"]).reset_index()
+    )
     both = ours.merge(
-        theirs.rename(columns={"model": "label"}), on=[*_AXES, "label"], suffixes=("", "_published")
+        theirs.rename(columns={"model": "label"}),
+        on=[*CASE_AXES, "label"],
+        suffixes=("", "_published"),
     )
     if both.empty:
         return
     summary = both.groupby("label", sort=False).agg(
-        **{
-            "Cases": ("mean", "size"),
-            "Ours": ("mean", "mean"),
-            "Published": ("mean_published", "mean"),
-        }
+        Cases=("mean", "size"), Ours=("mean", "mean"), Published=("mean_published", "mean")
     )
     yield table(
         summary.reset_index(names="Model"),
@@ -86,7 +86,7 @@ def beside_published(scores: pd.DataFrame) -> Iterator[Block]:
     columns = {"label": "Model", "mean": "Ours", "std": "Our s.d."}
     columns |= {"mean_published": "Published", "sd": "Published s.d.", "table": "Paper's table"}
     yield table(
-        both[[*_AXES, *columns]].rename(columns=HEADINGS | columns),
+        both[[*CASE_AXES, *columns]].rename(columns=HEADINGS | columns),
         "Test NLL beside the published one, case by case. Mean and standard deviation over seeds.",
         folded=True,
     )
@@ -114,19 +114,16 @@ def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
     """Tables 14 to 19 of the HVBLL paper, whose scale is unknown, so that only ranks compare."""
     for metric in ("nll", "mae", "crps"):
         means = scores.pivot_table(metric, "label", "n_samples", sort=False).sort_index(axis=1)
+        spread = scores.pivot_table(metric, "label", "n_samples", "std", sort=False)
         tied = pd.DataFrame(False, means.index, means.columns)
         for size, rows in scores.groupby("n_samples"):
-            ranked = ranking(rows, metric).dropna()
-            tied.loc[ranked.index[ranked["tied"]], size] = True
+            tied.loc[_tied(rows, metric), size] = True
         theirs = published("hvbll_scores").query("dataset == @paper_dataset and metric == @metric")
         their_ranks = theirs.pivot_table("mean", "model", "n_samples").rank().mean(axis=1)
         names = {size: f"{size:,} rows" for size in means}
-        frame = means.rename(columns=names).assign(
-            **{
-                "Rank here": means[means.index.isin(their_ranks.index)].rank().mean(axis=1),
-                "Rank in the paper": their_ranks,
-            }
-        )
+        frame = means.rename(columns=names)
+        frame["Rank here"] = means[means.index.isin(their_ranks.index)].rank().mean(axis=1)
+        frame["Rank in the paper"] = their_ranks
         frame.insert(0, "Model", frame.index)
         yield table(
             frame,
@@ -137,5 +134,5 @@ def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
             means.eq(means.min()).rename(columns=names),
             tied.rename(columns=names),
             folded=metric != "nll",
-            spread=_spread(scores, metric, "label", "n_samples").rename(columns=names),
+            spread=spread.rename(columns=names),
         )

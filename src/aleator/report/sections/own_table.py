@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,12 +38,12 @@ def best_label(results: StudyResults) -> str:
 
 
 def what_was_read(results: StudyResults) -> Block:
-    notes = results.table(results.scores["key"].iloc[0]).extras.get("notes", ())
+    notes = results.table().extras.get("notes", ())
     return Block(f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul>")
 
 
 def doubts(results: StudyResults) -> Iterator[Block]:
-    for doubt in results.table(results.scores["key"].iloc[0]).extras.get("doubts", ()):
+    for doubt in results.table().extras.get("doubts", ()):
         yield replace(finding("Check the table first.", str(doubt), lead=False), answer="warning")
 
 
@@ -102,12 +103,10 @@ def more_data(results: StudyResults) -> Iterator[Block]:
     )
     if gain.lower > 0:
         headline = "More data would probably help."
+    elif gain.upper < 0.05:
+        headline = "More data would help little."
     else:
-        headline = (
-            "More data would help little."
-            if gain.upper < 0.05
-            else "It is unclear whether more data would help."
-        )
+        headline = "It is unclear whether more data would help."
     yield finding(
         headline,
         f"Going from {sizes[0]:,} to {sizes[1]:,} rows lowered the NLL by {gain.mean:.3f} (95 % "
@@ -117,7 +116,7 @@ def more_data(results: StudyResults) -> Iterator[Block]:
 
 
 def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
-    data = results.table(results.scores["key"].iloc[0])
+    data = results.table()
     if (censored := held["censored"] != 0).any():
         yield note("Censored rows have no known error, and are left out here.")
         held = held[~censored]
@@ -144,19 +143,11 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
         shown["median"].rename(f"predicted {data.target}"),
         *(x.iloc[:, i][shown.index] for i in order),
     ]
+    marks: dict[str, Any] = {"color": theme.PALETTE[0], "markersize": 3, "alpha": 0.6}
     for ax, values in zip(axes, across, strict=False):
         ax.plot(values, shown["error"], ".", color=theme.INK, markersize=2.5, label="error")
         for end in ("lower", "upper"):
-            reach = shown[end] - shown["median"]
-            ax.plot(
-                values,
-                reach,
-                "_",
-                color=theme.PALETTE[0],
-                markersize=3,
-                alpha=0.6,
-                label="90 % interval",
-            )
+            ax.plot(values, shown[end] - shown["median"], "_", label="90 % interval", **marks)
         ax.set_xlabel(str(values.name)[:32])
     drawing.supylabel(f"Error in {data.target}"[:60], fontsize="medium")
     theme.legend(drawing, axes)
@@ -168,7 +159,7 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
 
 
 def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
-    data = results.table(results.scores["key"].iloc[0])
+    data = results.table()
     spread = (held["upper"] - held["lower"]) / (2 * stats.norm.ppf(0.95))
     distance = np.minimum((held["error"] / spread).abs().fillna(0), held["surprise"])
     # A censored row is a surprise only if the prediction falls short of its limit.
@@ -189,11 +180,8 @@ def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
         f"In the file: row {', '.join(map(str, lines[:10]))}{more}. Each is {rule}.",
     )
     names = {"y": "Observed", "median": "Predicted", "lower": "90 % from", "upper": "90 % to"}
-    frame = (
-        held.loc[far.index, list(names)]
-        .rename(columns=names)
-        .assign(**{"Standard deviations": far})
-    )
+    frame = held.loc[far.index, list(names)].rename(columns=names)
+    frame["Standard deviations"] = far
     frame.insert(0, "Row in the file", lines)
     yield table(
         frame.head(_MAX_OUTLIERS),
