@@ -41,8 +41,7 @@ class StudyResults:
 
     @cached_property
     def _cells(self) -> dict[str | None, Cell]:
-        shown = self.plan.shown_in(self.study)
-        return {cell.key: cell for study in shown for cell in self.plan.cells[study.name]}
+        return {cell.key: cell for cell in self.plan.cells_shown_in(self.study)}
 
     def showcase(self, label: str) -> pd.Series:
         """One cell to draw: that label if it ran, at the largest size and the first seed."""

@@ -108,8 +108,7 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
         sections.append(section)
     unexplained = dict(MODELS)
     for section in sorted(sections, key=lambda each: not each.answer):
-        shown = plan.shown_in(plan.studies[section.anchor])
-        names = [cell.method.model for each in shown for cell in plan.cells[each.name]]
+        names = [cell.method.model for cell in plan.cells_shown_in(plan.studies[section.anchor])]
         section.models = {name: unexplained.pop(name) for name in names if name in unexplained}
     return sections
 
@@ -125,8 +124,7 @@ def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tu
 
 
 def _caveats(plan: Plan, study: Study) -> list[str]:
-    cells = (cell for each in plan.shown_in(study) for cell in plan.cells[each.name])
-    datasets = {cell.variant.dataset for cell in cells}
+    datasets = {cell.variant.dataset for cell in plan.cells_shown_in(study)}
     return sorted({f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat})
 
 

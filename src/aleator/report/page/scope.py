@@ -1,13 +1,11 @@
 """What a run covers and what it leaves out, for the top of its report."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from aleator.report.page.blocks import counted, listing
 from aleator.report.published import UCI
 from aleator.study.config.files import shipped_study
 from aleator.study.config.schema import Study
-from aleator.study.planning.cells import Cell
 from aleator.study.planning.plan import Plan
 
 # The studies that rerun something in a paper.
@@ -17,11 +15,7 @@ _DEVELOPED = ("auto", "hvbll_ensemble", "robust", "hvbll")
 
 
 def scope(plan: Plan, fits: int) -> str:
-    seeds = {
-        len({cell.variant.recipe.seed for cell in cells})
-        for study in plan.scored
-        for cells in _by_case(plan, study)
-    }
+    seeds = {count for study in plan.scored for count in _seed_counts(plan, study)}
     fewest = f"{min(seeds)} to " if len(seeds) > 1 else ""
     only = f", only {listing(list(plan.config.only))}" if plan.config.only else ""
     name = f"{plan.config.name or 'This config'}{only}: " if plan.config.name or only else ""
@@ -42,7 +36,7 @@ def not_run(plan: Plan) -> str:
 
 def overlap(plan: Plan, study: Study) -> str:
     """The six development seeds cover that share of power and of concrete."""
-    cells = [cell for each in plan.shown_in(study) for cell in plan.cells[each.name]]
+    cells = plan.cells_shown_in(study)
     tables = [name for name in UCI if any(cell.variant.dataset.kind == name for cell in cells)]
     if not tables or not any(cell.method.model in _DEVELOPED for cell in cells):
         return ""
@@ -52,11 +46,13 @@ def overlap(plan: Plan, study: Study) -> str:
     )
 
 
-def _by_case(plan: Plan, study: Study) -> Iterable[list[Cell]]:
-    groups = defaultdict(list)
+def _seed_counts(plan: Plan, study: Study) -> set[int]:
+    """How many seeds each model has on each data set and size."""
+    seeds = defaultdict(set)
     for cell in plan.cells[study.name]:
-        groups[cell.method, cell.variant.dataset, cell.variant.recipe.n_samples].append(cell)
-    return groups.values()
+        recipe = cell.variant.recipe
+        seeds[cell.method, cell.variant.dataset, recipe.n_samples].add(recipe.seed)
+    return set(map(len, seeds.values()))
 
 
 def _slice(plan: Plan) -> str:

@@ -148,6 +148,9 @@ class Plan:
         """The studies whose scores this study's notebook reads."""
         return [each for each in self.scored if each.name in (study.summarises or [study.name])]
 
+    def cells_shown_in(self, study: Study) -> list[Cell]:
+        return [cell for each in self.shown_in(study) for cell in self.cells[each.name]]
+
     def all_cells(self) -> Iterable[Cell]:
         return (cell for cells in self.cells.values() for cell in cells)
 
