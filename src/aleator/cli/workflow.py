@@ -15,14 +15,8 @@ _PROFILE = ROOT / "workflow/profiles/slurm"
 
 
 def snakemake_command(arguments: Sequence[str]) -> list[str]:
-    return [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(ROOT / "workflow/Snakefile"),
-        *arguments,
-    ]
+    snakefile = ROOT / "workflow/Snakefile"
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), *arguments]
 
 
 def run(context: typer.Context) -> None:
@@ -35,11 +29,8 @@ def run(context: typer.Context) -> None:
 
     arguments = []
     for argument in context.args:
-        arguments += (
-            argument.split("=", 1)
-            if argument.startswith(("--configfile=", "--profile="))
-            else [argument]
-        )
+        is_joined = argument.startswith(("--configfile=", "--profile="))
+        arguments += argument.split("=", 1) if is_joined else [argument]
     for index, argument in enumerate(arguments):
         if argument.startswith("config/"):
             arguments[index] = str(find(argument))

@@ -27,9 +27,7 @@ def relative_efficiency(scores: pd.DataFrame, clean_reference: bool = False) -> 
     """
     reference, keys = scores[scores["limit"] == 0], [*CONDITION, "seed"]
     if clean_reference:
-        reference, keys = (
-            reference[reference["noise_site"] == "none"],
-            [*CONDITION[:3], "label", "seed"],
-        )
+        reference = reference[reference["noise_site"] == "none"]
+        keys = [*CONDITION[:3], "label", "seed"]
     joined = scores.merge(reference[[*keys, "mse"]], on=keys, suffixes=("", "_reference"))
     return joined.assign(efficiency=joined["mse_reference"] / joined["mse"])

@@ -11,10 +11,7 @@ import numpy as np
 from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
-from aleator.training.backend import (
-    Tensor,
-    torch,
-)
+from aleator.training.backend import Tensor, torch
 from aleator.training.draws import Draws, Pooled, Pools
 
 

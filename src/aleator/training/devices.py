@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from aleator.core.errors import InputError, suggestion
-from aleator.training.backend import (
-    torch,
-)
+from aleator.training.backend import torch
 
 _CHOICES = ("auto", "cpu", "cuda")
 _FLOATS_PER_THREAD = 400_000

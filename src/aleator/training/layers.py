@@ -6,15 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from aleator.core.arrays import Arrays
-from aleator.training.backend import (
-    Tensor,
-    elu,
-    library,
-    relu,
-    silu,
-    tanh,
-    torch,
-)
+from aleator.training.backend import Tensor, elu, library, relu, silu, tanh, torch
 
 Parameters = dict[str, Tensor]
 

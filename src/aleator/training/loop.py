@@ -9,9 +9,7 @@ from math import ceil, cos, inf, isfinite, pi
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays
-from aleator.training.backend import (
-    torch,
-)
+from aleator.training.backend import torch
 from aleator.training.batches import Member
 from aleator.training.devices import tuned_for
 from aleator.training.stack import Adam, Loss, Stack
@@ -73,9 +71,8 @@ def stacks(
     """Indexes of members that have the same shapes and steps, and fit the device together."""
     alike: dict[tuple[int, int], list[int]] = {}
     for index, member in enumerate(members):
-        alike.setdefault(
-            (member.training.x.shape[1], member.steps_per_epoch(batch_size)), []
-        ).append(index)
+        shape = member.training.x.shape[1], member.steps_per_epoch(batch_size)
+        alike.setdefault(shape, []).append(index)
     for (_, steps), indexes in alike.items():
         floats = step_floats([members[i] for i in indexes], steps)
         count = min(len(indexes), ceil(floats / _CAPACITY[device.type]))
@@ -84,10 +81,8 @@ def stacks(
 
 def step_floats(members: Sequence[Member], steps_per_epoch: int) -> float:
     """About how many activations and parameters one step of this stack holds."""
-    rows, start = (
-        max(len(member.training) for member in members) / steps_per_epoch,
-        members[0].start,
-    )
+    rows = max(len(member.training) for member in members) / steps_per_epoch
+    start = members[0].start
     units = sum(array.size for name, array in start.items() if name.endswith(".bias"))
     return len(members) * (rows * units + sum(array.size for array in start.values()))
 

@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays
-from aleator.training.backend import (
-    Tensor,
-    torch,
-)
+from aleator.training.backend import Tensor, torch
 from aleator.training.batches import Batch, Feed, Member
 from aleator.training.layers import Parameters
 

@@ -68,10 +68,8 @@ class ModelChoice(Record):
         """One choice for each combination of the values in `vary`."""
         for values in product(*self.vary.values()):
             chosen = dict(zip(self.vary, values, strict=True))
-            words = [
-                self.label or self.model.rpartition(":")[2],
-                *(f"{k}={v}" for k, v in chosen.items()),
-            ]
+            name = self.label or self.model.rpartition(":")[2]
+            words = [name, *(f"{key}={value}" for key, value in chosen.items())]
             changes = {"label": " ".join(words), "settings": self.settings | chosen, "vary": {}}
             yield self.model_copy(update=changes)
 
@@ -213,15 +211,11 @@ class Config(Record):
     jobs: Jobs = Field(default_factory=Jobs)
 
     @model_validator(mode="after")
-    def _distinct_studies(self) -> Self:
+    def _can_be_planned(self) -> Self:
         names = [study.name for study in self.studies]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f'two studies are named "{name}". Give one another name.')
-        return self
-
-    @model_validator(mode="after")
-    def _can_be_planned(self) -> Self:
         if (cells := sum(study.cell_count() for study in self.studies)) > MAX_CELLS:
             raise ValueError(
                 f"the studies have {cells:,} cells, and a run may have {MAX_CELLS:,}. Use fewer "

@@ -42,9 +42,8 @@ def _cases(case: Case, targets: list[str]) -> Iterator[Case]:
         return
     words = [re.sub(r"[^A-Za-z0-9]+", "_", target).strip("_") for target in targets]
     for index, word in enumerate(words):
-        name = (
-            f"{case.name or case.dataset}_{word if word and words.count(word) == 1 else index + 1}"
-        )
+        suffix = word if word and words.count(word) == 1 else index + 1
+        name = f"{case.name or case.dataset}_{suffix}"
         yield case.model_copy(
             update={"name": name, "settings": case.settings | _roles(targets, index)}
         )

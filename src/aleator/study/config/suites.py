@@ -31,9 +31,8 @@ class Suite(Record):
         if self.folder is None and not cases:
             raise InputError("tables, splits and max_rows need a folder or openml_tasks. Give one.")
         for path in self._files(published) if self.folder else ():
-            name = (
-                re.sub(r"[^A-Za-z0-9_-]+", "_", path.name.partition(".")[0]).strip("_-") or "table"
-            )
+            stem = path.name.partition(".")[0]
+            name = re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-") or "table"
             files = {"path": str(path), "splits": self.splits and str(find(self.splits))}
             cases.append({"dataset": "suite", "name": name, "settings": shared | files})
         return cases

@@ -44,9 +44,8 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
         members, table = list(group), Table.load(dataset.path)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
             tested = len(sets["untouched"])
-            axes = variant.axes() | {
-                "n_samples": variant.recipe.size(tested, tested / len(table.y))
-            }
+            n_samples = variant.recipe.size(tested, tested / len(table.y))
+            axes = variant.axes() | {"n_samples": n_samples}
             x, y = sets["training"].x, sets["training"].y
             for clipping, method in product(sorted(clippings[variant]), study.noise_methods):
                 clipped_x = Limits.learn(x, clipping.inputs).apply(x)
@@ -57,11 +56,8 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
             for omitted, variant in {v.recipe.omitted: v for v in members}.items():
                 x = np.delete(table.x, list(omitted), axis=1)
                 axes = {"dataset": dataset.name, "omitted": variant.axes()["omitted"]}
-                yield (
-                    axes
-                    | {"n_samples": len(x), "rows": "table"}
-                    | _estimate(x, table.y, "neighbours", 0, size)
-                )
+                level = _estimate(x, table.y, "neighbours", 0, size)
+                yield axes | {"n_samples": len(x), "rows": "table"} | level
 
 
 def _estimate(x: Array, y: Array, method: Method, seed: int, size: int | None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import time
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -113,24 +114,24 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
         each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
     for cell, each, variant in zip(cells, fitted, rows, strict=True):
-        about = (
-            str(cell),
-            seconds,
-            each.fit.parameters,
-            model.device_name(),
-            _versions(),
-            cell.ingredients(),
-            cell.axes(),
-            cell.settings(cell.variant.dataset.checksums or []),
-            len(cells),
-            each.scale.piles.tolist() if each.scale else [],
+        summary = Summary(
+            status="done",
+            cell=str(cell),
+            seconds=seconds,
+            parameters=each.fit.parameters,
+            device=model.device_name(),
+            versions=_versions(),
+            ingredients=cell.ingredients(),
+            axes=cell.axes(),
+            settings=cell.settings(cell.variant.dataset.checksums or []),
+            stack=len(cells),
+            piles=each.scale.piles.tolist() if each.scale else [],
         )
         arrays = {"curve": each.fit.curve}
         try:
             arrays |= predict_sets(each, variant, table_rows(path))
-            summary = Summary("done", *about)
         except DivergedError:
-            summary = Summary("diverged", *about)
+            summary = replace(summary, status="diverged")
         plan.store.write(_key(cell), summary, arrays)
     print(f"trained {len(cells)} in {seconds * len(cells):.1f} s: {cells[0]}", flush=True)
 

@@ -174,11 +174,8 @@ def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
 
 def _clipping(study: Study, variant: Variant, limit: float) -> Clipping:
     at_site = {"features": "inputs", "target": "target"}.get(variant.recipe.noise.site, "both")
-    return (
-        Clipping(limit, at_site if study.clip == "noise_site" else study.clip)
-        if limit
-        else NO_CLIPPING
-    )
+    columns = at_site if study.clip == "noise_site" else study.clip
+    return Clipping(limit, columns) if limit else NO_CLIPPING
 
 
 def _noises(study: Study) -> list[Noise]:
@@ -189,30 +186,22 @@ def _noises(study: Study) -> list[Noise]:
 
 
 def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
-    code = variant_code()
+    code, fractions = variant_code(), (study.validation_fraction, study.test_fraction)
     named: dict[str, Dataset] = {}
     for case in study.cases:
         dataset = datasets.of(case)
         if named.setdefault(dataset.name, dataset).address != dataset.address:
             raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
-        sizes = sorted(case.sizes, key=lambda size: size or float("inf"))
+        sizes = sorted(case.sizes, key=lambda size: size or inf)
         if not study.middle_sizes:
             del sizes[1:-1]
-        for omitted, size in product(
-            case.omitted, sizes[:1] if study.smallest_size_only else sizes
-        ):
+        if study.smallest_size_only:
+            del sizes[1:]
+        for omitted, size in product(case.omitted, sizes):
+            hidden = tuple(sorted(set(omitted)))
             larger = study.seeds_at_larger_sizes if size != sizes[0] else None
             for noise, seed in product(_noises(study), larger or study.seeds):
-                fractions = (study.validation_fraction, study.test_fraction)
-                recipe = Recipe(
-                    tuple(sorted(set(omitted))),
-                    size,
-                    *fractions,
-                    seed,
-                    study.test_rows,
-                    noise,
-                    study.folds,
-                )
+                recipe = Recipe(hidden, size, *fractions, seed, study.test_rows, noise, study.folds)
                 if dataset.shape:
                     recipe.check(dataset.name, *dataset.shape)
                 yield Variant(dataset, recipe, code)

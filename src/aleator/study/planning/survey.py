@@ -57,9 +57,8 @@ def _pace(cells: Iterable[Cell], store: Store, config: Config) -> dict[str, floa
     ratios = defaultdict(list)
     for cell in cells:
         gpu = on_gpu(cell, config)
-        for summary in namesakes.pop(
-            (cell.ingredients()["settings"], _without_seed(str(cell))), ()
-        ):
+        settings = cell.ingredients()["settings"]
+        for summary in namesakes.pop((settings, _without_seed(str(cell))), ()):
             if summary.status == "done" and (summary.device != "cpu") == gpu:
                 estimate = stack_cost(cell, summary.stack, gpu).seconds
                 ratios[kind_of(cell)].append(summary.seconds * summary.stack / estimate)
