@@ -7,12 +7,10 @@ rule search_architecture:
         LOGS / "search_architecture/{tag}.log",
     resources:
         **needs(FIXED["search_architecture"]),
-    params:
-        command=lambda wildcards: command("search_architecture"),
     message:
         "Searching for an architecture, into {output}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("search_architecture")
 
 
 rule architecture:

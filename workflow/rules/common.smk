@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 from functools import cache
 
@@ -17,6 +18,12 @@ def command(script):
     """A rule's script with the plan. The file to make follows."""
     # -P keeps the scripts off Python's path, where they would hide users' files of their names.
     return [sys.executable, "-P", str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
+
+
+def run_script(script):
+    """The shell line of a rule. Braces in paths are doubled, since Snakemake formats the line."""
+    line = shlex.join(command(script)).replace("{", "{{").replace("}", "}}")
+    return line + " {output[0]:q} > {log:q} 2>&1"
 
 
 def keyed(paths, data):

@@ -9,9 +9,8 @@ rule download:
         era5_requests=lambda wildcards: int(is_queued(wildcards)),
         login_jobs=lambda wildcards: int(not is_queued(wildcards)),
     params:
-        command=lambda wildcards: command("download"),
         about=lambda wildcards: f"Fetching {plan.downloads[wildcards.file].name}",
     message:
         "{params.about}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("download")

@@ -7,10 +7,7 @@ rule estimate_noise:
         LOGS / "estimate_noise/{study}/{tag}.log",
     resources:
         **needs(FIXED["estimate_noise"]),
-    params:
-        command=lambda wildcards: command("estimate_noise"),
-        about="Estimating noise levels for {study}",
     message:
-        "{params.about}"
+        "Estimating noise levels for {wildcards.study}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("estimate_noise")

@@ -10,9 +10,8 @@ rule make_variant:
         login_jobs=1,
         mem_mb=2000,
     params:
-        command=lambda wildcards: command("make_variant"),
         about=lambda wildcards: f"Splitting {plan.variants[wildcards.tag][0].dataset.name}",
     message:
         "{params.about}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("make_variant")

@@ -10,10 +10,7 @@ rule notebook:
     resources:
         login_jobs=1,
         mem_mb=3000,
-    params:
-        command=lambda wildcards: command("run_notebook"),
-        about="Running the notebook of {study}",
     message:
-        "{params.about}"
+        "Running the notebook of {wildcards.study}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("run_notebook")

@@ -7,12 +7,10 @@ rule regrid:
         LOGS / "regrid/{tag}.log",
     resources:
         **needs(FIXED["regrid"]),
-    params:
-        command=lambda wildcards: command("make_piece"),
     message:
         "Regridding {input}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("make_piece")
 
 
 rule generate:
@@ -22,9 +20,7 @@ rule generate:
         LOGS / "generate/{tag}.log",
     resources:
         **needs(FIXED["generate"]),
-    params:
-        command=lambda wildcards: command("make_piece"),
     message:
         "Computing a lot of laminate specimens"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("make_piece")

@@ -13,10 +13,7 @@ rule report:
     resources:
         login_jobs=1,
         mem_mb=2000,
-    params:
-        command=lambda wildcards: command("report"),
-        about="Writing the report",
     message:
-        "{params.about}"
+        "Writing the report"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("report")

@@ -8,10 +8,7 @@ rule score:
         LOGS / "score/{study}/{tag}.log",
     resources:
         **needs(FIXED["score"]),
-    params:
-        command=lambda wildcards: command("score"),
-        about="Scoring {study}",
     message:
-        "{params.about}"
+        "Scoring {wildcards.study}"
     shell:
-        "{params.command:q} {output[0]:q} > {log:q} 2>&1"
+        run_script("score")

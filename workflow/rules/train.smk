@@ -11,9 +11,8 @@ rule train:
         local_gpus=lambda wildcards: int(batch_of(wildcards).takes_gpu),
         try_number=lambda wildcards, attempt: attempt,
     params:
-        command=lambda wildcards: command("train"),
         about=lambda wildcards: f"Training {batch_of(wildcards)}",
     message:
         "{params.about}"
     shell:
-        "ALEATOR_ATTEMPT={resources.try_number} {params.command:q} {output[0]:q} > {log:q} 2>&1"
+        "ALEATOR_ATTEMPT={resources.try_number} " + run_script("train")
