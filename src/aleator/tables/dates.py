@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import product
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
@@ -105,28 +106,23 @@ def _likely(readings: dict[str, pd.Series]) -> dict[str, pd.Series]:
     """Days read as years scatter over decades. A short year comes first only if it does less so."""
     spans = {f: r.max() - r.min() for f, r in readings.items() if r.count()}
     usual = [f for f in spans if f[:2] != "%y"]
-    return {
-        form: reading
-        for form, reading in readings.items()
-        if form[:2] != "%y"
-        or form not in spans
-        or not any(
-            spans[f] < spans[form] and readings[f].count() >= _MOST * reading.count() for f in usual
-        )
+    unlikely = {
+        form
+        for form, other in product(spans.keys() - usual, usual)
+        if spans[other] < spans[form] and readings[other].count() >= _MOST * readings[form].count()
     }
+    return {form: reading for form, reading in readings.items() if form not in unlikely}
 
 
 def _formats(filled: pd.Series) -> list[str]:
-    found: dict[str, None] = {}
+    found = []
     for value in filled[filled.str.fullmatch(_DATE_LIKE)].head(20):
         if short := re.fullmatch(r"\d\d?([-/.])(\d\d?|[A-Za-z]{3})\1\d\d", value):
             # pandas guesses no format for a year of two digits.
             orders = ["dby"] if short[2].isalpha() else ["mdy", "dmy", "ymd"]
-            found |= dict.fromkeys(short[1].join(f"%{part}" for part in each) for each in orders)
+            found += [short[1].join(f"%{part}" for part in each) for each in orders]
             continue
-        with warnings.catch_warnings(action="ignore"):
-            day_first = (False,) if value[:4].isdigit() else (False, True)
-            found |= dict.fromkeys(
-                filter(None, (guess_datetime_format(value, d) for d in day_first))
-            )
-    return list(found)
+        for day_first in (False,) if value[:4].isdigit() else (False, True):
+            with warnings.catch_warnings(action="ignore"):
+                found.append(guess_datetime_format(value, day_first))
+    return list(dict.fromkeys(filter(None, found)))

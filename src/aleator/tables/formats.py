@@ -72,18 +72,18 @@ def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Sourc
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
-    remedy = (
-        "If it is text, give its --encoding, such as cp1252 or utf-16. If it is a workbook or "
-        "Parquet, end its name in .xlsx, .xls, .ods or .parquet. If it is compressed, unpack it."
-    )
     try:
         with path.open(encoding=encoding, newline="") as file:
             for line in file:
                 if "\0" in line:
-                    raise InputError(f"{path} is not text in {encoding}. {remedy}")
+                    raise UnicodeError
                 yield line.lstrip("\ufeff").rstrip("\x1a")
     except UnicodeError:
-        raise InputError(f"{path} is not text in {encoding}. {remedy}") from None
+        raise InputError(
+            f"{path} is not text in {encoding}. If it is text, give its --encoding, such as cp1252 "
+            "or utf-16. If it is a workbook or Parquet, end its name in .xlsx, .xls, .ods or "
+            ".parquet. If it is compressed, unpack it."
+        ) from None
     except LookupError:
         raise InputError(f'There is no encoding "{encoding}". Try cp1252 or utf-16.') from None
 
@@ -152,12 +152,9 @@ def _separator(head: list[str], earlier: str | None) -> str:
         return earlier
     agreeing = {}
     for separator in _SEPARATORS:
+        lines = map(_spaced, head) if separator == " " else head
         try:
-            rows = csv.reader(
-                map(_spaced, head) if separator == " " else head,
-                delimiter=separator,
-                skipinitialspace=True,
-            )
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             widths = Counter(len(cells) for cells in rows if cells)
         except csv.Error:
             continue

@@ -46,9 +46,8 @@ class Layout:
 
     def describe(self) -> str:
         lines = " and ".join(str(line) for line, _ in self.header.rows)
-        header = (
-            f"header in row{'s' * (len(self.header.rows) > 1)} {lines}" if lines else "no header"
-        )
+        rows = "rows" if len(self.header.rows) > 1 else "row"
+        header = f"header in {rows} {lines}" if lines else "no header"
         return self.source.description + ("" if self.source.frames else f", {header}")
 
     def notes(self) -> list[str]:
@@ -158,7 +157,7 @@ class Layout:
     def _not_data(self, cells: list[str], headers: list[list[str]]) -> str | None:
         if [*map(str.strip, cells)] in headers:
             return "repeats the header"
-        first, width = _first(cells), len(self.names)
+        first, width = next(filter(None, map(str.strip, cells))), len(self.names)
         if first[0].isdigit():
             return None
         if len(cells) < width and re.fullmatch(STATISTIC, first.lower()):
@@ -171,14 +170,11 @@ class Layout:
     def _could_be_data(self, cells: list[str]) -> bool:
         if self.numbers is None or len(cells) != len(self.names):
             return False
-        own = [
-            cell.strip()
-            for name, cell in zip(self.names, cells, strict=True)
-            if name in self.numbers
-        ]
-        own = [cell for cell in own if cell.lower() not in _missing(self.options)]
+        stripped = zip(self.names, map(str.strip, cells), strict=True)
         return all(
-            cell[0].isdigit() or is_measurement(pd.Series([cell], dtype=TEXT))[0] for cell in own
+            cell[0].isdigit() or is_measurement(pd.Series([cell], dtype=TEXT))[0]
+            for name, cell in stripped
+            if name in self.numbers and cell.lower() not in _missing(self.options)
         )
 
 
@@ -192,10 +188,6 @@ def _codes(typed: pd.Series, options: ReadOptions) -> pd.Series:
     if pd.api.types.is_numeric_dtype(typed):
         return pd.to_numeric(words, errors="coerce").dropna()
     return pd.to_datetime(words, format="ISO8601", errors="coerce").dropna()
-
-
-def _first(cells: list[str]) -> str:
-    return next(cell for cell in cells if cell.strip()).strip()
 
 
 def row_list(lines: Sequence[int]) -> str:

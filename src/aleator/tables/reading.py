@@ -91,9 +91,8 @@ def read_training_table(path: Path, roles: Roles, options: ReadOptions) -> Readi
     raw = _specimens(layout)
     given = {name: layout.cells(raw, name) for names in needed.values() for name in names}
     given |= {group: _labels(layout, raw, group)} if group else {}
-    raw = raw.loc[
-        _complete(layout, pd.DataFrame({n: c.text.notna() for n, c in given.items()}), needed)
-    ]
+    filled = pd.DataFrame({name: cells.text.notna() for name, cells in given.items()})
+    raw = raw.loc[_complete(layout, filled, needed)]
     if lines := summary_lines(raw):
         layout.skipped.setdefault(SUMMARY, []).extend(lines)
         raw = raw.drop(lines)
@@ -141,15 +140,11 @@ def read_training_table(path: Path, roles: Roles, options: ReadOptions) -> Readi
     left_out = siblings | dict.fromkeys(dropped, "dropped as asked")
     left_out |= {n: "a row number, left out" for n in frame if _counts_rows(frame[n]) and n != time}
     left_out |= {name: _ROLES[role] for role, name in named.items() if role != "time"}
-    no_inputs = dict.fromkeys(targets, "the target") | {
-        n: why for n, why in left_out.items() if n not in targets
-    }
+    no_inputs = dict.fromkeys(targets, "the target")
+    no_inputs |= {name: why for name, why in left_out.items() if name not in targets}
     empty = [name for name in frame if kinds[name] == "empty" and name.startswith("column ")]
     inputs = frame.drop(columns=[*no_inputs, *empty], errors="ignore")
-    notes = [
-        f"{path.name} ({layout.describe()}): {len(frame):,} rows used.",
-        *layout.notes(),
-    ]
+    notes = [f"{path.name} ({layout.describe()}): {len(frame):,} rows used.", *layout.notes()]
     if decimal == ",":
         notes.append("Decimal commas.")
     notes += [f'"{name}": {why}' for name, why in no_inputs.items()]
@@ -210,10 +205,8 @@ def _require_rows(layout: Layout, rows: float) -> None:
 
 
 def _labels(layout: Layout, raw: pd.DataFrame, name: str) -> Cells:
-    signs = (
-        ("-", "--", "–") if raw[name].dtype == TEXT and (raw[name].str.strip() == "+").any() else ()
-    )
-    return layout.cells(raw, name, signs)
+    has_plus = raw[name].dtype == TEXT and (raw[name].str.strip() == "+").any()
+    return layout.cells(raw, name, ("-", "--", "–") if has_plus else ())
 
 
 def _specimens(layout: Layout) -> pd.DataFrame:
