@@ -20,7 +20,7 @@ from aleator.evaluation.comparison import ranking
 from aleator.study.jobs.preparing import prepare, write_variants
 from aleator.study.jobs.running import run_batch
 from aleator.study.jobs.scoring import score_study
-from aleator.study.planning.batches import Batch
+from aleator.study.planning.batches import CellBatch
 from aleator.study.planning.plan import Plan
 
 _QUICK_FIRST = ("constant", "bayesian_ridge", "extra_trees", "gp_matern")
@@ -43,7 +43,7 @@ def workers(count: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
-def train(plan: Plan, pool: Executor, count: int) -> Iterator[Batch]:
+def train(plan: Plan, pool: Executor, count: int) -> Iterator[CellBatch]:
     """Each batch as it ends. The longest starts at once, if there is a core to spare for it."""
     plan.save()
     for dataset in plan.datasets.values():
@@ -53,7 +53,7 @@ def train(plan: Plan, pool: Executor, count: int) -> Iterator[Batch]:
         if not (path := plan.variants_path(variants[0].dataset)).exists():
             write_variants(variants, path)
 
-    def turn(batch: Batch) -> tuple[float, int]:
+    def turn(batch: CellBatch) -> tuple[float, int]:
         cell, place = batch.cells[0], len(_QUICK_FIRST) + 1
         if cell.method.model == "auto":
             place = -1 if count > 1 else len(_QUICK_FIRST)

@@ -34,7 +34,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 
 
 @dataclass(frozen=True)
-class Source:
+class TableFile:
     """`length` is about the number of rows. `typed` says that numbers are written by us.
 
     A file with typed columns has only its header in `rows`, and its data in `frames`.
@@ -49,7 +49,7 @@ class Source:
     separator: str | None = None
 
 
-def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+def open_file(path: Path, options: ReadOptions, earlier: ReadOptions) -> TableFile:
     """The `earlier` options are those of a model's training table, and hold where they fit."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
@@ -68,7 +68,7 @@ def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Sourc
         separator = options.separator or _separator(head, earlier.separator)
     description = f"separated by {_SEPARATORS.get(separator, repr(separator))}"
     rows = TextRows(chain(head, lines), separator, path)
-    return Source(rows, description, length, separator=separator)
+    return TableFile(rows, description, length, separator=separator)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -168,15 +168,15 @@ def _separator(head: list[str], earlier: str | None) -> str:
     return " " if found == "\t" and aligned else found
 
 
-def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> TableFile:
     sheets = (None if each.sheet is None else str(each.sheet) for each in (options, earlier))
     name, cells, markup = read_sheet(path, *sheets)
     rows = enumerate(([_text(cell) for cell in row] for row in cells), 1)
     unseen = ", whose merged cells, hidden rows and formats are not seen" * (markup is None)
-    return Source(rows, f'sheet "{name}"{unseen}', len(cells), True, markup=markup or Markup())
+    return TableFile(rows, f'sheet "{name}"{unseen}', len(cells), True, markup=markup or Markup())
 
 
-def _parquet(path: Path) -> Source:
+def _parquet(path: Path) -> TableFile:
     def frames() -> Iterator[pd.DataFrame]:
         line = 1
         for batch in file.iter_batches(max(2000, CELLS_AT_ONCE // len(names)), columns=names):
@@ -188,7 +188,7 @@ def _parquet(path: Path) -> Source:
     except pyarrow.ArrowException as error:
         raise InputError(f"{path} is not a whole Parquet file. Save it again.") from error
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    return Source(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
+    return TableFile(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
 
 
 def _stored(column: Any) -> pd.Series:

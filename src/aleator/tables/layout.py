@@ -11,7 +11,7 @@ import pandas as pd
 
 from aleator.core.errors import InputError
 from aleator.core.names import canonical, find_column, quoted
-from aleator.tables.formats import CELLS_AT_ONCE, HEAD_ROWS, TEXT, Source, TextRows, open_source
+from aleator.tables.formats import CELLS_AT_ONCE, HEAD_ROWS, TEXT, TableFile, TextRows, open_file
 from aleator.tables.header import Header, find_header, name_columns
 from aleator.tables.markup import NO_RESULT
 from aleator.tables.options import ReadOptions, Remembered
@@ -32,7 +32,7 @@ class Layout:
     path: Path
     options: ReadOptions
     earlier: Remembered
-    source: Source
+    source: TableFile
     header: Header
     body: Iterator[Row]
     numbers: Collection[str] | None = None
@@ -202,7 +202,7 @@ def open_table(
 ) -> Layout:
     """`expected` has names that the header should hold, which tells it from titles and units."""
     earlier = earlier or Remembered()
-    source, head, seen = open_source(path, options, earlier.flags), [], []
+    source, head, seen = open_file(path, options, earlier.flags), [], []
     for row in source.rows:
         head += [row] if any(map(str.strip, row[1])) else []
         seen += [row] if head else []

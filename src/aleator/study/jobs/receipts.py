@@ -8,11 +8,11 @@ import os
 from pathlib import Path
 
 from aleator.core.files import write_text
-from aleator.study.planning.batches import Batch
+from aleator.study.planning.batches import CellBatch
 from aleator.study.planning.plan import Plan
 
 
-def write_receipt(plan: Plan, batch: Batch) -> None:
+def write_receipt(plan: Plan, batch: CellBatch) -> None:
     write_text(plan.receipt_path(batch), json.dumps([cell.key for cell in batch.cells]))
 
 

@@ -21,7 +21,7 @@ from aleator.study.cluster.gpus import own_gpu
 from aleator.study.cluster.slurm import seconds_left
 from aleator.study.jobs.preparing import read_variants, table_rows
 from aleator.study.jobs.receipts import write_receipt
-from aleator.study.planning.batches import Batch
+from aleator.study.planning.batches import CellBatch
 from aleator.study.planning.cells import Cell, method_code
 from aleator.study.planning.plan import STALE, Plan
 from aleator.study.store.cells import Summary
@@ -35,14 +35,14 @@ class _StaleError(InputError):
     """No cell of this job can be stored any more."""
 
 
-def run_batch(plan: Plan, batch: Batch) -> None:
+def run_batch(plan: Plan, batch: CellBatch) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
     plan.pause_path(batch).unlink(missing_ok=True)
     with own_gpu(plan.config) if batch.takes_gpu else nullcontext():
         _run_batch(plan, batch)
 
 
-def _run_batch(plan: Plan, batch: Batch) -> None:
+def _run_batch(plan: Plan, batch: CellBatch) -> None:
     waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
     print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
     print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)

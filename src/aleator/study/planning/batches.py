@@ -12,7 +12,7 @@ from aleator.study.planning.keys import digest
 
 
 @dataclass(frozen=True)
-class Batch:
+class CellBatch:
     """The cells of one training job."""
 
     cells: Sequence[Cell]
@@ -56,7 +56,7 @@ def _order(cell: Cell) -> tuple[object, ...]:
     return stack_of(cell), cell.variant.recipe.seed, cell.address, cell.method.label
 
 
-def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[Batch]:
+def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[CellBatch]:
     """Each distinct cell in one batch, whatever the order of the config."""
     groups: dict[tuple[object, ...], list[Cell]] = {}
     previous = None
@@ -73,4 +73,4 @@ def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[Batch]:
             *(axes[axis] for axis in jobs.group_by),
         )
         groups.setdefault(group, []).append(cell)
-    return [Batch(part) for group in groups.values() for part in evenly(group, jobs.max_cells)]
+    return [CellBatch(part) for group in groups.values() for part in evenly(group, jobs.max_cells)]

@@ -17,7 +17,7 @@ from aleator.core.locations import PACKAGE, ROOT, find
 from aleator.core.outputs import OutputFolder
 from aleator.models.registry import resolve_settings
 from aleator.study.config.schema import Config, Study
-from aleator.study.planning.batches import Batch, make_batches
+from aleator.study.planning.batches import CellBatch, make_batches
 from aleator.study.planning.cells import Cell, Variant, expand, method_code
 from aleator.study.planning.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.planning.keys import code_digest, digest
@@ -33,7 +33,7 @@ STALE = (
 )
 
 
-class Jobs(dict[str, T]):
+class ByWildcard(dict[str, T]):
     """Jobs of one rule, by the wildcard in their output's path."""
 
     def __missing__(self, wildcard: str) -> T:
@@ -155,39 +155,41 @@ class Plan:
         return (cell for cells in self.cells.values() for cell in cells)
 
     @cached_property
-    def datasets(self) -> Jobs[Dataset]:
-        return Jobs({c.variant.dataset.address: c.variant.dataset for c in self.all_cells()})
+    def datasets(self) -> ByWildcard[Dataset]:
+        return ByWildcard({c.variant.dataset.address: c.variant.dataset for c in self.all_cells()})
 
     @cached_property
-    def downloads(self) -> Jobs[DataFile]:
+    def downloads(self) -> ByWildcard[DataFile]:
         files = (file for each in self.datasets.values() for file in each.files)
-        return Jobs({file.path.name: file for file in files if file.source})
+        return ByWildcard({file.path.name: file for file in files if file.source})
 
     @cached_property
-    def pieces(self) -> Jobs[Piece]:
-        return Jobs({p.path.stem: p for each in self.datasets.values() for p in each.pieces})
+    def pieces(self) -> ByWildcard[Piece]:
+        return ByWildcard({p.path.stem: p for each in self.datasets.values() for p in each.pieces})
 
     @cached_property
-    def variants(self) -> Jobs[list[Variant]]:
+    def variants(self) -> ByWildcard[list[Variant]]:
         """The variants of each data set, which share a job and a file."""
         groups: dict[str, dict[str, Variant]] = {address: {} for address in self.datasets}
         for cell in self.all_cells():
             groups[cell.variant.dataset.address][cell.variant.address] = cell.variant
-        return Jobs({digest(sorted(group)): list(group.values()) for group in groups.values()})
+        return ByWildcard(
+            {digest(sorted(group)): list(group.values()) for group in groups.values()}
+        )
 
     @cached_property
-    def batches(self) -> Jobs[Batch]:
+    def batches(self) -> ByWildcard[CellBatch]:
         cells = (cell for cell in self.all_cells() if not cell.older)
         whole = make_batches(cells, self.config.jobs)
-        return Jobs({part.id: part for batch in whole for part in self.sizing.cut(batch)})
+        return ByWildcard({part.id: part for batch in whole for part in self.sizing.cut(batch)})
 
     def variants_path(self, dataset: Dataset) -> Path:
         return self._variants_paths[dataset.address]
 
-    def receipt_path(self, batch: Batch) -> Path:
+    def receipt_path(self, batch: CellBatch) -> Path:
         return self.results / "receipts" / f"{batch.id}.json"
 
-    def pause_path(self, batch: Batch) -> Path:
+    def pause_path(self, batch: CellBatch) -> Path:
         """Left by a job that stopped for lack of time, and is to be continued."""
         return self.results / "paused" / batch.id
 
@@ -197,7 +199,7 @@ class Plan:
         return [self.receipt_path(self.batches[batch]) for batch in sorted(batches)]
 
     @cached_property
-    def batch_of(self) -> dict[str, Batch]:
+    def batch_of(self) -> dict[str, CellBatch]:
         return {cell.address: batch for batch in self.batches.values() for cell in batch.cells}
 
     def noise_path(self, study: Study) -> Path:

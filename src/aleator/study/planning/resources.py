@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aleator.core.errors import InputError
 from aleator.study.config.schema import Config
-from aleator.study.planning.batches import Batch, evenly, on_gpu, stack_of
+from aleator.study.planning.batches import CellBatch, evenly, on_gpu, stack_of
 from aleator.study.planning.cells import Cell
 from aleator.study.planning.costs import stack_cost
 from aleator.study.planning.survey import Survey, kind_of
@@ -49,21 +49,21 @@ class Sizing:
 
     def stacks(self, cells: Sequence[Cell], attempt: int = 1) -> Iterator[Sequence[Cell]]:
         """Each fits the time limit, unless it is one cell. A retry takes smaller ones."""
-        most = self.config.jobs.stack_cells if cells and Batch(cells).is_network else 1
+        most = self.config.jobs.stack_cells if cells and CellBatch(cells).is_network else 1
         for _, group in groupby(cells, stack_of):
             alike, size = list(group), ceil(most / 4 ** (attempt - 1))
             while size > 1 and not self._fits(self.seconds(alike[:size])):
                 size -= 1
             yield from evenly(alike, size)
 
-    def request(self, batch: Batch) -> Request:
+    def request(self, batch: CellBatch) -> Request:
         """It exceeds `cluster.max_minutes` only for a single cell that cannot fit."""
         stacks, gpu = list(self.stacks(self.waiting(batch))), self.config.gpus and batch.takes_gpu
         peak = max((stack_cost(s[0], len(s), gpu).megabytes for s in stacks), default=0)
         megabytes = ceil(peak + (_GPU_BASE_MB if gpu else _BASE_MB))
         return Request(self._minutes(sum(map(self.seconds, stacks))), megabytes, gpu)
 
-    def cut(self, batch: Batch) -> list[Batch]:
+    def cut(self, batch: CellBatch) -> list[CellBatch]:
         """The batch if it fits, and otherwise its waiting cells in several that do."""
         parts: list[list[Cell]] = []
         total = 0.0
@@ -76,12 +76,12 @@ class Sizing:
         if len(parts) < 2:
             return [batch]
         # A part's own stacks may be shared out differently.
-        return [piece for part in parts for piece in self.cut(Batch(part))]
+        return [piece for part in parts for piece in self.cut(CellBatch(part))]
 
-    def waiting(self, batch: Batch) -> list[Cell]:
+    def waiting(self, batch: CellBatch) -> list[Cell]:
         return [cell for cell in batch.cells if cell.address not in self.survey.stored]
 
-    def refuse_too_long(self, batches: Iterable[Batch]) -> None:
+    def refuse_too_long(self, batches: Iterable[CellBatch]) -> None:
         limit = self.config.cluster.max_minutes
         minutes = ((self.request(batch).minutes, batch) for batch in batches)
         long = sorted(((m, str(self.waiting(b)[0])) for m, b in minutes if m > limit), reverse=True)
