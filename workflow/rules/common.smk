@@ -26,7 +26,7 @@ def run_script(script):
     return line + " {output[0]:q} > {log:q} 2>&1"
 
 
-def keyed(paths, data):
+def hashed_inputs(paths, data):
     """Inputs whose age does not matter, since their content is in the output's name.
 
     That does not hold for data that is only hashed once it has arrived. Users' own files are left
@@ -39,7 +39,7 @@ def keyed(paths, data):
 def variants_of(cells):
     datasets = {cell.variant.dataset for cell in cells}
     ordered = sorted(datasets, key=plan.variants_path)
-    return [path for each in ordered for path in keyed([plan.variants_path(each)], each)]
+    return [path for each in ordered for path in hashed_inputs([plan.variants_path(each)], each)]
 
 
 def study_of(wildcards):
@@ -81,17 +81,17 @@ def training_request(tag):
 
 def prepared_from(wildcards):
     dataset = plan.datasets[wildcards.tag]
-    return keyed(dataset.inputs.values(), dataset)
+    return hashed_inputs(dataset.inputs.values(), dataset)
 
 
 def piece_from(wildcards):
     piece = plan.pieces[wildcards.tag]
-    return keyed([piece.file.path], piece)
+    return hashed_inputs([piece.file.path], piece)
 
 
 def cut_from(wildcards):
     dataset = plan.variants[wildcards.tag][0].dataset
-    return keyed([dataset.path], dataset)
+    return hashed_inputs([dataset.path], dataset)
 
 
 def batch_of(wildcards):

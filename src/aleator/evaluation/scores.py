@@ -54,10 +54,13 @@ def log_scores(
     for start, stop in events:
         rows = np.flatnonzero((start < y) & (y <= stop))
         if len(rows):
-            own = predictive[rows]
+            in_event = predictive[rows]
             # From the mirrored distribution too, as the difference of two cdfs near one is lost.
-            mirrored = own.affine(-1, 0)
-            either = own.cdf(stop) - own.cdf(start), mirrored.cdf(-start) - mirrored.cdf(-stop)
+            mirrored = in_event.affine(-1, 0)
+            either = (
+                in_event.cdf(stop) - in_event.cdf(start),
+                mirrored.cdf(-start) - mirrored.cdf(-stop),
+            )
             logs[rows] = np.log(np.maximum(np.maximum(*either), 1e-300))
     return -logs
 

@@ -95,11 +95,11 @@ class TextRows(Iterator[Row]):
         self._lines, self._separator, self._path = lines, separator, path
         self._returned: deque[str] = deque()
         self._line = 0
-        own = map(_spaced, self._counted()) if separator == " " else self._counted()
+        source = map(_spaced, self._counted()) if separator == " " else self._counted()
         # Spaces after a closing quote are common, and the strict reader refuses them.
         tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
-        own = (tidy.sub('"', line) if tidy and '" ' in line else line for line in own)
-        self._reader = csv.reader(own, delimiter=separator, skipinitialspace=True, strict=True)
+        source = (tidy.sub('"', line) if tidy and '" ' in line else line for line in source)
+        self._reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
 
     def __next__(self) -> Row:
         start = self._line + 1

@@ -65,14 +65,19 @@ def find_header(
         """Whether the next row names the columns that this one leaves open."""
         if i + 2 >= len(head):
             return False
-        own, below = _titles(head[i], grid.shape[1]), _titles(head[i + 1], grid.shape[1])
+        titles, below = _titles(head[i], grid.shape[1]), _titles(head[i + 1], grid.shape[1])
         spanned = {c for span in _spans(head[i], merged) for c in span}
         alone = [
-            b for c, (a, b) in enumerate(zip(own, below, strict=True)) if a and c not in spanned
+            b for c, (a, b) in enumerate(zip(titles, below, strict=True)) if a and c not in spanned
         ]
-        if spanned and alone and not any(alone) and all(below[c] for c in spanned if c < len(own)):
+        if (
+            spanned
+            and alone
+            and not any(alone)
+            and all(below[c] for c in spanned if c < len(titles))
+        ):
             return True  # also if those names are numbers, as for a strength at 7 and 28 days
-        opens = any(b and not a for a, b in zip(own, below, strict=True))
+        opens = any(b and not a for a, b in zip(titles, below, strict=True))
         return bool(opens and words[i + 1] and not numbers[i + 1])
 
     def is_units(i: int) -> bool:
@@ -111,16 +116,16 @@ def name_columns(
 ) -> Header:
     """From the row at `index`, with the row below or above it if that is part of the header."""
     row, width = head[index], len(head[index][1])
-    own, blank = _titles(row, width), [""] * width
+    titles, blank = _titles(row, width), [""] * width
     below = _titles(head[index + 1], width) if first > index + 1 else blank
     above = _titles(head[index - 1], width) if index and head[index - 1][0] == row[0] - 1 else blank
-    repeated = {title for title, count in Counter(own).items() if title and count > 1}
-    if any(b and not a for a, b in zip(own, below, strict=True)):
-        rows, upper, lower, leads = [row, head[index + 1]], own, below, True
-    elif (repeated or not given or not all(own)) and _is_upper_row(above, own, repeated):
-        rows, upper, lower, leads = [head[index - 1], row], above, own, False
+    repeated = {title for title, count in Counter(titles).items() if title and count > 1}
+    if any(b and not a for a, b in zip(titles, below, strict=True)):
+        rows, upper, lower, leads = [row, head[index + 1]], titles, below, True
+    elif (repeated or not given or not all(titles)) and _is_upper_row(above, titles, repeated):
+        rows, upper, lower, leads = [head[index - 1], row], above, titles, False
     else:
-        rows, upper, lower, leads = [row], own, blank, True
+        rows, upper, lower, leads = [row], titles, blank, True
     real = [range(s.start, min(s.stop, width)) for s in _spans(rows[0], merged) if s.start < width]
     spans = [span for span in real or _guessed_spans(upper, lower) if upper[span.start]]
     over = {c: upper[span.start] for span in spans for c in span}
@@ -151,12 +156,12 @@ def _is_statistic(title: str) -> bool:
     return bool(SPREAD.search(canonical(title))) or canonical(title) in _STATISTICS
 
 
-def _is_upper_row(above: list[str], own: list[str], repeated: set[str]) -> bool:
+def _is_upper_row(above: list[str], titles: list[str], repeated: set[str]) -> bool:
     """And neither a title, nor a line such as "Operator: Kim"."""
     places = [c for c, title in enumerate(above) if title]
     if not places or any(title.endswith(":") for title in above):
         return False
-    start = next(c for c, title in enumerate(own) if title)
+    start = next(c for c, title in enumerate(titles) if title)
     return bool(repeated) or len(places) > 1 or places[0] > start
 
 

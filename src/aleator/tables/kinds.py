@@ -61,7 +61,7 @@ def typed(layout: Layout, cells: Cells, kind: str, decimal: str | None) -> pd.Se
     if cells.stored_kind or (decimal and (options.decimal or layout.source.typed)):
         mark = f"{decimal}." if decimal and layout.source.typed else decimal or "."
     else:
-        mark = values.own_decimal(cells, decimal)
+        mark = values.column_decimal(cells, decimal)
     if not cells.stored_kind and cells.text.str.contains("%", regex=False).any():
         layout.formats[cells.name] = "%"
     return _without_codes(values.parse_numbers(cells, mark), options)

@@ -103,8 +103,8 @@ def read_training_table(path: Path, roles: Roles, options: ReadOptions) -> Readi
         columns[name], sides[name] = split_marks(columns[name])
     in_words = bool(censored and raw[censored].astype(TEXT).str.match(f"(?i){FAILED}").any())
     if censored:
-        own = read_sides(layout.cells(raw, censored), roles.censored_means)
-        sides[targets[0]] = sides[targets[0]].where(sides[targets[0]] != 0, own)
+        by_column = read_sides(layout.cells(raw, censored), roles.censored_means)
+        sides[targets[0]] = sides[targets[0]].where(sides[targets[0]] != 0, by_column)
     as_text = {*labels, group}
     kinds = {
         n: "text" if n in as_text else kind_of(c, options.date_format) for n, c in columns.items()

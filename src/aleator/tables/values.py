@@ -205,14 +205,14 @@ def _written_numbers(cells: Cells, marks: str) -> pd.Series:
     return numbers.mask(ways[_HALF] & (numbers > 0), numbers / 2) if ways else numbers
 
 
-def own_decimal(cells: Cells, table: str | None) -> str:
+def column_decimal(cells: Cells, table: str | None) -> str:
     """The column's mark where none is given. `table` is that on which all columns agree."""
     text = _bare(cells.text)[0]
     commas, points = (text.str.contains(rf"\d[{mark}]\d{{3}}(?:\D|$)") for mark in ",.")
     if table and not (commas.any() or (points.any() and table == ",")):
         return table
-    if own := decimal_evidence([text]):
-        return table or ("," if own == {","} else ".")
+    if evidence := decimal_evidence([text]):
+        return table or ("," if evidence == {","} else ".")
     if table:
         decimals, thousands = (commas, points) if table == "," else (points, commas)
         cells.remark(thousands, "as thousands. If they are decimals, correct their mark")

@@ -71,9 +71,9 @@ class Pools:
         if (normal, size) not in self._pools:
             levels = (np.arange(size) + 0.5) / size
             values = ndtri(levels) if normal else levels
-            own = [stream(seed, f"pool {normal}").permutation(values) for seed in self._seeds]
+            shuffled = [stream(seed, f"pool {normal}").permutation(values) for seed in self._seeds]
             # Twice over, so that a stretch may run past the end.
-            twice = np.tile(np.array(own, np.float32), 2)
+            twice = np.tile(np.array(shuffled, np.float32), 2)
             self._pools[normal, size] = torch.as_tensor(twice, device=self._device)
         first, stride = self._places.integers(size, size=2).tolist()
         places = (first + (stride | 1) * torch.arange(rows, device=self._device)) % size

@@ -129,8 +129,8 @@ def _caveats(plan: Plan, study: Study) -> list[str]:
 
 
 def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[str]:
-    own = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
-    for name, rows in own[own["status"] == "done"].groupby("dataset", sort=False):
+    shown = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
+    for name, rows in shown[shown["status"] == "done"].groupby("dataset", sort=False):
         if piles := rows["nll_piles"].iloc[0]:
             yield (
                 f"In {name}, values pile up at {listing(piles.split())}. There, the NLL of every "

@@ -24,8 +24,8 @@ def latex(shown: pd.DataFrame, marks: Array, numeric: Sequence[bool], title: str
     spread = shown.loc[:, list(numeric)].map(lambda text: "±" in text).any(axis=None)
     caption = " ".join([f"{title}.", *legend, *([_SPREAD] if spread else [])])
     rows = [
-        " & ".join(map(_cell, texts, own, numeric)) + r" \\"
-        for texts, own in zip(shown.to_numpy(), marks, strict=True)
+        " & ".join(map(_cell, texts, row_marks, numeric)) + r" \\"
+        for texts, row_marks in zip(shown.to_numpy(), marks, strict=True)
     ]
     lines = [
         r"\begin{table}",

@@ -21,7 +21,7 @@ def scope(plan: Plan, fits: int) -> str:
     name = f"{plan.config.name or 'This config'}{only}: " if plan.config.name or only else ""
     return (
         f"{name}{counted(fits, 'fitted model')}, with {fewest}{counted(max(seeds), 'seed')} "
-        f"for each model and case. {_slice(plan)}"
+        f"for each model and case. {_share_of_papers(plan)}"
     ).strip()
 
 
@@ -55,20 +55,20 @@ def _seed_counts(plan: Plan, study: Study) -> set[int]:
     return set(map(len, seeds.values()))
 
 
-def _slice(plan: Plan) -> str:
-    own = [study for study in plan.scored if study.name in _PAPERS]
-    if not own:
+def _share_of_papers(plan: Plan) -> str:
+    reruns = [study for study in plan.scored if study.name in _PAPERS]
+    if not reruns:
         return ""
-    whole = sum(_cases(shipped_study(name)) for name in _PAPERS)
+    whole = sum(_case_count(shipped_study(name)) for name in _PAPERS)
     ran = sum(
         len({(c.variant.dataset, *c.variant.recipe[:2]) for c in plan.cells[study.name]})
-        for study in own
+        for study in reruns
     )
     share = f"{counted(ran, 'case')} of {whole}"
     return f"It is a slice of the papers' studies: {share}." if ran < whole else ""
 
 
-def _cases(study: Study) -> int:
+def _case_count(study: Study) -> int:
     return sum(
         len(case.omitted) * (1 if study.smallest_size_only else len(case.sizes))
         for case in study.cases

@@ -57,7 +57,7 @@ def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, training: s
     stated = Claim(f"HVBLL beats {name} on real data", "", paper="HVBLL", section="§4.4")
     theirs, ours = scores[scores["label"].isin(labels)], scores[scores["label"] == "hvbll"]
     rows = contrast(theirs, ours, "nll", "label")
-    gains = {label: gain for label, own in rows.groupby("label") if (gain := effect(own, "nll"))}
+    gains = {label: gain for label, gaps in rows.groupby("label") if (gain := effect(gaps, "nll"))}
     if absent := [label for label in labels if label not in gains]:
         return verdict(stated, None, needs=f"fits of {', '.join(['hvbll', *absent])}")
     order = [Verdict.CONTRADICTED, Verdict.NOT_SETTLED, Verdict.SUPPORTED]

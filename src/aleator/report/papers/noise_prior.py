@@ -81,9 +81,9 @@ def sweep_figure(results: StudyResults, scores: pd.DataFrame) -> Iterator[Block]
     sizes = scores.groupby("n_samples")
     drawing, axes = theme.panels(len(sizes), height=3)
     for ax, (size, rows) in zip(axes, sizes, strict=True):
-        for model, own in rows.groupby("model", sort=False):
+        for model, fits in rows.groupby("model", sort=False):
             style = theme.style(model)
-            curve = own.groupby("prior")[["nll", "training_nll"]].median()
+            curve = fits.groupby("prior")[["nll", "training_nll"]].median()
             ax.plot(
                 curve["nll"], color=style["color"], marker=style["marker"], label=f"{model}, test"
             )

@@ -22,24 +22,24 @@ def shorter(scores: pd.DataFrame) -> Iterator[Block]:
 def beside(scores: pd.DataFrame) -> Block:
     theirs = published("hvbll_scores").query("metric == 'nll'")
     hvbll, records, spreads = scores[scores["label"] == "hvbll"], [], []
-    for label, own in scores[~scores["label"].str.endswith(" short")].groupby("label", sort=False):
-        cases = case_means(paired(own, "nll"))[label]
-        short = scores[scores["label"] == f"{label} short"].merge(own[[*CASE_AXES, "seed"]])
-        paper = theirs[theirs["model"] == label].merge(own[CASE_AXES].drop_duplicates())
+    for label, fits in scores[~scores["label"].str.endswith(" short")].groupby("label", sort=False):
+        cases = case_means(paired(fits, "nll"))[label]
+        short = scores[scores["label"] == f"{label} short"].merge(fits[[*CASE_AXES, "seed"]])
+        paper = theirs[theirs["model"] == label].merge(fits[CASE_AXES].drop_duplicates())
         record = {
             "Model": label,
-            "Seeds": own["seed"].nunique(),
+            "Seeds": fits["seed"].nunique(),
             "NLL": cases.mean(),
             "Median": cases.median(),
-            "90 % coverage": own["coverage_90"].mean(),
+            "90 % coverage": fits["coverage_90"].mean(),
             "Published NLL": paper["mean"].mean(),
             "Shorter training": short["nll"].mean(),
         }
-        if label != "hvbll" and (gain := effect(contrast(own, hvbll, "nll", "label"), "nll")):
+        if label != "hvbll" and (gain := effect(contrast(fits, hvbll, "nll", "label"), "nll")):
             record |= interval_columns("HVBLL's gain", gain)
             record["HVBLL is better"] = judge(gain).value
         records.append(record)
-        spreads.append(seed_spread(paired(own, "nll"))[label])
+        spreads.append(seed_spread(paired(fits, "nll"))[label])
     frame = pd.DataFrame(records)
     # A mean over fewer seeds is on other splits, and may be the lowest for that alone.
     ours = ["NLL", "Shorter training"] if frame["Seeds"].nunique() == 1 else []

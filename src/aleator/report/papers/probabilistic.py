@@ -40,7 +40,7 @@ def findings(scores: pd.DataFrame) -> Iterator[Block]:
 def _flipout(scores: pd.DataFrame) -> Block:
     """The paper's flipout has the full KL term. Its rivals are the networks that did well there."""
     label = "flipout_full_kl" if "flipout_full_kl" in set(scores["label"]) else "flipout"
-    own = scores[scores["label"] == label]
+    flipout = scores[scores["label"] == label]
     rivals = scores[scores["model"].isin(["mdn", "concrete_dropout"])]
     seeds = rivals.groupby("label")["seed"].transform("nunique")
     rivals = rivals[seeds == seeds.max()]
@@ -52,7 +52,7 @@ def _flipout(scores: pd.DataFrame) -> Block:
         section="§6",
     )
     needs = "flipout, and mdn or concrete_dropout"
-    return verdict(claim, mse_ratio(own, rivals, "label"), needs=needs)
+    return verdict(claim, mse_ratio(flipout, rivals, "label"), needs=needs)
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:

@@ -120,13 +120,13 @@ def beside_published(scores: pd.DataFrame, path: Path | None) -> Iterator[Block]
     if both.empty:
         yield note(f"{path.name} has none of this study's tables.")
         return
-    own = str(np.log(both[ours.columns]).mean().idxmin())
-    found = ratios(both[[own, *published]], own).drop(own).dropna(subset="ratio")
+    best = str(np.log(both[ours.columns]).mean().idxmin())
+    found = ratios(both[[best, *published]], best).drop(best).dropna(subset="ratio")
     yield table(
         _named(found.sort_values("ratio"))
         .assign(Tables=found["tables"])
         .reset_index(names="Model"),
-        f"Published CRPS over that of {own}, from {path.name}. Above 1, {own} is ahead. Only "
+        f"Published CRPS over that of {best}, from {path.name}. Above 1, {best} is ahead. Only "
         "scores on the same splits compare closely.",
     )
 

@@ -90,14 +90,14 @@ def advice(results: StudyResults) -> Block:
 
 
 def more_data(results: StudyResults) -> Iterator[Block]:
-    own = results.scores[results.scores["label"] == best_label(results)]
-    sizes = sorted(own["n_samples"].unique())[-2:]
+    best = results.scores[results.scores["label"] == best_label(results)]
+    sizes = sorted(best["n_samples"].unique())[-2:]
     if len(sizes) < 2:
         yield finding(
             "There are too few rows to tell whether more would help.", "Most likely they would."
         )
         return
-    both = own[own["n_samples"].isin(sizes)]
+    both = best[best["n_samples"].isin(sizes)]
     gain = difference(
         both.assign(label=both["n_samples"].astype(str), n_samples=0), "nll", *map(str, sizes)
     )

@@ -25,7 +25,7 @@ def local_gpus(config: Config) -> list[str]:
 
 
 @contextmanager
-def own_gpu(config: Config) -> Iterator[None]:
+def least_used_gpu(config: Config) -> Iterator[None]:
     """Before torch starts CUDA: hide all GPUs but one that the fewest other jobs have."""
     gpus = [] if SUPERVISED in os.environ else local_gpus(config)
     if len(gpus) < 2:

@@ -14,7 +14,7 @@ from aleator.study.cluster.slurm import SUPERVISED, ask
 from aleator.study.planning.plan import Plan
 
 # Reasons for pending that no other job's end will lift: the request itself is beyond a limit.
-_HOPELESS = re.compile(
+_NEVER_STARTS = re.compile(
     r"Partition(Config|TimeLimit|NodeLimit|M..Nodes)|BadConstraints|MaxMemPerLimit|JobHoldMaxRequeue"
     r"|Invalid(Account|QOS)|(Account|QOS)NotAllowed|DependencyNeverSatisfied|ReservationDeleted"
     r"|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+|.*requeued held"
@@ -22,7 +22,7 @@ _HOPELESS = re.compile(
 _ORDINARY = ("None", "Priority", "Resources")
 # The plugin backs off to 180 s, which is most of the time for which Slurm remembers a job.
 _SECONDS_BETWEEN_CHECKS = 40
-_MAX_RESUBMISSIONS_IN_VAIN = 10
+_MAX_RESUBMISSIONS_WITHOUT_PROGRESS = 10
 
 
 def supervise(executor: Any, plan: Plan) -> None:
@@ -35,12 +35,12 @@ class Supervisor:
         self.executor, self.plan, self.plugins_check = executor, plan, executor.check_active_jobs
         self.seen: Counter[tuple[str, str, str]] = Counter()
         self.resubmitted: Counter[tuple[int, int]] = Counter()
-        self.quiet = 0
+        self.idle_checks = 0
 
     async def check(self, active: list[Any]) -> AsyncIterator[Any]:
         query = ["squeue", "--noheader", "--states=all", "--format", "%i|%T|%r"]
         lines = ask(*query, "--name", self.executor.run_uuid) if active else []
-        # Without an answer, or with jobs on other clusters, the plugin is on its own.
+        # Without an answer, or with jobs on other clusters, only the plugin checks.
         if lines is None or self.executor._submitted_job_clusters:
             async for info in self.plugins_check(active):
                 yield info
@@ -49,7 +49,7 @@ class Supervisor:
         ordinary, resubmitted = [], self.resubmitted.total()
         for info in active:
             state, reason = states.get(info.external_jobid, ("UNKNOWN", ""))
-            if self._settled(info, state, reason):
+            if self._intervene(info, state, reason):
                 continue
             # The plugin asks again, and must not be the first to see a job end.
             if state in ("PENDING", "RUNNING", "COMPLETING", "CONFIGURING", "PREEMPTED"):
@@ -59,17 +59,19 @@ class Supervisor:
         async for info in self.plugins_check(ordinary):
             yield info
         before = self.executor.workflow.executor_settings.init_seconds_before_status_checks
-        self.quiet = 0 if ordinary or self.resubmitted.total() > resubmitted else self.quiet + 1
+        self.idle_checks = (
+            0 if ordinary or self.resubmitted.total() > resubmitted else self.idle_checks + 1
+        )
         self.executor.next_seconds_between_status_checks = max(
-            before, min(before + self.quiet, _SECONDS_BETWEEN_CHECKS)
+            before, min(before + self.idle_checks, _SECONDS_BETWEEN_CHECKS)
         )
 
-    def _settled(self, info: Any, state: str, reason: str) -> bool:
+    def _intervene(self, info: Any, state: str, reason: str) -> bool:
         """Whether the job was submitted again, or given up."""
         job, name = info.job, info.external_jobid
         self.seen[name, state, reason] += 1
         lasting = self.seen[name, state, reason] > 1
-        if state == "PENDING" and lasting and _HOPELESS.fullmatch(reason):
+        if state == "PENDING" and lasting and _NEVER_STARTS.fullmatch(reason):
             return self._give_up(
                 info,
                 f"can never start: {reason}. It asks for {job.resources.get('runtime')} minutes "
@@ -92,7 +94,9 @@ class Supervisor:
             if pause.parent.exists() and pause in pause.parent.iterdir():
                 pause.unlink()
                 return self._resubmit(info, "stopped before its time limit")
-            if state == "TIMEOUT" and self._stored(job) > max(self._earlier(job), default=0):
+            if state == "TIMEOUT" and self._stored(job) > max(
+                self._stored_at_resubmissions(job), default=0
+            ):
                 return self._resubmit(info, "ran out of time, with more cells stored")
         return False
 
@@ -102,14 +106,14 @@ class Supervisor:
         cells = self.plan.sizing.waiting(self.plan.batches[job.wildcards.tag])
         return sum(self.plan.store.has(cell.key) for cell in cells if cell.key)
 
-    def _earlier(self, job: Any) -> list[int]:
+    def _stored_at_resubmissions(self, job: Any) -> list[int]:
         return [stored for number, stored in self.resubmitted if number == job.jobid]
 
     def _resubmit(self, info: Any, why: str) -> bool:
         """Past the scheduler, for which the job still runs, so that it uses up no retry."""
         stage = info.job.jobid, self._stored(info.job)
         self.resubmitted[stage] += 1
-        if self.resubmitted[stage] > _MAX_RESUBMISSIONS_IN_VAIN and "stopped" not in why:
+        if self.resubmitted[stage] > _MAX_RESUBMISSIONS_WITHOUT_PROGRESS and "stopped" not in why:
             return self._give_up(info, f"{why} again and again. Choose another partition or QoS.")
         ask("scancel", info.external_jobid)
         self.executor.logger.info(f"Slurm job {info.external_jobid} {why}. It is submitted again.")

@@ -40,8 +40,8 @@ def load_config(files: Sequence[Path], values: Sequence[str] = ()) -> Config:
 def named(data: Mapping[str, Any], files: Sequence[str | Path]) -> dict[str, Any]:
     """A run that gives itself no name is called after its config files."""
     base = [Path(name).name for name in BASE_FILES]
-    own = [name for name in dict.fromkeys(Path(file).name for file in files) if name not in base]
-    return {"name": " + ".join(own) or base[0], **data}
+    given = [name for name in dict.fromkeys(Path(file).name for file in files) if name not in base]
+    return {"name": " + ".join(given) or base[0], **data}
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -128,13 +128,13 @@ def _study(entry: Any) -> Study:
 
 
 def _extended(fields: Mapping[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
-    own = {key: value for key, value in fields.items() if key != "extends"}
+    overrides = {key: value for key, value in fields.items() if key != "extends"}
     if "extends" not in fields:
-        return own
+        return overrides
     path = _study_file(str(fields["extends"]))
     if path in seen:
         raise InputError(f"{path} extends itself. Remove its extends key.")
-    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | own
+    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | overrides
 
 
 def _study_file(name: str) -> Path:

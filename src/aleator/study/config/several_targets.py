@@ -13,7 +13,7 @@ def one_target_each(config: Config) -> Config:
         for name, given in config.datasets.items()
         if isinstance(given.get("target"), list) and given["target"]
     }
-    datasets = {name: config.datasets[name] | _roles(own, 0) for name, own in lists.items()}
+    datasets = {name: config.datasets[name] | _roles(targets, 0) for name, targets in lists.items()}
     studies = tuple(each for study in config.studies for each in _studies(study, lists))
     return config.model_copy(update={"datasets": config.datasets | datasets, "studies": studies})
 

@@ -17,7 +17,7 @@ from aleator.core.errors import DivergedError, InputError
 from aleator.core.files import write_text
 from aleator.models.interface import Model
 from aleator.models.registry import build
-from aleator.study.cluster.gpus import own_gpu
+from aleator.study.cluster.gpus import least_used_gpu
 from aleator.study.cluster.slurm import seconds_left
 from aleator.study.jobs.preparing import read_variants, table_rows
 from aleator.study.jobs.receipts import write_receipt
@@ -38,7 +38,7 @@ class _StaleError(InputError):
 def run_batch(plan: Plan, batch: CellBatch) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
     plan.pause_path(batch).unlink(missing_ok=True)
-    with own_gpu(plan.config) if batch.takes_gpu else nullcontext():
+    with least_used_gpu(plan.config) if batch.takes_gpu else nullcontext():
         _run_batch(plan, batch)
 
 

@@ -83,7 +83,7 @@ def _piles(store: Store, cells: Iterable["Cell"]) -> dict[str, set[float]]:
     return piles
 
 
-def _saw_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
+def _was_trained_on_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
     path = plan.variants_path(cell.variant.dataset)
     return path.exists() and not has_rows(arrays, read_variants([cell.variant], path)[0])
 
@@ -100,8 +100,8 @@ def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[st
     except DamagedError as error:
         yield record | {"status": "failed", "message": str(error)}
         return
-    if cell.older and summary.status == "done" and _saw_other_rows(plan, cell, arrays):
-        store.mark_unlike(cell.address)
+    if cell.older and summary.status == "done" and _was_trained_on_other_rows(plan, cell, arrays):
+        store.forbid_reuse(cell.address)
         yield record | {"status": "missing", "message": _OTHER_ROWS}
         return
     record |= {

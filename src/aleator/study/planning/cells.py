@@ -69,7 +69,7 @@ class Method:
         return digest(self.model, self.settings, self.code)
 
     @cached_property
-    def own_code(self) -> str:
+    def user_code(self) -> str:
         """Of a user's model, without what it takes from Aleator."""
         if not is_own(self.model):
             return ""
@@ -114,7 +114,7 @@ class Cell:
         """All that decides the cell but Aleator's code, as JSON holds it."""
         method, dataset, recipe = self.method, self.variant.dataset, self.variant.recipe
         return {
-            "model": {"name": method.model, "settings": method.settings, "code": method.own_code},
+            "model": {"name": method.model, "settings": method.settings, "code": method.user_code},
             "clipping": self.clipping._asdict(),
             "split": recipe._asdict() | {"noise": recipe.noise._asdict()},
             "data": {

@@ -45,8 +45,13 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
         gp, trees = _gp(known, min(known, 800), 300 * effort), _trees(min(rows, 5000), 400 * effort)
         costs += [Cost(count * part.seconds, part.megabytes) for part in (gp, trees)]
         if "embedded" in settings["parts"]:
-            own = _EMBEDDED | {"epochs": effort * settings["epochs"], "max_steps": effort * 4000}
-            costs.append(_networks(own | {"folds": settings["folds"]}, rows, inputs, count, gpu))
+            embedded = _EMBEDDED | {
+                "epochs": effort * settings["epochs"],
+                "max_steps": effort * 4000,
+            }
+            costs.append(
+                _networks(embedded | {"folds": settings["folds"]}, rows, inputs, count, gpu)
+            )
     elif "hyperparameter_rows" in settings:
         costs.append(_gp(rows, min(rows, settings["hyperparameter_rows"]), settings["iterations"]))
     elif "hidden" not in settings:

@@ -147,8 +147,8 @@ class Datasets:
             return OWN_TABLE
         if name not in DATASETS:
             hint = suggestion(name, {*DATASETS, *self._config.datasets} - {name})
-            own = f"For your own table, give datasets.{name} a path and a target."
-            raise InputError(f'There is no data set "{name}". {hint} {own}')
+            remedy = f"For your own table, give datasets.{name} a path and a target."
+            raise InputError(f'There is no data set "{name}". {hint} {remedy}')
         return DATASETS[name]
 
     def _resolve(self, name: str, kind: str, given: Mapping[str, Any]) -> Dataset:

@@ -17,7 +17,7 @@ def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
     """By address, for cells that are not stored under their own key: the newest that would do."""
     stored = {path.stem: path for path in store.files()}
     waiting = {
-        c.address: c for c in cells if c.key not in stored and not store.is_unlike(c.address)
+        c.address: c for c in cells if c.key not in stored and not store.forbids_reuse(c.address)
     }
     if not (waiting and stored):
         return {}

@@ -24,9 +24,9 @@ class CellState(NamedTuple):
 def cell_states(plan: Plan) -> dict[str, CellState]:
     """By the cell's address."""
     stored = {path.stem: plan.store.summary(path.stem) for path in plan.store.files()}
-    namesakes = defaultdict(list)
+    by_description = defaultdict(list)
     for summary in filter(None, stored.values()):
-        namesakes[summary.cell].append(summary)
+        by_description[summary.cell].append(summary)
 
     def state(cell: Cell) -> CellState:
         if cell.key is None:
@@ -38,7 +38,7 @@ def cell_states(plan: Plan) -> dict[str, CellState]:
         if message := plan.store.failure(cell.key):
             log = plan.store.failure_path(cell.key)
             return CellState(cell, "failed", "it failed last time", message, log)
-        return CellState(cell, "missing", _changes(cell, namesakes[str(cell)]))
+        return CellState(cell, "missing", _changes(cell, by_description[str(cell)]))
 
     return {cell.address: state(cell) for cell in plan.all_cells()}
 

@@ -51,14 +51,14 @@ def take_survey(cells: Sequence[Cell], store: Store, config: Config) -> Survey:
 
 def _pace(cells: Iterable[Cell], store: Store, config: Config) -> dict[str, float]:
     """From cells with the same settings and rows, whatever their seed and the code of their day."""
-    namesakes: dict[tuple[str, str], list[Summary]] = defaultdict(list)
+    same_settings: dict[tuple[str, str], list[Summary]] = defaultdict(list)
     for summary in filter(None, (store.summary(path.stem) for path in store.files())):
-        namesakes[summary.ingredients["settings"], _without_seed(summary.cell)].append(summary)
+        same_settings[summary.ingredients["settings"], _without_seed(summary.cell)].append(summary)
     ratios = defaultdict(list)
     for cell in cells:
         gpu = on_gpu(cell, config)
         settings = cell.ingredients()["settings"]
-        for summary in namesakes.pop((settings, _without_seed(str(cell))), ()):
+        for summary in same_settings.pop((settings, _without_seed(str(cell))), ()):
             if summary.status == "done" and (summary.device != "cpu") == gpu:
                 estimate = stack_cost(cell, summary.stack, gpu).seconds
                 ratios[kind_of(cell)].append(summary.seconds * summary.stack / estimate)

@@ -60,7 +60,7 @@ class Store:
         self.folder = results / "store"
         self._failures = results / "failures"
         self._damaged = results / "damaged"
-        self._unlike = results / "unlike"
+        self._not_reusable = results / "unlike"
 
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
@@ -138,9 +138,9 @@ class Store:
             return None
         return self.failure_path(key).read_text(encoding="utf-8").partition("\n")[0]
 
-    def mark_unlike(self, address: str) -> None:
+    def forbid_reuse(self, address: str) -> None:
         """No older cell can stand for this one, since the code now gives it other rows."""
-        write_text(self._unlike / address, "")
+        write_text(self._not_reusable / address, "")
 
-    def is_unlike(self, address: str) -> bool:
-        return (self._unlike / address).exists()
+    def forbids_reuse(self, address: str) -> bool:
+        return (self._not_reusable / address).exists()
