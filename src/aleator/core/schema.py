@@ -18,7 +18,7 @@ from aleator.core.errors import InputError, suggestion
 T = TypeVar("T")
 
 
-def listed(value: Any) -> Any:
+def listed(value: object) -> Sequence[object]:
     """One value where a list is expected, as in `--config mirrors=data`."""
     return value if isinstance(value, list | tuple) else [value]
 

@@ -1,7 +1,8 @@
 """Scores of a predictive distribution against observed targets."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -76,10 +77,7 @@ def score(
 
     For a table with censored rows, so is every score that needs the true values.
     """
-
-    def mean(values: Array) -> Any:
-        return np.average(values, axis=0, weights=weights)
-
+    mean = partial(np.average, axis=0, weights=weights)
     error = np.abs(y - predictive.mean)
     lower, upper = predictive.interval(0.9)
     observed = mean(covered(predictive, y, np.array(LEVELS) / 100, censored))

@@ -1,10 +1,12 @@
 """torch, imported on first use, and the few operations whose names differ in NumPy.
 
 A forward pass that is written with these runs on tensors to train and on arrays to predict, so a
-process that only predicts need not import torch.
+process that only predicts need not import torch. `Tensor` in a signature stands for either.
 """
 
+from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +26,7 @@ else:
 __all__ = ["Tensor", "torch"]
 
 
-def library(x: Any) -> Any:
+def library(x: object) -> ModuleType:
     return np if isinstance(x, np.ndarray) else torch
 
 
@@ -33,21 +35,21 @@ def constant(x: Tensor) -> Tensor:
     return x if library(x) is np else x.detach()
 
 
-def relu(x: Any) -> Any:
+def relu(x: Any) -> Tensor:
     return np.maximum(x, 0) if library(x) is np else x.relu()
 
 
-def tanh(x: Any) -> Any:
+def tanh(x: Any) -> Tensor:
     return library(x).tanh(x)
 
 
-def elu(x: Any) -> Any:
+def elu(x: Any) -> Tensor:
     if library(x) is np:
         return np.maximum(x, 0) + np.expm1(np.minimum(x, 0))
     return torch.nn.functional.elu(x)
 
 
-def silu(x: Any) -> Any:
+def silu(x: Any) -> Tensor:
     if library(x) is not np:
         return torch.nn.functional.silu(x)
     below = np.negative(x)
@@ -57,24 +59,24 @@ def silu(x: Any) -> Any:
     return np.divide(x, below, out=below)
 
 
-def softplus(x: Any, sharpness: float) -> Any:
+def softplus(x: Any, sharpness: float) -> Tensor:
     if library(x) is np:
         return np.logaddexp(0, sharpness * x) / sharpness
     return torch.nn.functional.softplus(x, beta=sharpness)
 
 
-def log_softmax(x: Any) -> Any:
+def log_softmax(x: Any) -> Tensor:
     if library(x) is not np:
         return x.log_softmax(dim=-1)
     x = x - x.max(axis=-1, keepdims=True)
     return x - np.log(np.exp(x).sum(axis=-1, keepdims=True))
 
 
-def thirds(x: Any) -> Any:
+def thirds(x: Any) -> Sequence[Tensor]:
     """Of the last axis."""
     return np.split(x, 3, axis=-1) if library(x) is np else x.chunk(3, -1)
 
 
-def add_product(offset: Any, a: Any, b: Any) -> Any:
+def add_product(offset: Any, a: Any, b: Any) -> Tensor:
     """offset + a × b, element by element."""
     return offset + a * b if library(a) is np else torch.addcmul(offset, a, b)
