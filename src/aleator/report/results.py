@@ -19,7 +19,13 @@ from aleator.study.store.predictions import stored_predictive
 
 @dataclass(frozen=True)
 class StudyResults:
-    """`all_scores` has a row for every planned cell, and `scores` for those that finished."""
+    """The scores, noise estimates and stored predictions of one study.
+
+    A notebook starts with one, as `results`. `scores` has a row for each finished cell and test
+    set, with the columns of `scores.csv`; `all_scores` also has the cells that did not finish.
+    `noise` has Algorithm 1's estimates, `study` the study's config and `plan` the whole run's.
+    Methods that take a `key` want a value of the column `key` of `scores`.
+    """
 
     plan: Plan
     study: Study
@@ -28,15 +34,21 @@ class StudyResults:
 
     @classmethod
     def load(cls, plan: str, study: str, scores: list[str], noise: list[str]) -> Self:
-        """From the parameters that the workflow gives a notebook."""
+        """Read a study's results, from the four parameters that the workflow gives a notebook.
+
+        `plan` is the path of the saved plan and `study` a study's name. `scores` and `noise` have
+        the path of a CSV file for each study that it shows.
+        """
         loaded = Plan.load(Path(plan))
         return cls(loaded, loaded.studies[study], _joined(scores), _joined(noise))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
+        """The rows of `all_scores` whose cells finished."""
         return self.all_scores[self.all_scores["status"] == "done"]
 
     def cell(self, key: str) -> Cell:
+        """The planned cell: its variant of the data, its model with settings, and its clipping."""
         return self._cells[key]
 
     @cached_property
@@ -44,19 +56,29 @@ class StudyResults:
         return {cell.key: cell for cell in self.plan.cells_shown_in(self.study)}
 
     def showcase(self, label: str) -> pd.Series:
-        """One cell to draw: that label if it ran, at the largest size and the first seed."""
+        """A row of `scores` to draw: this label's if it ran, at the largest size and first seed."""
         rows = self.scores.assign(other=self.scores["label"] != label)
         order = {"other": True, "n_samples": False, "seed": True}
         return rows.sort_values(list(order), ascending=list(order.values())).iloc[0]
 
     def predictive(self, key: str, rows: str) -> Predictive:
+        """A cell's predictive distribution on one of its sets of `rows`, such as "untouched".
+
+        Of the training rows, only the first 500 are stored.
+        """
         return stored_predictive(self.plan.store.read(key)[1], rows)
 
     def rows(self, key: str) -> RowSets:
+        """A cell's observations, by set.
+
+        Every cell has "training" and "untouched", the test rows without added noise. Some have
+        "validation", "contaminated" (test rows with added noise) and "grid" (inputs for figures).
+        """
         variant = self.cell(key).variant
         return read_variants([variant], self.plan.variants_path(variant.dataset))[0]
 
     def table(self, key: str | None = None) -> Table:
+        """The whole table from which a cell's rows were drawn; by default, the first cell's."""
         key = key or self.scores["key"].iloc[0]
         return Table.load(self.cell(key).variant.dataset.path)
 

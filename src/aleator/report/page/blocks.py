@@ -25,7 +25,10 @@ _MAX_POINTS = 1000
 
 @dataclass(frozen=True)
 class Block:
-    """The top of the page repeats a `finding`, and takes the `answer` and each `claim`."""
+    """A piece of the report's HTML: a finding, note, figure or table.
+
+    The top of the page repeats a `finding`, and takes the `answer` and each `claim`.
+    """
 
     html: str
     finding: bool = False
@@ -39,6 +42,7 @@ class Block:
 
 
 def show(*parts: Block | Iterable[Block]) -> None:
+    """Put blocks into the report, in order. Each argument is a block or an iterable of them."""
     for part in parts:
         for block in [part] if isinstance(part, Block) else part:
             display(block)
@@ -54,7 +58,7 @@ def note(text: str) -> Block:
 
 
 def sentence(headline: str, detail: str = "") -> Block:
-    """One of the three with which a report opens."""
+    """One of the three sentences with which a report opens."""
     return replace(finding(headline, detail, lead=False), answer="sentence")
 
 

@@ -44,7 +44,12 @@ ASSUMPTIONS = (
 
 
 def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
-    """Three sentences and a picture. If a model is `advised`, the first has been said."""
+    """Which model has the best test NLL, how sure its lead is, and whether its intervals hold.
+
+    Three sentences and a figure, from `results.scores` or some of its rows. The first answer of a
+    report opens its page. With `advised`, the label of a model that has been recommended already,
+    the first sentence is left out and the intervals are that model's.
+    """
     if paired(scores, "nll").empty:
         yield sentence("No ranking yet.", "No case has been finished by all of the models.")
         return
@@ -103,6 +108,7 @@ def _which(ranked: pd.DataFrame) -> Block:
 
 
 def lead_headline(best: str, unsettled: list[str]) -> str:
+    """Whether the lead is settled, given the models that are not shown to be behind."""
     if not unsettled:
         return f"The lead of {best} over every other model is settled."
     more = f" and {counted(len(unsettled) - 1, 'other')}" if unsettled[1:] else ""
@@ -110,6 +116,7 @@ def lead_headline(best: str, unsettled: list[str]) -> str:
 
 
 def lead(ranked: pd.DataFrame, before: str = "") -> Block:
+    """A sentence on whether the first model of a `ranking` is shown to be ahead of all others."""
     other = rival(ranked)
     return sentence(
         lead_headline(ranked.index[0], _unsettled(ranked)),
@@ -119,6 +126,7 @@ def lead(ranked: pd.DataFrame, before: str = "") -> Block:
 
 
 def intervals(scores: pd.DataFrame, label: str) -> Block:
+    """A sentence on whether the 90 % intervals of this model cover what they promise."""
     share = estimate(paired(scores[scores["label"] == label], "coverage_90")[label])
     fault = "too narrow" if share.mean < 0.9 else "too wide"
     if judge(share, *_HOLDS) == Verdict.SUPPORTED:
@@ -147,6 +155,7 @@ def _copies(scores: pd.DataFrame, best: str, other: str) -> Iterator[Block]:
 
 
 def picture(scores: pd.DataFrame, ranked: pd.DataFrame) -> Block:
+    """A figure of how far each model of a `ranking` by NLL is behind the best."""
     coverage = case_means(paired(scores, "coverage_90")).mean()
     drawing = gaps(ranked, coverage, "NLL behind the best (nats)")
     caption = (
@@ -158,7 +167,7 @@ def picture(scores: pd.DataFrame, ranked: pd.DataFrame) -> Block:
 
 
 def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0) -> Figure:
-    """Narrow enough for a phone."""
+    """A plot of each model's gap to the best and its coverage, narrow enough for a phone."""
     drawing, (ax,) = theme.panels(1, height=0.5 + 0.2 * len(ranked), width=4.8)
     for position, (_, row) in enumerate(ranked.iterrows()):
         colour = theme.INK if position else theme.PALETTE[0]
@@ -177,6 +186,10 @@ def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0)
 
 
 def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
+    """A table of the models by mean test NLL, with paired gaps, CRPS, R², coverage and time.
+
+    It uses the cases and seeds that all models finished, and is left out if there are none.
+    """
     if paired(scores, "nll").empty:
         return
     ranked = ranking(scores, "nll")

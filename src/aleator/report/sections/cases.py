@@ -20,6 +20,11 @@ from aleator.report.published import UCI, published
 
 
 def case_table(scores: pd.DataFrame, metric: str, folded: bool = False) -> Block:
+    """A table of one score, with a row for each case and a column for each model.
+
+    `metric` is "nll", "crps", "mae", "mse" or "median_ae"; the lowest in a row is bold. A `folded`
+    table opens on a click.
+    """
     means = scores.pivot_table(metric, CASE_AXES, "label", sort=False)
     spread = scores.pivot_table(metric, CASE_AXES, "label", "std", sort=False)
     best = means.eq(means.min(axis=1), axis=0)
@@ -45,6 +50,7 @@ def _tied(scores: pd.DataFrame, metric: str) -> pd.Index:
 
 
 def smallest(scores: pd.DataFrame) -> Iterator[Block]:
+    """A table of mean test NLL at each data set's smallest size, if there are larger ones."""
     small = smallest_size(scores)
     wide = paired(small, "nll")
     if len(small) == len(scores) or wide.empty:
@@ -61,7 +67,7 @@ def smallest(scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def beside_published(scores: pd.DataFrame) -> Iterator[Block]:
-    """NLL here and in the HVBLL paper, on the data sets whose scores are comparable."""
+    """Tables and a figure of test NLL here and in the HVBLL paper, on the UCI cases of both."""
     theirs = published("hvbll_scores").query("metric == 'nll'")
     theirs = theirs[theirs["dataset"].isin(UCI)]
     ours = (
@@ -111,7 +117,11 @@ def _scatter(both: pd.DataFrame) -> Block:
 
 
 def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
-    """Tables 14 to 19 of the HVBLL paper, whose scale is unknown, so that only ranks compare."""
+    """Tables of NLL, MAE and CRPS by sample size, as Tables 14 to 19 of the HVBLL paper.
+
+    `paper_dataset` is "era5" or "laminate". The paper's scale is unknown, so only ranks are
+    compared.
+    """
     for metric in ("nll", "mae", "crps"):
         means = scores.pivot_table(metric, "label", "n_samples", sort=False).sort_index(axis=1)
         spread = scores.pivot_table(metric, "label", "n_samples", "std", sort=False)

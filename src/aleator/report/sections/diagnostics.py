@@ -15,6 +15,7 @@ from aleator.report.page.blocks import Block, figure, finding
 
 
 def calibration(scores: pd.DataFrame) -> Block:
+    """A figure of observed less nominal coverage at each level, with a panel for each model."""
     columns = [f"coverage_{level}" for level in LEVELS]
     groups = scores.groupby("label", sort=False)
     drawing, axes = theme.panels(len(groups), 6, height=1.7, sharex=True, sharey=True)
@@ -37,6 +38,7 @@ def calibration(scores: pd.DataFrame) -> Block:
 
 
 def learning_curves(scores: pd.DataFrame) -> Iterator[Block]:
+    """A figure of test NLL against sample size, for the data sets that have several sizes."""
     groups = [
         (name, rows)
         for name, rows in scores[scores["label"] != "constant"].groupby("dataset", sort=False)
@@ -61,6 +63,7 @@ def learning_curves(scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def cost(scores: pd.DataFrame) -> Iterator[Block]:
+    """A figure of mean test NLL against fitting time, if two models other than constant ran."""
     scores = scores[scores["label"] != "constant"]
     if scores["label"].nunique() < 2 or paired(scores, "nll").empty:
         return
@@ -79,6 +82,7 @@ def cost(scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def ranks(scores: pd.DataFrame) -> Iterator[Block]:
+    """Mean ranks by NLL, with Friedman's test and a diagram. Needs 2 data sets and 3 models."""
     result = mean_ranks(scores, "nll")
     if result is None:
         return
@@ -100,7 +104,7 @@ def ranks(scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def _critical_difference(ranks: Ranks) -> Figure:
-    """The better half is named on the left. Heights count in lines of text, downwards."""
+    """Demšar's diagram. The better half is named on the left; heights are in lines of text."""
     count, cliques = len(ranks.mean), ranks.cliques()
     half, top = ceil(count / 2), 1 + 0.4 * len(cliques)
     drawing, (ax,) = theme.panels(1, height=0.5 + 0.2 * (top + half), width=7)

@@ -12,7 +12,10 @@ _PARTS = {"e_noise": "E_noise", "v_mean": "V_mean", "v_noise": "V_noise"}
 
 
 def noise_table(noise: pd.DataFrame) -> Iterator[Block]:
-    """Table 5 of the HVBLL paper, and the priors that the models were really given."""
+    """A table of each data set's noise level by Algorithm 1, from `results.noise`.
+
+    It is Table 5 of the HVBLL paper, with the priors that the models were given.
+    """
     keys = ["dataset", "omitted"]
     neighbours = noise[noise["method"] == "neighbours"]
     training = neighbours[neighbours["rows"] == "training"]
