@@ -17,12 +17,12 @@ _SMALL_UNIT = re.compile(r"[\d. ]*[mnp][A-Z][a-z]?")
 
 
 def spelling(text: object) -> str:
-    """Without differences of spacing or Unicode form."""
+    """The text with its spacing and Unicode form normalised."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).split())
 
 
 def canonical(text: object) -> str:
-    """Without differences of case either."""
+    """Its `spelling` in lower case, for comparing names."""
     return spelling(text).casefold()
 
 

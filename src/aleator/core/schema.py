@@ -37,7 +37,7 @@ def one_of(names: Sequence[str]) -> AfterValidator:
 
 @dataclass(frozen=True)
 class Added:
-    """Marks a field that a release lacked. `before` is the value that behaves as that release did.
+    """A mark on a field that a release lacked. `before` behaves as that release did.
 
     It is given as JSON would hold it, and never changes, whatever the default becomes.
     """
@@ -46,7 +46,7 @@ class Added:
 
 
 class Record(BaseModel):
-    """Immutable, and strict about misspelt keys."""
+    """The base of validated settings: immutable, and strict about misspelt keys."""
 
     model_config = ConfigDict(
         frozen=True, defer_build=True, allow_inf_nan=False, validate_default=True
@@ -72,7 +72,7 @@ class Record(BaseModel):
 
     @classmethod
     def essentials(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Without the added fields that make no difference: the same in every release."""
+        """The values without added fields that are at their `before`, so alike in every release."""
         added = cls.added()
         return {k: v for k, v in values.items() if k not in added or added[k] != v}
 

@@ -103,6 +103,8 @@ def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 class Advantage(NamedTuple):
+    """One model's mean gain over another, and the share of the cases in which it wins."""
+
     improvement: float
     win_rate: float
     cases: int

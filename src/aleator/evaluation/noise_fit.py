@@ -9,7 +9,7 @@ from aleator.distributions.predictive import Predictive
 
 
 class NoiseFit(NamedTuple):
-    """Coverage is that of 90 % intervals, in each third of the rows by true noise."""
+    """Learned against true noise, with 90 % coverage in each third of the rows by true noise."""
 
     correlation: float
     slope: float

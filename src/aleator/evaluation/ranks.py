@@ -10,7 +10,7 @@ from aleator.evaluation.comparison import case_means, paired
 
 
 class Ranks(NamedTuple):
-    """Two models differ at the 5 % level if their mean ranks are `critical_difference` apart."""
+    """Models' mean ranks. Two that are `critical_difference` apart differ at the 5 % level."""
 
     mean: pd.Series
     datasets: int

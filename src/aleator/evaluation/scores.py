@@ -23,7 +23,7 @@ _RULED_OUT = 1e-4
 
 
 class Event(NamedTuple):
-    """Targets above `start` and up to `stop` are scored by its probability, not by a density."""
+    """A range of targets, above `start` and up to `stop`, scored by probability and not density."""
 
     start: float
     stop: float

@@ -44,7 +44,7 @@ def has_times(text: pd.Series) -> pd.Series:
 
 
 def parse_times(cells: Cells) -> pd.Series:
-    """In hours."""
+    """Times of day or durations, in hours."""
     if (bad := ~has_times(cells.text) & cells.text.notna()).any():
         raise cells.error(bad, "is not a time like the others. Correct it, or give --text.")
     cells.remark(cells.text.notna(), "as a time of day or a duration, in hours")

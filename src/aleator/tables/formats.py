@@ -35,7 +35,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 
 @dataclass(frozen=True)
 class TableFile:
-    """`length` is about the number of rows. `typed` says that numbers are written by us.
+    """An open file's rows. `length` is about their number; `typed` means it stores numbers.
 
     A file with typed columns has only its header in `rows`, and its data in `frames`.
     """

@@ -25,10 +25,10 @@ _INVISIBLE = "\u200b\ufeff"
 
 @dataclass
 class Header:
-    """`rows` is empty if there is none. Each family is the columns under one upper cell.
+    """A table's header `rows`, if any, and its columns' names. A family shares one upper cell.
 
-    A family is `loose` if its members have full names of their own, so that the heading may only
-    group them. `aliases` has, in canonical form, what else a column may be called.
+    A family is `loose` if its members have full names, so that the heading may only group them.
+    `aliases` has, in canonical form, what else a column may be called.
     """
 
     rows: list[Row]
@@ -157,7 +157,7 @@ def _is_statistic(title: str) -> bool:
 
 
 def _is_upper_row(above: list[str], titles: list[str], repeated: set[str]) -> bool:
-    """And neither a title, nor a line such as "Operator: Kim"."""
+    """Whether the row above is part of the header, and not a title or "Operator: Kim"."""
     places = [c for c, title in enumerate(above) if title]
     if not places or any(title.endswith(":") for title in above):
         return False

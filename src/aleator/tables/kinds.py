@@ -76,7 +76,7 @@ def at_once(layout: Layout, text: pd.Series, decimal: str | None) -> pd.Series |
 
 
 def _without_codes(numbers: pd.Series, options: ReadOptions) -> pd.Series:
-    """So that -999 also stands for -999.0."""
+    """Mask the missing-value codes by value, so that -999 also stands for -999.0."""
     if not options.na_values:
         return numbers
     codes = values.to_numbers(pd.Series(map(str, options.na_values), dtype=TEXT), ".")

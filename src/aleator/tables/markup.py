@@ -25,7 +25,7 @@ class Merged(NamedTuple):
 
 @dataclass
 class Markup:
-    """Hidden lines, and by line and column: signs of limits, and formulas without a result."""
+    """A sheet's merged cells, hidden lines, signs of limits and formulas without a result."""
 
     merged: list[Merged] = field(default_factory=list)
     hidden: set[int] = field(default_factory=set)
@@ -48,7 +48,7 @@ class Markup:
 
 
 def read_markup(path: Path, sheet: str, lines: int) -> Markup | None:
-    """Of the first so many lines. None for Excel's binary workbooks, .xlsb."""
+    """The markup of the first so many `lines`. None for Excel's binary workbooks, .xlsb."""
     if not is_zipfile(path):
         return _of_xls(path, sheet)
     with ZipFile(path) as archive:

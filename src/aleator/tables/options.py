@@ -8,7 +8,7 @@ from aleator.core.schema import Added, Listed, Record
 
 
 class ReadOptions(Record):
-    """`header_row` counts from 1, and 0 means that there is no header."""
+    """How to read a file. `header_row` counts from 1, and 0 means that there is no header."""
 
     sheet: str | int | None = None
     encoding: str = "utf-8"

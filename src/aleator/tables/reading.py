@@ -37,7 +37,7 @@ _ROW_NUMBER = re.compile(
 
 @dataclass(frozen=True)
 class Reading:
-    """All parts are indexed by line number. `notes` says what was left out, and why.
+    """A training table as read, indexed by line number. `notes` says what was left out, and why.
 
     `sides` has the shape of `targets`: 0 for a measured value, 1 or -1 for a censored one.
     `censored_in_words` says that their column spells out which rows failed.

@@ -35,7 +35,9 @@ class Member:
 
 @dataclass(frozen=True)
 class Batch:
-    """Shapes: x (members, rows, inputs); y, weight, censored (members, rows); n (members, 1).
+    """The rows of one training step, for every member of a stack.
+
+    Shapes: x (members, rows, inputs); y, weight, censored (members, rows); n (members, 1).
 
     `weight` is zero on padding and sums to one over a member's rows (on average, for a minibatch
     of weighted rows). `n` counts all of a member's training rows, not only those of this batch.

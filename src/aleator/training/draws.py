@@ -16,7 +16,7 @@ _POOL = 2**16
 
 
 class Draws(Protocol):
-    """Each gives (members, rows, width), for the batch's rows unless a number is given."""
+    """A source of random numbers of shape (members, rows, width); by default the batch's rows."""
 
     def uniform(self, width: int, rows: int | None = None) -> Tensor: ...
 
@@ -25,7 +25,7 @@ class Draws(Protocol):
 
 @dataclass(frozen=True)
 class Randomness:
-    """For predicting: each member's numbers come from its own generator.
+    """Random draws for predicting, from one generator for each member.
 
     A member draws for its own rows and not for padding, so its neighbours change nothing.
     With one row, the draw broadcasts over rows: a single function sampled from the posterior.
@@ -51,7 +51,7 @@ class Randomness:
 
 
 class Pools:
-    """For training: each member has its own shuffle of a distribution's quantiles, on the device.
+    """Random draws for training: for each member, a shuffle of a distribution's quantiles.
 
     A row's numbers are a stretch of those, from a place that depends on the row and on how many
     draws came before. So one gather serves all members.

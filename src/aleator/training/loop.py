@@ -23,6 +23,8 @@ _CAPACITY = {"cpu": 2**21, "cuda": 2**28}
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast to train. `patience` is in epochs; None means no early stopping."""
+
     epochs: int
     learning_rate: float
     batch_size: int | None = None
@@ -32,7 +34,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Trained:
-    """`curve` has a row of (epoch, training loss, validation loss) for each check.
+    """A trained member. `curve` has (epoch, training loss, validation loss) for each check.
 
     `arrays` is None for a member that diverged before it had a state worth keeping.
     """
@@ -89,6 +91,8 @@ def step_floats(members: Sequence[Member], steps_per_epoch: int) -> float:
 
 @dataclass
 class _Progress:
+    """A member's best state so far, and its learning curve."""
+
     values: Array | None = None
     best_loss: float = inf
     best_epoch: int = 0

@@ -30,9 +30,10 @@ _BANNER = "papermill-error-cell-tag"
 
 @dataclass
 class Section:
-    """`answer` has the blocks that it gives to the top of the page, by their role there.
+    """One study's part of the page.
 
-    `models` explains those that no earlier section has.
+    `answer` has the blocks that it gives to the top of the page, by their role there. `models`
+    explains the models that no earlier section has.
     """
 
     anchor: str
@@ -79,7 +80,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         older=scores.loc[scores["older_code"], "key"].nunique(),
     )
-    # No earlier plan may take this report for its own.
+    # An earlier plan's stamp would say that this report was made from that plan.
     for stamp in plan.stamp_path.parent.glob(DIGEST_PATTERN):
         stamp.unlink()
     text = {name: as_text(scores[name]) for name in ("label", "message")}

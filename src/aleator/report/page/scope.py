@@ -35,7 +35,7 @@ def not_run(plan: Plan) -> str:
 
 
 def overlap(plan: Plan, study: Study) -> str:
-    """The six development seeds cover that share of power and of concrete."""
+    """A caveat for tables that tuned the defaults. Its range runs from power to concrete."""
     cells = plan.cells_shown_in(study)
     tables = [name for name in UCI if any(cell.variant.dataset.kind == name for cell in cells)]
     if not tables or not any(cell.method.model in _DEVELOPED for cell in cells):

@@ -13,7 +13,7 @@ from aleator.report.published import paper_name
 
 
 class Claim(NamedTuple):
-    """It holds if the `effect` lies between `above` and `below`.
+    """A statement to test, which holds if its `effect` lies between `above` and `below`.
 
     The claims of a `paper`, which is a key of the glossary, make up the table at the report's top.
     """

@@ -9,7 +9,7 @@ TESTS_PER_INPUT = 2
 
 
 class Pattern(NamedTuple):
-    """`where` errors are largest, and their median size there and where they are smallest."""
+    """A trend of noise: `where` errors are largest, and their median size there and elsewhere."""
 
     pvalue: float
     where: str

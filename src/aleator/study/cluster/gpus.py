@@ -12,7 +12,7 @@ from aleator.study.config.schema import Config
 
 
 def local_gpus(config: Config) -> list[str]:
-    """Those that networks would train on, as CUDA_VISIBLE_DEVICES names them. Needs no torch."""
+    """The GPUs to train on, as CUDA_VISIBLE_DEVICES names them, found without torch."""
     if config.device == "cpu" or version("torch").endswith("+cpu"):
         return []
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:

@@ -25,7 +25,7 @@ def ask(*command: str) -> list[list[str]] | None:
 
 
 def seconds_in(text: str) -> float:
-    """Of [[days-]hours:]minutes:seconds. Slurm's words, such as UNLIMITED, mean no limit."""
+    """Parse [[days-]hours:]minutes:seconds. Slurm's words, such as UNLIMITED, mean no limit."""
     parts = text.replace("-", ":").split(":")[::-1]
     if not all(part.isdigit() for part in parts):
         return inf
@@ -33,7 +33,7 @@ def seconds_in(text: str) -> float:
 
 
 def seconds_left() -> float:
-    """Until this job's time limit, if it can be continued."""
+    """The time to this job's limit; infinite unless the job would be resubmitted."""
     if SUPERVISED not in os.environ or "SLURM_JOB_ID" not in os.environ:
         return inf
     lines = ask("squeue", "--noheader", "--format", "%L", "--jobs", os.environ["SLURM_JOB_ID"])

@@ -1,7 +1,8 @@
-"""Watching submitted jobs for the ends that Snakemake's Slurm plugin would wait for in vain.
+"""Detect Slurm jobs that were preempted, lost or can never start.
 
-The plugin has no hook for this, so its check of the active jobs is wrapped. That uses its
-attributes as they are in version 2.8, which the tests on a real Slurm cover.
+Snakemake's Slurm plugin would wait for them for ever. It has no hook for this, so its check of the
+active jobs is wrapped. That uses its attributes as they are in version 2.8, which the tests on a
+real Slurm cover.
 """
 
 import os
@@ -67,7 +68,7 @@ class Supervisor:
         )
 
     def _intervene(self, info: Any, state: str, reason: str) -> bool:
-        """Whether the job was submitted again, or given up."""
+        """Resubmit, cancel or finish the job if the plugin would not. Returns whether it did."""
         job, name = info.job, info.external_jobid
         self.seen[name, state, reason] += 1
         lasting = self.seen[name, state, reason] > 1
@@ -110,7 +111,7 @@ class Supervisor:
         return [stored for number, stored in self.resubmitted if number == job.jobid]
 
     def _resubmit(self, info: Any, why: str) -> bool:
-        """Past the scheduler, for which the job still runs, so that it uses up no retry."""
+        """Submit the job again without telling Snakemake's scheduler, so that no retry is used."""
         stage = info.job.jobid, self._stored(info.job)
         self.resubmitted[stage] += 1
         if self.resubmitted[stage] > _MAX_RESUBMISSIONS_WITHOUT_PROGRESS and "stopped" not in why:

@@ -80,7 +80,7 @@ class ModelChoice(Record):
 
 
 class Study(Record):
-    """Either cases and models, or the names of other studies whose scores it `summarises`."""
+    """One section of the report: cases and models, or other studies that it `summarises`."""
 
     name: Name
     title: str
@@ -119,7 +119,7 @@ class Study(Record):
         return self
 
     def cell_count(self) -> int:
-        """Without making them. Cells that coincide count more than once."""
+        """The number of cells, without making them. Cells that coincide count more than once."""
         larger = 0 if self.smallest_size_only else len(self.seeds_at_larger_sizes or self.seeds)
         variants = sum(
             len(case.omitted) * (len(self.seeds) + (len(case.sizes) - 1) * larger)
@@ -131,7 +131,7 @@ class Study(Record):
 
 
 class Jobs(Record):
-    """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
+    """The grouping into jobs: up to `max_cells` cells that agree on every axis in `group_by`."""
 
     group_by: Listed[Axis] = ("model",)
     max_cells: PositiveInt = 200
@@ -147,7 +147,7 @@ Options = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
 class Cluster(Record):
-    """For GPU jobs, a key with `gpu_` replaces the plain one, but `gpu_options` are added."""
+    """A site's Slurm settings. For GPU jobs `gpu_` keys replace the plain ones; options add up."""
 
     account: str | int | None = None
     partition: str | None = None
@@ -194,6 +194,8 @@ class Architecture(Record):
 
 
 class Config(Record):
+    """A whole run's settings. docs/config.md explains each key."""
+
     name: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
     studies: Annotated[tuple[Study, ...], Field(min_length=1)]
     only: Listed[Name] = ()

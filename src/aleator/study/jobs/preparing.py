@@ -103,6 +103,6 @@ def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
 
 
 def table_rows(path: Path) -> int:
-    """Of the table from which a file of variants was cut."""
+    """The number of rows of the table from which a file of variants was cut."""
     with ZipFile(path) as archive:
         return int(archive.read(_TABLE_ROWS))

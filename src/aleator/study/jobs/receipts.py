@@ -17,7 +17,7 @@ def write_receipt(plan: Plan, batch: CellBatch) -> None:
 
 
 def settle_receipts(plan: Plan) -> list[Path]:
-    """Leave a receipt for just those batches that need no job. Returns the cells that are cut."""
+    """Leave a receipt for just those batches that need no job. Returns damaged cells' files."""
     damaged = []
     for batch in plan.batches.values():
         receipt = plan.receipt_path(batch)

@@ -32,6 +32,8 @@ def method_code(model: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """A data set with one recipe for sampling, splitting and corrupting its rows."""
+
     dataset: Dataset
     recipe: Recipe
     code: str
@@ -70,7 +72,7 @@ class Method:
 
     @cached_property
     def user_code(self) -> str:
-        """Of a user's model, without what it takes from Aleator."""
+        """The hash of a user's model's code, without what it imports from Aleator."""
         if not is_own(self.model):
             return ""
         return external_digest(*locate(self.model)[:2], lambda name: None)
@@ -78,7 +80,10 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """`older` is the key of a stored cell of older code, if that stands for this one."""
+    """One fit: a variant, a method and a clipping limit.
+
+    `older` is the key of a cell that older code stored, if that is reused for this one.
+    """
 
     variant: Variant
     method: Method

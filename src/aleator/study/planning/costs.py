@@ -25,14 +25,14 @@ _EMBEDDED: dict[str, Any] = {"hidden": (128, 128, 64), "batch_size": 192}
 
 
 class Cost(NamedTuple):
-    """Memory is the host's."""
+    """An estimate of time, and of memory on the host."""
 
     seconds: float
     megabytes: float
 
 
 def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
-    """Of `count` cells like this one, trained together on one CPU core or one GPU."""
+    """The cost of `count` cells like this one, trained together on one CPU core or one GPU."""
     rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
     rows = cell.variant.recipe.n_samples or rows
     settings: Mapping[str, Any] = cell.method.settings if cell.method.model in MODELS else _UNKNOWN

@@ -35,6 +35,8 @@ class DataFile:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
+    """A part of a large data set that one job regrids or generates."""
+
     part: Part
     file: DataFile | None
     code: str
@@ -53,7 +55,7 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`kind` is its name in the catalogue, or "table" for a user's own."""
+    """A data set with its settings and files. `kind` is its catalogue name, or "table"."""
 
     name: str
     kind: str

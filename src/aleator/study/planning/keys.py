@@ -55,7 +55,7 @@ def code_digest(*modules: str, skip: frozenset[str] = NOT_IN_KEYS) -> str:
 
 
 def our_module(name: str) -> Node:
-    """It also imports the modules that it names in strings, as the tables of names do."""
+    """A module's hash and imports, which include the modules that it names in strings."""
     current = _HOMES.get(name.removeprefix("aleator."), name)
     package, *parts = current.split(".")
     # The root holds the version, which changes no result.
@@ -67,7 +67,7 @@ def our_module(name: str) -> Node:
 
 
 def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | None = None) -> str:
-    """Of a user's module and what it imports from its own folder, or of an installed version.
+    """A hash of a user's module and its imports from the same folder, or of an installed version.
 
     `ours` stands in for the modules of Aleator that it imports. None of those is skipped: a
     model that builds on one of ours takes its defaults too.

@@ -34,13 +34,15 @@ STALE = (
 
 
 class ByWildcard(dict[str, T]):
-    """Jobs of one rule, by the wildcard in their output's path."""
+    """What each job of a rule works on, by the wildcard in its output's path."""
 
     def __missing__(self, wildcard: str) -> T:
         raise InputError(STALE)
 
 
 class Plan:
+    """A run's cells, jobs and paths."""
+
     def __init__(self, config: Config, survey: Survey | None = None) -> None:
         """Without the `survey` of a saved plan, it looks at the store as that is now."""
         self.config = config
@@ -108,7 +110,7 @@ class Plan:
 
     @classmethod
     def last(cls, results: Path) -> Self | None:
-        """That of the last run into this folder."""
+        """The plan of the last run into this folder."""
         saved = sorted((results / "plans").glob(f"{DIGEST_PATTERN}.json"), key=getmtime)
         return cls.load(saved[-1]) if saved else None
 
@@ -226,7 +228,7 @@ class Plan:
 
     @cached_property
     def stamp_path(self) -> Path:
-        """Says which plan the report, whose own path is fixed, was made from."""
+        """Says which plan the report, whose path is fixed, was made from."""
         notebooks = [self.notebook_path(study).stem for study in self.reported]
         pages = [sha256(path) for path in _files_under(ROOT / "reports")]
         return self.results / "stamps" / digest(notebooks, pages, self._content)

@@ -21,12 +21,14 @@ _MAX_LISTED = 5
 
 
 class Request(NamedTuple):
+    """What one job asks the cluster for."""
+
     minutes: int
     megabytes: int
     gpu: bool = False
 
 
-# Of the other rules whose jobs go to the cluster.
+# The requests of the other rules whose jobs go to the cluster.
 FIXED = {
     "regrid": Request(20, 2000),
     "generate": Request(30, 2000),
@@ -38,7 +40,7 @@ FIXED = {
 
 @dataclass(frozen=True)
 class Sizing:
-    """Estimates for the cells that have yet to be trained."""
+    """The time and memory that untrained cells need, and their division into stacks and jobs."""
 
     config: Config
     survey: Survey
@@ -48,7 +50,7 @@ class Sizing:
         return cost.seconds * self.survey.pace.get(kind_of(stack[0]), 1.0)
 
     def stacks(self, cells: Sequence[Cell], attempt: int = 1) -> Iterator[Sequence[Cell]]:
-        """Each fits the time limit, unless it is one cell. A retry takes smaller ones."""
+        """Stacks that fit the time limit, unless of one cell. A retry takes smaller ones."""
         most = self.config.jobs.stack_cells if cells and CellBatch(cells).is_network else 1
         for _, group in groupby(cells, stack_of):
             alike, size = list(group), ceil(most / 4 ** (attempt - 1))

@@ -12,7 +12,7 @@ from aleator.study.store.cells import Status, Summary
 
 
 class CellState(NamedTuple):
-    """`reason` is empty for a cell that the next run leaves alone."""
+    """A cell's status, and the `reason` why the next run would train it, if it would."""
 
     cell: Cell
     status: Status
@@ -22,7 +22,7 @@ class CellState(NamedTuple):
 
 
 def cell_states(plan: Plan) -> dict[str, CellState]:
-    """By the cell's address."""
+    """Every planned cell's state, by address."""
     stored = {path.stem: plan.store.summary(path.stem) for path in plan.store.files()}
     by_description = defaultdict(list)
     for summary in filter(None, stored.values()):
@@ -44,7 +44,7 @@ def cell_states(plan: Plan) -> dict[str, CellState]:
 
 
 def unfinished_logs(plan: Plan) -> list[Path]:
-    """Of the last run's training jobs that have begun, and lack a cell that this plan needs."""
+    """The logs of the last run's training jobs that began, and lack a cell of this plan."""
     try:
         last = Plan.last(plan.results) or plan
     except InputError:  # its config no longer holds

@@ -17,12 +17,12 @@ from aleator.study.store.cells import Store, Summary
 
 
 class Survey(Record):
-    """Cells are named by their addresses.
+    """The state of the store when a run was planned. Cells are named by their addresses.
 
     Attributes
     ----------
     stored
-        The cells that are stored under their own keys.
+        The cells that are stored under their current keys.
     older
         The key of the cell of older code that stands for each reused one.
     pace

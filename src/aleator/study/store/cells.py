@@ -139,7 +139,7 @@ class Store:
         return self.failure_path(key).read_text(encoding="utf-8").partition("\n")[0]
 
     def forbid_reuse(self, address: str) -> None:
-        """No older cell can stand for this one, since the code now gives it other rows."""
+        """Record that no older cell may be reused for this one, whose rows have changed."""
         write_text(self._not_reusable / address, "")
 
     def forbids_reuse(self, address: str) -> bool:
