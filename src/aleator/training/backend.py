@@ -72,9 +72,9 @@ def log_softmax(x: Any) -> Tensor:
     return x - np.log(np.exp(x).sum(axis=-1, keepdims=True))
 
 
-def thirds(x: Any) -> Sequence[Tensor]:
-    """Of the last axis."""
-    return np.split(x, 3, axis=-1) if library(x) is np else x.chunk(3, -1)
+def thirds(x: Tensor) -> Sequence[Tensor]:
+    """Three equal parts of the last axis."""
+    return library(x).split(x, 3, axis=-1) if library(x) is np else x.chunk(3, -1)
 
 
 def add_product(offset: Any, a: Any, b: Any) -> Tensor:
