@@ -161,11 +161,8 @@ def limits(words: list[str] | None, targets: list[str]) -> dict[str, tuple[float
                 f'--require takes a limit such as "strength>=900", in quotes and with a decimal '
                 f'point, not "{word}".'
             )
-        name, sign, value = (
-            find_column(parts[1], targets, "Among its targets, the model"),
-            parts[2],
-            float(parts[3]),
-        )
+        name = find_column(parts[1], targets, "Among its targets, the model")
+        sign, value = parts[2], float(parts[3])
         value = nextafter(value, inf if sign == ">" else -inf) if sign in "<>" else value
         low, high = found.get(name, (-inf, inf))
         found[name] = (max(low, value), high) if sign[0] in ">≥" else (low, min(high, value))

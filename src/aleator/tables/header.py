@@ -70,12 +70,8 @@ def find_header(
         alone = [
             b for c, (a, b) in enumerate(zip(titles, below, strict=True)) if a and c not in spanned
         ]
-        if (
-            spanned
-            and alone
-            and not any(alone)
-            and all(below[c] for c in spanned if c < len(titles))
-        ):
+        named_below = all(below[c] for c in spanned if c < len(titles))
+        if spanned and alone and not any(alone) and named_below:
             return True  # also if those names are numbers, as for a strength at 7 and 28 days
         opens = any(b and not a for a, b in zip(titles, below, strict=True))
         return bool(opens and words[i + 1] and not numbers[i + 1])

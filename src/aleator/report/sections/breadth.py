@@ -66,9 +66,8 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
     unsettled = [name for name, ratio in effects.items() if judge(ratio, 1) != Verdict.SUPPORTED]
     other = [*unsettled, *effects][0]
     ratio = effects[other]
-    interval = (
-        "" if np.isnan(ratio.lower) else f" (95 % interval {ratio.lower:.3f} to {ratio.upper:.3f})"
-    )
+    ends = f"{ratio.lower:.3f} to {ratio.upper:.3f}"
+    interval = "" if np.isnan(ratio.lower) else f" (95 % interval {ends})"
     yield sentence(
         f"{best} has the lowest mean CRPS over {tables}.",
         "CRPS is the mean error of the whole predicted distribution.",

@@ -143,10 +143,9 @@ def _test_scores(arrays: Arrays, name: str, events: list[Event]) -> dict[str, fl
     new = np.where(arrays[f"{name}/copied"], 0, 1 if weights is None else weights)
     censored = arrays.get(f"{name}/censored")
     nll = log_scores(predictive, y, events, censored)
+    beyond = (y < predictive.quantile(0)) | (y > predictive.quantile(1))
     return score(predictive, y, events, weights, censored) | {
         "nll_no_copies": float(np.average(nll, weights=new)) if new.any() else np.nan,
         "test_share": float(arrays[f"{name}/share"]),
-        "beyond_bounds": float(
-            np.mean((y < predictive.quantile(0)) | (y > predictive.quantile(1)))
-        ),
+        "beyond_bounds": float(beyond.mean()),
     }
