@@ -7,6 +7,8 @@ from aleator.evaluation.comparison import Estimate
 
 
 class Verdict(StrEnum):
+    """What a run says of a claim."""
+
     SUPPORTED = "supported"
     CONTRADICTED = "contradicted"
     NOT_SETTLED = "not settled by this run"

@@ -32,6 +32,8 @@ def supervise(executor: Any, plan: Plan) -> None:
 
 
 class Supervisor:
+    """A wrapper of the plugin's check of active jobs, which resubmits or cancels stuck ones."""
+
     def __init__(self, executor: Any, plan: Plan) -> None:
         self.executor, self.plan, self.plugins_check = executor, plan, executor.check_active_jobs
         self.seen: Counter[tuple[str, str, str]] = Counter()
