@@ -51,9 +51,10 @@ def test_a_mistake_in_the_config_is_named_with_its_remedy(config, message):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_shipped_configs_plan_without_numpy_torch_or_scikit_learn(path):
     code = (
-        "import sys; from pathlib import Path; from aleator.study import config_files, plan;"
+        "import sys; from pathlib import Path; from aleator.study.planning import plan;"
+        "from aleator.study.config import files;"
         "import aleator.study.jobs.receipts, aleator.study.planning.resources;"
-        f"p = plan.Plan(config_files.load_config([Path({str(path)!r})]));"
+        f"p = plan.Plan(files.load_config([Path({str(path)!r})]));"
         "assert p.stamp_path and 0 < len(p.batches) < 1500;"
         "assert not {'numpy', 'torch', 'sklearn'} & set(sys.modules)"
     )
