@@ -2,6 +2,7 @@
 
 `format1.json` is all that those hashes took from that release's code: the hash and the imports of
 each module, and which module read each data set and fitted each model. It never changes.
+The module names in strings here are that release's too, and do not follow a module that moves.
 """
 
 import json
@@ -35,8 +36,8 @@ def _code(*modules: str) -> str:
 def method_code(model: str) -> str | None:
     if not is_own(model):
         module = _release()["models"].get(model)
-        return module and _code(module, "aleator.study.store.predictions")
-    ours = _code("aleator.models.external.custom", "aleator.study.store.predictions")
+        return module and _code(module, "aleator.study.predictions")
+    ours = _code("aleator.models.external", "aleator.study.predictions")
     return digest(ours, external_digest(*locate(model)[:2], _module))
 
 
