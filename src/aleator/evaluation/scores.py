@@ -1,7 +1,8 @@
 """Scores of a predictive distribution against observed targets."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _RULED_OUT = 1e-4
 
 
 class Event(NamedTuple):
-    """Targets above `start` and up to `stop` are scored by its probability, not by a density."""
+    """A range of targets, above `start` and up to `stop`, scored by probability and not density."""
 
     start: float
     stop: float
@@ -54,10 +55,13 @@ def log_scores(
     for start, stop in events:
         rows = np.flatnonzero((start < y) & (y <= stop))
         if len(rows):
-            own = predictive[rows]
+            in_event = predictive[rows]
             # From the mirrored distribution too, as the difference of two cdfs near one is lost.
-            mirrored = own.affine(-1, 0)
-            either = own.cdf(stop) - own.cdf(start), mirrored.cdf(-start) - mirrored.cdf(-stop)
+            mirrored = in_event.affine(-1, 0)
+            either = (
+                in_event.cdf(stop) - in_event.cdf(start),
+                mirrored.cdf(-start) - mirrored.cdf(-stop),
+            )
             logs[rows] = np.log(np.maximum(np.maximum(*either), 1e-300))
     return -logs
 
@@ -73,10 +77,7 @@ def score(
 
     For a table with censored rows, so is every score that needs the true values.
     """
-
-    def mean(values: Array) -> Any:
-        return np.average(values, axis=0, weights=weights)
-
+    mean = partial(np.average, axis=0, weights=weights)
     error = np.abs(y - predictive.mean)
     lower, upper = predictive.interval(0.9)
     observed = mean(covered(predictive, y, np.array(LEVELS) / 100, censored))

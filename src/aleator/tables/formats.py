@@ -34,8 +34,8 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 
 
 @dataclass(frozen=True)
-class Source:
-    """`length` is about the number of rows. `typed` says that numbers are written by us.
+class TableFile:
+    """An open file's rows. `length` is about their number; `typed` means it stores numbers.
 
     A file with typed columns has only its header in `rows`, and its data in `frames`.
     """
@@ -49,7 +49,7 @@ class Source:
     separator: str | None = None
 
 
-def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+def open_file(path: Path, options: ReadOptions, earlier: ReadOptions) -> TableFile:
     """The `earlier` options are those of a model's training table, and hold where they fit."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
@@ -68,22 +68,22 @@ def open_source(path: Path, options: ReadOptions, earlier: ReadOptions) -> Sourc
         separator = options.separator or _separator(head, earlier.separator)
     description = f"separated by {_SEPARATORS.get(separator, repr(separator))}"
     rows = TextRows(chain(head, lines), separator, path)
-    return Source(rows, description, length, separator=separator)
+    return TableFile(rows, description, length, separator=separator)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
-    remedy = (
-        "If it is text, give its --encoding, such as cp1252 or utf-16. If it is a workbook or "
-        "Parquet, end its name in .xlsx, .xls, .ods or .parquet. If it is compressed, unpack it."
-    )
     try:
         with path.open(encoding=encoding, newline="") as file:
             for line in file:
                 if "\0" in line:
-                    raise InputError(f"{path} is not text in {encoding}. {remedy}")
+                    raise UnicodeError
                 yield line.lstrip("\ufeff").rstrip("\x1a")
     except UnicodeError:
-        raise InputError(f"{path} is not text in {encoding}. {remedy}") from None
+        raise InputError(
+            f"{path} is not text in {encoding}. If it is text, give its --encoding, such as cp1252 "
+            "or utf-16. If it is a workbook or Parquet, end its name in .xlsx, .xls, .ods or "
+            ".parquet. If it is compressed, unpack it."
+        ) from None
     except LookupError:
         raise InputError(f'There is no encoding "{encoding}". Try cp1252 or utf-16.') from None
 
@@ -95,11 +95,11 @@ class TextRows(Iterator[Row]):
         self._lines, self._separator, self._path = lines, separator, path
         self._returned: deque[str] = deque()
         self._line = 0
-        own = map(_spaced, self._counted()) if separator == " " else self._counted()
+        source = map(_spaced, self._counted()) if separator == " " else self._counted()
         # Spaces after a closing quote are common, and the strict reader refuses them.
         tidy = re.compile(f'"[ ]+(?=[{re.escape(separator)}\r\n]|$)') if separator != " " else None
-        own = (tidy.sub('"', line) if tidy and '" ' in line else line for line in own)
-        self._reader = csv.reader(own, delimiter=separator, skipinitialspace=True, strict=True)
+        source = (tidy.sub('"', line) if tidy and '" ' in line else line for line in source)
+        self._reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
 
     def __next__(self) -> Row:
         start = self._line + 1
@@ -152,12 +152,9 @@ def _separator(head: list[str], earlier: str | None) -> str:
         return earlier
     agreeing = {}
     for separator in _SEPARATORS:
+        lines = map(_spaced, head) if separator == " " else head
         try:
-            rows = csv.reader(
-                map(_spaced, head) if separator == " " else head,
-                delimiter=separator,
-                skipinitialspace=True,
-            )
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             widths = Counter(len(cells) for cells in rows if cells)
         except csv.Error:
             continue
@@ -171,15 +168,15 @@ def _separator(head: list[str], earlier: str | None) -> str:
     return " " if found == "\t" and aligned else found
 
 
-def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> Source:
+def _workbook(path: Path, options: ReadOptions, earlier: ReadOptions) -> TableFile:
     sheets = (None if each.sheet is None else str(each.sheet) for each in (options, earlier))
     name, cells, markup = read_sheet(path, *sheets)
     rows = enumerate(([_text(cell) for cell in row] for row in cells), 1)
     unseen = ", whose merged cells, hidden rows and formats are not seen" * (markup is None)
-    return Source(rows, f'sheet "{name}"{unseen}', len(cells), True, markup=markup or Markup())
+    return TableFile(rows, f'sheet "{name}"{unseen}', len(cells), True, markup=markup or Markup())
 
 
-def _parquet(path: Path) -> Source:
+def _parquet(path: Path) -> TableFile:
     def frames() -> Iterator[pd.DataFrame]:
         line = 1
         for batch in file.iter_batches(max(2000, CELLS_AT_ONCE // len(names)), columns=names):
@@ -191,7 +188,7 @@ def _parquet(path: Path) -> Source:
     except pyarrow.ArrowException as error:
         raise InputError(f"{path} is not a whole Parquet file. Save it again.") from error
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    return Source(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
+    return TableFile(iter([(0, names)]), "Parquet", file.metadata.num_rows, True, frames())
 
 
 def _stored(column: Any) -> pd.Series:

@@ -9,9 +9,7 @@ from math import ceil, cos, inf, isfinite, pi
 import numpy as np
 
 from aleator.core.arrays import Array, Arrays
-from aleator.training.backend import (
-    torch,
-)
+from aleator.training.backend import torch
 from aleator.training.batches import Member
 from aleator.training.devices import tuned_for
 from aleator.training.stack import Adam, Loss, Stack
@@ -25,6 +23,8 @@ _CAPACITY = {"cpu": 2**21, "cuda": 2**28}
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast to train. `patience` is in epochs; None means no early stopping."""
+
     epochs: int
     learning_rate: float
     batch_size: int | None = None
@@ -34,7 +34,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Trained:
-    """`curve` has a row of (epoch, training loss, validation loss) for each check.
+    """A trained member. `curve` has (epoch, training loss, validation loss) for each check.
 
     `arrays` is None for a member that diverged before it had a state worth keeping.
     """
@@ -73,9 +73,8 @@ def stacks(
     """Indexes of members that have the same shapes and steps, and fit the device together."""
     alike: dict[tuple[int, int], list[int]] = {}
     for index, member in enumerate(members):
-        alike.setdefault(
-            (member.training.x.shape[1], member.steps_per_epoch(batch_size)), []
-        ).append(index)
+        shape = member.training.x.shape[1], member.steps_per_epoch(batch_size)
+        alike.setdefault(shape, []).append(index)
     for (_, steps), indexes in alike.items():
         floats = step_floats([members[i] for i in indexes], steps)
         count = min(len(indexes), ceil(floats / _CAPACITY[device.type]))
@@ -84,16 +83,16 @@ def stacks(
 
 def step_floats(members: Sequence[Member], steps_per_epoch: int) -> float:
     """About how many activations and parameters one step of this stack holds."""
-    rows, start = (
-        max(len(member.training) for member in members) / steps_per_epoch,
-        members[0].start,
-    )
+    rows = max(len(member.training) for member in members) / steps_per_epoch
+    start = members[0].start
     units = sum(array.size for name, array in start.items() if name.endswith(".bias"))
     return len(members) * (rows * units + sum(array.size for array in start.values()))
 
 
 @dataclass
 class _Progress:
+    """A member's best state so far, and its learning curve."""
+
     values: Array | None = None
     best_loss: float = inf
     best_epoch: int = 0

@@ -30,9 +30,10 @@ _BANNER = "papermill-error-cell-tag"
 
 @dataclass
 class Section:
-    """`answer` has the blocks that it gives to the top of the page, by their role there.
+    """One study's part of the page.
 
-    `models` explains those that no earlier section has.
+    `answer` has the blocks that it gives to the top of the page, by their role there. `models`
+    explains the models that no earlier section has.
     """
 
     anchor: str
@@ -79,7 +80,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         older=scores.loc[scores["older_code"], "key"].nunique(),
     )
-    # No earlier plan may take this report for its own.
+    # An earlier plan's stamp would say that this report was made from that plan.
     for stamp in plan.stamp_path.parent.glob(DIGEST_PATTERN):
         stamp.unlink()
     text = {name: as_text(scores[name]) for name in ("label", "message")}
@@ -108,8 +109,7 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
         sections.append(section)
     unexplained = dict(MODELS)
     for section in sorted(sections, key=lambda each: not each.answer):
-        shown = plan.shown_in(plan.studies[section.anchor])
-        names = [cell.method.model for each in shown for cell in plan.cells[each.name]]
+        names = [cell.method.model for cell in plan.cells_shown_in(plan.studies[section.anchor])]
         section.models = {name: unexplained.pop(name) for name in names if name in unexplained}
     return sections
 
@@ -125,14 +125,13 @@ def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tu
 
 
 def _caveats(plan: Plan, study: Study) -> list[str]:
-    cells = (cell for each in plan.shown_in(study) for cell in plan.cells[each.name])
-    datasets = {cell.variant.dataset for cell in cells}
+    datasets = {cell.variant.dataset for cell in plan.cells_shown_in(study)}
     return sorted({f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat})
 
 
 def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[str]:
-    own = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
-    for name, rows in own[own["status"] == "done"].groupby("dataset", sort=False):
+    shown = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
+    for name, rows in shown[shown["status"] == "done"].groupby("dataset", sort=False):
         if piles := rows["nll_piles"].iloc[0]:
             yield (
                 f"In {name}, values pile up at {listing(piles.split())}. There, the NLL of every "

@@ -40,16 +40,8 @@ def with_noise_fits(results: StudyResults, scores: pd.DataFrame) -> pd.DataFrame
     return scores.join(pd.DataFrame(fits, scores.index, list(NoiseFit._fields)))
 
 
-def noise_fits(results: StudyResults) -> pd.DataFrame:
-    """Means over seeds, by data set, size and label."""
-    groups = with_noise_fits(results, results.scores).groupby(
-        ["dataset", "n_samples", "label"], sort=False
-    )
-    return groups[["nll", *NoiseFit._fields]].mean().reset_index()
-
-
-def claim(results: StudyResults, fits: pd.DataFrame) -> Block:
-    """At each toy's smallest size. Released notebooks pass the `fits`, which lack the seeds."""
+def claim(results: StudyResults) -> Block:
+    """At each toy's smallest size."""
     small = smallest_size(results.scores)
     learned = with_noise_fits(results, small[small["label"] == "hvbll"])
     return correlation_claim(learned, small[small["label"] == "vbll"])
@@ -59,7 +51,7 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     # Fisher's transform keeps the interval between -1 and 1.
     z = effect(hvbll.assign(z=np.arctanh(hvbll["correlation"].clip(-0.999, 0.999))), "z")
     if z is None:
-        return verdict(_CLAIM, None, "It needs fits of hvbll.")
+        return verdict(_CLAIM, None, needs="fits of hvbll")
     gain = effect(contrast(vbll, hvbll, "nll", "label"), "nll")
     detail = (
         "A flattened noise correlates too: on logarithmic scales, the mean slope of learned "
@@ -70,14 +62,16 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     return verdict(_CLAIM, Estimate(*np.tanh(z)), detail)
 
 
-def noise_fit_table(fits: pd.DataFrame) -> Block:
+def noise_fit_table(results: StudyResults) -> Block:
+    fits = with_noise_fits(results, results.scores)
+    groups = fits.groupby(["dataset", "n_samples", "label"], sort=False)
     names = {"dataset": "Toy", "n_samples": "Training rows", "label": "Model", "nll": "NLL"}
     names |= {"correlation": "Correlation", "slope": "Slope"}
     names |= {
         f"{third}_coverage": f"Coverage, {third} third" for third in ("quiet", "middle", "noisy")
     }
     return table(
-        fits.rename(columns=names),
+        groups[["nll", *NoiseFit._fields]].mean().reset_index().rename(columns=names),
         "Learned against true noise, on test rows. The correlation is between standard deviations "
         "and the slope between their logarithms; both are 1 for a perfect fit and 0 for constant "
         "noise. The 90 % intervals should cover 0.9 in every third of the rows by true noise.",
@@ -111,22 +105,11 @@ def draw_fit(ax: Axes, results: StudyResults, key: str, model: str, epistemic: b
     x, mean, sigma = grid[:, 0], true_mean(toy, grid), true_noise(toy, grid)
     low, high = domain(toy)
     inside = (x >= low) & (x <= high)
-    ax.plot(
-        rows["training"].x,
-        rows["training"].y,
-        ".",
-        color=theme.GREY,
-        markersize=3,
-        label="training rows",
-    )
-    bands = {"noise": (np.sqrt(p.aleatoric_variance), 0.35)}
+    training = rows["training"]
+    ax.plot(training.x, training.y, ".", color=theme.GREY, markersize=3, label="training rows")
+    theme.band(ax, x, p.mean, np.sqrt(p.aleatoric_variance), colour, 0.35, f"{model}: noise")
     if epistemic:
-        bands["noise and model"] = (p.std, 0.15)
-    for name, (std, alpha) in bands.items():
-        limits = p.mean - std, p.mean + std
-        ax.fill_between(
-            x, *limits, color=colour, alpha=alpha, linewidth=0, label=f"{model}: {name}"
-        )
+        theme.band(ax, x, p.mean, p.std, colour, 0.15, f"{model}: noise and model")
     ax.plot(x, p.mean, color=colour, linewidth=1.2)
     ax.plot(x[inside], mean[inside], color=theme.INK, linewidth=0.8, label="true mean")
     for side in (mean - sigma, mean + sigma):

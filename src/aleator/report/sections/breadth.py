@@ -66,9 +66,8 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
     unsettled = [name for name, ratio in effects.items() if judge(ratio, 1) != Verdict.SUPPORTED]
     other = [*unsettled, *effects][0]
     ratio = effects[other]
-    interval = (
-        "" if np.isnan(ratio.lower) else f" (95 % interval {ratio.lower:.3f} to {ratio.upper:.3f})"
-    )
+    ends = f"{ratio.lower:.3f} to {ratio.upper:.3f}"
+    interval = "" if np.isnan(ratio.lower) else f" (95 % interval {ends})"
     yield sentence(
         f"{best} has the lowest mean CRPS over {tables}.",
         "CRPS is the mean error of the whole predicted distribution.",
@@ -89,8 +88,7 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
 
 
 def _against_time(found: pd.DataFrame, seconds: pd.Series, best: str) -> Block:
-    drawing, (ax,) = theme.panels(1, height=3.8)
-    drawing.set_figwidth(theme.WIDTH)
+    drawing, (ax,) = theme.panels(1, height=3.8, width=theme.WIDTH)
     for label, row in found.iterrows():
         style = theme.style(label)
         ax.plot([seconds[label]] * 2, row[["lower", "upper"]], color=style["color"], linewidth=0.8)
@@ -121,13 +119,13 @@ def beside_published(scores: pd.DataFrame, path: Path | None) -> Iterator[Block]
     if both.empty:
         yield note(f"{path.name} has none of this study's tables.")
         return
-    own = str(np.log(both[ours.columns]).mean().idxmin())
-    found = ratios(both[[own, *published]], own).drop(own).dropna(subset="ratio")
+    best = str(np.log(both[ours.columns]).mean().idxmin())
+    found = ratios(both[[best, *published]], best).drop(best).dropna(subset="ratio")
     yield table(
         _named(found.sort_values("ratio"))
         .assign(Tables=found["tables"])
         .reset_index(names="Model"),
-        f"Published CRPS over that of {own}, from {path.name}. Above 1, {own} is ahead. Only "
+        f"Published CRPS over that of {best}, from {path.name}. Above 1, {best} is ahead. Only "
         "scores on the same splits compare closely.",
     )
 

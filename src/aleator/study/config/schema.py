@@ -68,10 +68,8 @@ class ModelChoice(Record):
         """One choice for each combination of the values in `vary`."""
         for values in product(*self.vary.values()):
             chosen = dict(zip(self.vary, values, strict=True))
-            words = [
-                self.label or self.model.rpartition(":")[2],
-                *(f"{k}={v}" for k, v in chosen.items()),
-            ]
+            name = self.label or self.model.rpartition(":")[2]
+            words = [name, *(f"{key}={value}" for key, value in chosen.items())]
             changes = {"label": " ".join(words), "settings": self.settings | chosen, "vary": {}}
             yield self.model_copy(update=changes)
 
@@ -82,7 +80,7 @@ class ModelChoice(Record):
 
 
 class Study(Record):
-    """Either cases and models, or the names of other studies whose scores it `summarises`."""
+    """One section of the report: cases and models, or other studies that it `summarises`."""
 
     name: Name
     title: str
@@ -121,7 +119,7 @@ class Study(Record):
         return self
 
     def cell_count(self) -> int:
-        """Without making them. Cells that coincide count more than once."""
+        """The number of cells, without making them. Cells that coincide count more than once."""
         larger = 0 if self.smallest_size_only else len(self.seeds_at_larger_sizes or self.seeds)
         variants = sum(
             len(case.omitted) * (len(self.seeds) + (len(case.sizes) - 1) * larger)
@@ -133,7 +131,7 @@ class Study(Record):
 
 
 class Jobs(Record):
-    """Cells that agree on every axis in `group_by` share a job, up to `max_cells` of them."""
+    """The grouping into jobs: up to `max_cells` cells that agree on every axis in `group_by`."""
 
     group_by: Listed[Axis] = ("model",)
     max_cells: PositiveInt = 200
@@ -149,7 +147,7 @@ Options = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
 class Cluster(Record):
-    """For GPU jobs, a key with `gpu_` replaces the plain one, but `gpu_options` are added."""
+    """A site's Slurm settings. For GPU jobs `gpu_` keys replace the plain ones; options add up."""
 
     account: str | int | None = None
     partition: str | None = None
@@ -196,6 +194,8 @@ class Architecture(Record):
 
 
 class Config(Record):
+    """A whole run's settings. docs/config.md explains each key."""
+
     name: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
     studies: Annotated[tuple[Study, ...], Field(min_length=1)]
     only: Listed[Name] = ()
@@ -213,15 +213,11 @@ class Config(Record):
     jobs: Jobs = Field(default_factory=Jobs)
 
     @model_validator(mode="after")
-    def _distinct_studies(self) -> Self:
+    def _can_be_planned(self) -> Self:
         names = [study.name for study in self.studies]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f'two studies are named "{name}". Give one another name.')
-        return self
-
-    @model_validator(mode="after")
-    def _can_be_planned(self) -> Self:
         if (cells := sum(study.cell_count() for study in self.studies)) > MAX_CELLS:
             raise ValueError(
                 f"the studies have {cells:,} cells, and a run may have {MAX_CELLS:,}. Use fewer "

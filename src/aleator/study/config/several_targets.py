@@ -13,7 +13,7 @@ def one_target_each(config: Config) -> Config:
         for name, given in config.datasets.items()
         if isinstance(given.get("target"), list) and given["target"]
     }
-    datasets = {name: config.datasets[name] | _roles(own, 0) for name, own in lists.items()}
+    datasets = {name: config.datasets[name] | _roles(targets, 0) for name, targets in lists.items()}
     studies = tuple(each for study in config.studies for each in _studies(study, lists))
     return config.model_copy(update={"datasets": config.datasets | datasets, "studies": studies})
 
@@ -42,9 +42,8 @@ def _cases(case: Case, targets: list[str]) -> Iterator[Case]:
         return
     words = [re.sub(r"[^A-Za-z0-9]+", "_", target).strip("_") for target in targets]
     for index, word in enumerate(words):
-        name = (
-            f"{case.name or case.dataset}_{word if word and words.count(word) == 1 else index + 1}"
-        )
+        suffix = word if word and words.count(word) == 1 else index + 1
+        name = f"{case.name or case.dataset}_{suffix}"
         yield case.model_copy(
             update={"name": name, "settings": case.settings | _roles(targets, index)}
         )

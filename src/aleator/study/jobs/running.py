@@ -7,6 +7,7 @@ import time
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -16,11 +17,11 @@ from aleator.core.errors import DivergedError, InputError
 from aleator.core.files import write_text
 from aleator.models.interface import Model
 from aleator.models.registry import build
-from aleator.study.cluster.gpus import own_gpu
+from aleator.study.cluster.gpus import least_used_gpu
 from aleator.study.cluster.slurm import seconds_left
 from aleator.study.jobs.preparing import read_variants, table_rows
 from aleator.study.jobs.receipts import write_receipt
-from aleator.study.planning.batches import Batch
+from aleator.study.planning.batches import CellBatch
 from aleator.study.planning.cells import Cell, method_code
 from aleator.study.planning.plan import STALE, Plan
 from aleator.study.store.cells import Summary
@@ -34,14 +35,14 @@ class _StaleError(InputError):
     """No cell of this job can be stored any more."""
 
 
-def run_batch(plan: Plan, batch: Batch) -> None:
+def run_batch(plan: Plan, batch: CellBatch) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
     plan.pause_path(batch).unlink(missing_ok=True)
-    with own_gpu(plan.config) if batch.takes_gpu else nullcontext():
+    with least_used_gpu(plan.config) if batch.takes_gpu else nullcontext():
         _run_batch(plan, batch)
 
 
-def _run_batch(plan: Plan, batch: Batch) -> None:
+def _run_batch(plan: Plan, batch: CellBatch) -> None:
     waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
     print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
     print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)
@@ -113,24 +114,24 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
         each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
     for cell, each, variant in zip(cells, fitted, rows, strict=True):
-        about = (
-            str(cell),
-            seconds,
-            each.fit.parameters,
-            model.device_name(),
-            _versions(),
-            cell.ingredients(),
-            cell.axes(),
-            cell.settings(cell.variant.dataset.checksums or []),
-            len(cells),
-            each.scale.piles.tolist() if each.scale else [],
+        summary = Summary(
+            status="done",
+            cell=str(cell),
+            seconds=seconds,
+            parameters=each.fit.parameters,
+            device=model.device_name(),
+            versions=_versions(),
+            ingredients=cell.ingredients(),
+            axes=cell.axes(),
+            settings=cell.settings(cell.variant.dataset.checksums or []),
+            stack=len(cells),
+            piles=each.scale.piles.tolist() if each.scale else [],
         )
         arrays = {"curve": each.fit.curve}
         try:
             arrays |= predict_sets(each, variant, table_rows(path))
-            summary = Summary("done", *about)
         except DivergedError:
-            summary = Summary("diverged", *about)
+            summary = replace(summary, status="diverged")
         plan.store.write(_key(cell), summary, arrays)
     print(f"trained {len(cells)} in {seconds * len(cells):.1f} s: {cells[0]}", flush=True)
 

@@ -83,7 +83,7 @@ def _piles(store: Store, cells: Iterable["Cell"]) -> dict[str, set[float]]:
     return piles
 
 
-def _saw_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
+def _was_trained_on_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bool:
     path = plan.variants_path(cell.variant.dataset)
     return path.exists() and not has_rows(arrays, read_variants([cell.variant], path)[0])
 
@@ -100,8 +100,8 @@ def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[st
     except DamagedError as error:
         yield record | {"status": "failed", "message": str(error)}
         return
-    if cell.older and summary.status == "done" and _saw_other_rows(plan, cell, arrays):
-        store.mark_unlike(cell.address)
+    if cell.older and summary.status == "done" and _was_trained_on_other_rows(plan, cell, arrays):
+        store.forbid_reuse(cell.address)
         yield record | {"status": "missing", "message": _OTHER_ROWS}
         return
     record |= {
@@ -143,10 +143,9 @@ def _test_scores(arrays: Arrays, name: str, events: list[Event]) -> dict[str, fl
     new = np.where(arrays[f"{name}/copied"], 0, 1 if weights is None else weights)
     censored = arrays.get(f"{name}/censored")
     nll = log_scores(predictive, y, events, censored)
+    beyond = (y < predictive.quantile(0)) | (y > predictive.quantile(1))
     return score(predictive, y, events, weights, censored) | {
         "nll_no_copies": float(np.average(nll, weights=new)) if new.any() else np.nan,
         "test_share": float(arrays[f"{name}/share"]),
-        "beyond_bounds": float(
-            np.mean((y < predictive.quantile(0)) | (y > predictive.quantile(1)))
-        ),
+        "beyond_bounds": float(beyond.mean()),
     }

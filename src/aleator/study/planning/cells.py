@@ -32,6 +32,8 @@ def method_code(model: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """A data set with one recipe for sampling, splitting and corrupting its rows."""
+
     dataset: Dataset
     recipe: Recipe
     code: str
@@ -69,8 +71,8 @@ class Method:
         return digest(self.model, self.settings, self.code)
 
     @cached_property
-    def own_code(self) -> str:
-        """Of a user's model, without what it takes from Aleator."""
+    def user_code(self) -> str:
+        """The hash of a user's model's code, without what it imports from Aleator."""
         if not is_own(self.model):
             return ""
         return external_digest(*locate(self.model)[:2], lambda name: None)
@@ -78,7 +80,10 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """`older` is the key of a stored cell of older code, if that stands for this one."""
+    """One fit: a variant, a method and a clipping limit.
+
+    `older` is the key of a cell that older code stored, if that is reused for this one.
+    """
 
     variant: Variant
     method: Method
@@ -114,7 +119,7 @@ class Cell:
         """All that decides the cell but Aleator's code, as JSON holds it."""
         method, dataset, recipe = self.method, self.variant.dataset, self.variant.recipe
         return {
-            "model": {"name": method.model, "settings": method.settings, "code": method.own_code},
+            "model": {"name": method.model, "settings": method.settings, "code": method.user_code},
             "clipping": self.clipping._asdict(),
             "split": recipe._asdict() | {"noise": recipe.noise._asdict()},
             "data": {
@@ -174,11 +179,8 @@ def expand(study: Study, config: Config, datasets: Datasets) -> list[Cell]:
 
 def _clipping(study: Study, variant: Variant, limit: float) -> Clipping:
     at_site = {"features": "inputs", "target": "target"}.get(variant.recipe.noise.site, "both")
-    return (
-        Clipping(limit, at_site if study.clip == "noise_site" else study.clip)
-        if limit
-        else NO_CLIPPING
-    )
+    columns = at_site if study.clip == "noise_site" else study.clip
+    return Clipping(limit, columns) if limit else NO_CLIPPING
 
 
 def _noises(study: Study) -> list[Noise]:
@@ -189,30 +191,22 @@ def _noises(study: Study) -> list[Noise]:
 
 
 def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
-    code = variant_code()
+    code, fractions = variant_code(), (study.validation_fraction, study.test_fraction)
     named: dict[str, Dataset] = {}
     for case in study.cases:
         dataset = datasets.of(case)
         if named.setdefault(dataset.name, dataset).address != dataset.address:
             raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
-        sizes = sorted(case.sizes, key=lambda size: size or float("inf"))
+        sizes = sorted(case.sizes, key=lambda size: size or inf)
         if not study.middle_sizes:
             del sizes[1:-1]
-        for omitted, size in product(
-            case.omitted, sizes[:1] if study.smallest_size_only else sizes
-        ):
+        if study.smallest_size_only:
+            del sizes[1:]
+        for omitted, size in product(case.omitted, sizes):
+            hidden = tuple(sorted(set(omitted)))
             larger = study.seeds_at_larger_sizes if size != sizes[0] else None
             for noise, seed in product(_noises(study), larger or study.seeds):
-                fractions = (study.validation_fraction, study.test_fraction)
-                recipe = Recipe(
-                    tuple(sorted(set(omitted))),
-                    size,
-                    *fractions,
-                    seed,
-                    study.test_rows,
-                    noise,
-                    study.folds,
-                )
+                recipe = Recipe(hidden, size, *fractions, seed, study.test_rows, noise, study.folds)
                 if dataset.shape:
                     recipe.check(dataset.name, *dataset.shape)
                 yield Variant(dataset, recipe, code)

@@ -25,14 +25,14 @@ _EMBEDDED: dict[str, Any] = {"hidden": (128, 128, 64), "batch_size": 192}
 
 
 class Cost(NamedTuple):
-    """Memory is the host's."""
+    """An estimate of time, and of memory on the host."""
 
     seconds: float
     megabytes: float
 
 
 def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
-    """Of `count` cells like this one, trained together on one CPU core or one GPU."""
+    """The cost of `count` cells like this one, trained together on one CPU core or one GPU."""
     rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
     rows = cell.variant.recipe.n_samples or rows
     settings: Mapping[str, Any] = cell.method.settings if cell.method.model in MODELS else _UNKNOWN
@@ -45,8 +45,13 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
         gp, trees = _gp(known, min(known, 800), 300 * effort), _trees(min(rows, 5000), 400 * effort)
         costs += [Cost(count * part.seconds, part.megabytes) for part in (gp, trees)]
         if "embedded" in settings["parts"]:
-            own = _EMBEDDED | {"epochs": effort * settings["epochs"], "max_steps": effort * 4000}
-            costs.append(_networks(own | {"folds": settings["folds"]}, rows, inputs, count, gpu))
+            embedded = _EMBEDDED | {
+                "epochs": effort * settings["epochs"],
+                "max_steps": effort * 4000,
+            }
+            costs.append(
+                _networks(embedded | {"folds": settings["folds"]}, rows, inputs, count, gpu)
+            )
     elif "hyperparameter_rows" in settings:
         costs.append(_gp(rows, min(rows, settings["hyperparameter_rows"]), settings["iterations"]))
     elif "hidden" not in settings:

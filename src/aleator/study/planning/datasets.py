@@ -35,6 +35,8 @@ class DataFile:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
+    """A part of a large data set that one job regrids or generates."""
+
     part: Part
     file: DataFile | None
     code: str
@@ -53,7 +55,7 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`kind` is its name in the catalogue, or "table" for a user's own."""
+    """A data set with its settings and files. `kind` is its catalogue name, or "table"."""
 
     name: str
     kind: str
@@ -147,8 +149,8 @@ class Datasets:
             return OWN_TABLE
         if name not in DATASETS:
             hint = suggestion(name, {*DATASETS, *self._config.datasets} - {name})
-            own = f"For your own table, give datasets.{name} a path and a target."
-            raise InputError(f'There is no data set "{name}". {hint} {own}')
+            remedy = f"For your own table, give datasets.{name} a path and a target."
+            raise InputError(f'There is no data set "{name}". {hint} {remedy}')
         return DATASETS[name]
 
     def _resolve(self, name: str, kind: str, given: Mapping[str, Any]) -> Dataset:

@@ -12,7 +12,7 @@ from aleator.study.store.cells import Status, Summary
 
 
 class CellState(NamedTuple):
-    """`reason` is empty for a cell that the next run leaves alone."""
+    """A cell's status, and the `reason` why the next run would train it, if it would."""
 
     cell: Cell
     status: Status
@@ -22,11 +22,11 @@ class CellState(NamedTuple):
 
 
 def cell_states(plan: Plan) -> dict[str, CellState]:
-    """By the cell's address."""
+    """Every planned cell's state, by address."""
     stored = {path.stem: plan.store.summary(path.stem) for path in plan.store.files()}
-    namesakes = defaultdict(list)
+    by_description = defaultdict(list)
     for summary in filter(None, stored.values()):
-        namesakes[summary.cell].append(summary)
+        by_description[summary.cell].append(summary)
 
     def state(cell: Cell) -> CellState:
         if cell.key is None:
@@ -38,13 +38,13 @@ def cell_states(plan: Plan) -> dict[str, CellState]:
         if message := plan.store.failure(cell.key):
             log = plan.store.failure_path(cell.key)
             return CellState(cell, "failed", "it failed last time", message, log)
-        return CellState(cell, "missing", _changes(cell, namesakes[str(cell)]))
+        return CellState(cell, "missing", _changes(cell, by_description[str(cell)]))
 
     return {cell.address: state(cell) for cell in plan.all_cells()}
 
 
 def unfinished_logs(plan: Plan) -> list[Path]:
-    """Of the last run's training jobs that have begun, and lack a cell that this plan needs."""
+    """The logs of the last run's training jobs that began, and lack a cell of this plan."""
     try:
         last = Plan.last(plan.results) or plan
     except InputError:  # its config no longer holds
