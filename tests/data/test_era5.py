@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from aleator.core.errors import InputError
-from aleator.data.pieces import era5_parts
+from aleator.data.pieces import era5_pieces
 from aleator.data.sets.weather import era5
 from aleator.data.sets.weather.regrid import regrid_piece
 from aleator.data.settings import Era5Settings
@@ -31,7 +31,7 @@ def _no_real_account(monkeypatch, tmp_path):
 
 
 def fetched(folder, **settings):
-    (part,) = era5_parts(Era5Settings(**SMALL | settings))
+    (part,) = era5_pieces(Era5Settings(**SMALL | settings))
     era5.fetch_piece(part.request, folder / "out" / "piece.nc")
     return regrid_piece(folder / "out" / "piece.nc", part.recipe)
 
@@ -47,7 +47,7 @@ def zipped(request):
 def test_the_pieces_add_up_to_the_papers_request():
     requests = [
         era5.cds_request(Era5Settings(**part.request | {"store": "-"}))
-        for part in era5_parts(Era5Settings())
+        for part in era5_pieces(Era5Settings())
     ]
     assert (
         sum(np.prod([len(r[k]) for k in ("year", "month", "day", "time")]) for r in requests)

@@ -1,4 +1,4 @@
-"""Warnings of inputs that the table's owner may not want: only they can tell what is known when."""
+"""Warnings about inputs that may leak the target, or that come from merged cells."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from aleator.core.seeds import subsample
 from aleator.tables.header import SPREAD
 from aleator.tables.reading import Reading
 
-# An input gives the target away if it leaves less than this share of its variance.
-_LEFT_OVER = 5e-4
+# An input leaks the target if it leaves less than this share of its variance unexplained.
+_LEAK_THRESHOLD = 5e-4
 _MAX_ROWS, _MAX_INPUTS, _MAX_TOGETHER = 2000, 200, 5
 _REMEDY = "If that is known only after the test, or is computed from the target, give --drop."
 
@@ -33,25 +33,28 @@ def doubts(reading: Reading) -> Iterator[str]:
     for target in targets:
         after = list(frame)[list(frame).index(target) + 1 :][:1]
         for name in inputs:
-            own = canonical(name)
-            spread = SPREAD.search(own) or re.fullmatch(r"column \d+", own)
-            near = name in after or re.split(r"\W", canonical(target))[0] in re.split(r"[\W_]", own)
+            words = canonical(name)
+            spread = SPREAD.search(words) or re.fullmatch(r"column \d+", words)
+            near = name in after or re.split(r"\W", canonical(target))[0] in re.split(
+                r"[\W_]", words
+            )
             if spread and near and not target.startswith("column "):
                 yield f'The input "{name}" may be the scatter of "{target}". {_REMEDY}'
         rows = sample[sample[target].notna()]
-        for names in _give_away(rows[inputs], rows[target]):
+        for names in _leaking_inputs(rows[inputs], rows[target]):
             verb = "all but gives" if len(names) == 1 else "together all but give"
             yield f'{quoted(names)} {verb} the target "{target}" away. {_REMEDY}'
 
 
-def _give_away(inputs: pd.DataFrame, y: pd.Series) -> list[list[str]]:
+def _leaking_inputs(inputs: pd.DataFrame, y: pd.Series) -> list[list[str]]:
     """Single inputs that the target follows, or else a few whose sum or product it is."""
     numbers = inputs.select_dtypes(float)
     numbers = numbers.loc[:, numbers.nunique() > 1]
     single = [
         [name]
         for name in inputs
-        if (name in numbers and _follows(numbers[name], y)) or _classifies(inputs[name], y)
+        if (name in numbers and _is_nearly_monotone(numbers[name], y))
+        or _bins_target(inputs[name], y)
     ]
     numbers = numbers.loc[:, numbers.isna().mean() < 0.1].dropna()
     if single or not 1 < numbers.shape[1] <= min(_MAX_INPUTS, len(numbers) // 2 - 5):
@@ -61,25 +64,32 @@ def _give_away(inputs: pd.DataFrame, y: pd.Series) -> list[list[str]]:
     if (y > 0).all():
         forms.append((np.log(numbers.loc[:, (numbers > 0).all()]), np.log(y)))
     for x, values in forms:
-        if x.shape[1] > 1 and values.nunique() > 5 and _left_over(x, values) < _LEFT_OVER:
+        if (
+            x.shape[1] > 1
+            and values.nunique() > 5
+            and _unexplained_share(x, values) < _LEAK_THRESHOLD
+        ):
             needed = list(x)
             for name in x:
-                if _left_over(x[[n for n in needed if n != name]], values) < _LEFT_OVER:
+                if (
+                    _unexplained_share(x[[n for n in needed if n != name]], values)
+                    < _LEAK_THRESHOLD
+                ):
                     needed.remove(name)
             if len(needed) <= _MAX_TOGETHER:
                 return [needed]
     return []
 
 
-def _follows(x: pd.Series, y: pd.Series) -> bool:
+def _is_nearly_monotone(x: pd.Series, y: pd.Series) -> bool:
     pair = np.stack([x, y])[:, x.notna()]
     if pair.shape[1] < 10 or np.ptp(pair, axis=1).min() == 0:
         return False
     ranks = rankdata(pair, axis=1)
-    return any(1 - np.corrcoef(each)[0, 1] ** 2 < _LEFT_OVER for each in (pair, ranks))
+    return any(1 - np.corrcoef(each)[0, 1] ** 2 < _LEAK_THRESHOLD for each in (pair, ranks))
 
 
-def _classifies(x: pd.Series, y: pd.Series) -> bool:
+def _bins_target(x: pd.Series, y: pd.Series) -> bool:
     """Whether its few values cut the target into ranges that touch, as pass and fail would."""
     counts = x.value_counts()
     if not 2 <= len(counts) <= 10 or counts.iloc[1] < 8:
@@ -91,7 +101,7 @@ def _classifies(x: pd.Series, y: pd.Series) -> bool:
     return bool(touch and classes.transform("mean").var() > y.var() / 4)
 
 
-def _left_over(x: pd.DataFrame, y: pd.Series) -> float:
+def _unexplained_share(x: pd.DataFrame, y: pd.Series) -> float:
     design = np.column_stack([np.ones(len(x)), (x - x.mean()) / (x.std() + 1e-300)])
     errors = y - design @ np.linalg.lstsq(design, y, rcond=None)[0]
     return float(errors @ errors / (len(x) - design.shape[1]) / y.var())

@@ -15,8 +15,8 @@ _CENSORING = re.compile(rf"{RUN_OUT}|\bcens\b|non.?detect")
 _EVENT = re.compile(rf"\b(?:{FAILED}|events?|status|dead|death|died|observed|delta)\b")
 _LIFE = re.compile(r"life|cycle|hour|time|day|duration|endur|\b(?:nf?|h|hrs?|km)\b")
 _UNITS = re.compile(r"(?:(?:n|no|number)\W+(?:of )?)?units|counts?|qty|quantity")
-# Tests that were stopped alike end within this share of each other, and there are at least so many.
-_ALIKE, _PILE = 1e-3, 3
+# Run-outs at one limit end within this relative tolerance, and there are at least so many of them.
+_TOLERANCE, _MIN_RUN_OUTS = 1e-3, 3
 
 
 def misreadings(reading: Reading, settings: TableSettings) -> Iterator[str]:
@@ -60,11 +60,11 @@ def _words(name: object) -> str:
 
 
 def _at_top(y: pd.Series) -> pd.Series:
-    return y >= y.max() - _ALIKE * abs(y.max())
+    return y >= y.max() - _TOLERANCE * abs(y.max())
 
 
 def _marks_run_outs(values: pd.Series, reading: Reading) -> bool:
-    """By its name or its labels, or by singling out the very rows that were stopped."""
+    """Whether an input flags run-outs, judged by its name, its labels or the rows that it marks."""
     if not 1 <= values.nunique() <= 3 or values.nunique(dropna=False) == 1:
         return False
     labels = [_words(label) for label in values.dropna().unique()]
@@ -74,7 +74,7 @@ def _marks_run_outs(values: pd.Series, reading: Reading) -> bool:
         stopped = reading.sides[name] != 0 if reading.sides[name].any() else _at_top(y)
         codes, is_event = pd.factorize(values)[0], _EVENT.search(_words(values.name))
         is_exact = len(set(codes[stopped])) == 1 and codes[stopped][0] not in codes[~stopped]
-        is_exact = is_exact and stopped.sum() >= _PILE and y[~stopped].nunique() > 5
+        is_exact = is_exact and stopped.sum() >= _MIN_RUN_OUTS and y[~stopped].nunique() > 5
         if is_exact or (is_event and values.nunique() == 2 and _LIFE.search(_words(name))):
             return True
     return False
@@ -88,8 +88,10 @@ def _stopped_lives(y: pd.Series, counts: pd.Series | None) -> Iterator[str]:
     )
     is_life = _LIFE.search(_words(y.name)) or (limit >= 1000 and y.quantile(0.05) < limit / 10)
     # Where every value repeats, as among counts, the highest is nothing special.
-    stands_out = stopped >= max(_PILE, 0.02 * len(y), 2 * y[~top].value_counts().head(3).mean())
-    is_round = abs(y.max() - limit) <= _ALIKE * limit
+    stands_out = stopped >= max(
+        _MIN_RUN_OUTS, 0.02 * len(y), 2 * y[~top].value_counts().head(3).mean()
+    )
+    is_round = abs(y.max() - limit) <= _TOLERANCE * limit
     if y.min() >= 0 and is_life and is_round and stands_out and y[~top].nunique() > 5:
         yield (
             f'"{y.name}" stops at {limit:g} for {stopped:,.0f} specimens, first in row '
@@ -99,11 +101,13 @@ def _stopped_lives(y: pd.Series, counts: pd.Series | None) -> Iterator[str]:
 
 
 def _reversed_flag(reading: Reading, column: str) -> Iterator[str]:
-    """By its name, or as the rows said to be measured all end alike, and the others do not."""
+    """A censoring column whose 1 marks failures: named so, or its 0s pile up at the maximum."""
     y, is_censored = reading.target, reading.sides.iloc[:, 0] > 0
     measured, censored = y[~is_censored].dropna(), y[is_censored]
-    end_alike = len(measured) >= _PILE and _at_top(measured).mean() > 0.5
-    end_alike = end_alike and measured.max() >= np.max(censored) and censored.nunique() >= _PILE
+    end_alike = len(measured) >= _MIN_RUN_OUTS and _at_top(measured).mean() > 0.5
+    end_alike = (
+        end_alike and measured.max() >= np.max(censored) and censored.nunique() >= _MIN_RUN_OUTS
+    )
     is_named = _EVENT.search(_words(column)) and not _CENSORING.search(_words(column))
     if is_censored.any() and (end_alike or (is_named and not reading.censored_in_words)):
         yield (

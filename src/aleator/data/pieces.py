@@ -1,4 +1,4 @@
-"""How the larger data sets fall into pieces, each made by its own job and kept once made."""
+"""Dividing the larger data sets into pieces, each made by one job and kept once made."""
 
 from glob import glob
 from pathlib import Path
@@ -14,10 +14,11 @@ _SPECIMENS_PER_JOB, _LAYUPS_PER_JOB = 100, 20
 _MAPPED_FROM, _MAPPED_LAYUPS = 2000, 200
 
 
-class Part(NamedTuple):
-    """`maker` turns `recipe`, and the file if there is one, into arrays.
+class PieceSpec(NamedTuple):
+    """The description of the job that makes one piece of a data set.
 
-    The file is a `source` of the manifest, perhaps narrowed by a `request`, or the user's `own`.
+    `maker` turns `recipe`, and the input file if there is one, into arrays. That file is either a
+    `source` of the manifest, perhaps narrowed by a `request`, or a `user_file`.
     """
 
     rule: str
@@ -25,20 +26,23 @@ class Part(NamedTuple):
     recipe: dict[str, Any]
     source: str | None = None
     request: dict[str, Any] | None = None
-    own: Path | None = None
+    user_file: Path | None = None
 
 
-def ncep_parts(settings: WeatherSettings) -> list[Part]:
-    return [Part("regrid", _REGRID, settings.recipe(), source="ncep")]
+def ncep_pieces(settings: WeatherSettings) -> list[PieceSpec]:
+    return [PieceSpec("regrid", _REGRID, settings.recipe(), source="ncep")]
 
 
-def era5_parts(settings: Era5Settings) -> list[Part]:
+def era5_pieces(settings: Era5Settings) -> list[PieceSpec]:
     recipe = settings.recipe()
     if settings.files:
-        return [Part("regrid", _REGRID, recipe, own=path) for path in _matching(settings.files)]
+        return [
+            PieceSpec("regrid", _REGRID, recipe, user_file=path)
+            for path in _matching(settings.files)
+        ]
     if not (settings.years and settings.months and settings.days and settings.hours):
         raise InputError("To download era5, give its years, months, days and hours as lists.")
-    parts = []
+    pieces = []
     months, step = sorted(set(settings.months)), settings.months_per_request
     origin = {
         "source": settings.source,
@@ -46,12 +50,12 @@ def era5_parts(settings: Era5Settings) -> list[Part]:
     }
     for year in sorted(set(settings.years)):
         for start in range(0, len(months), step):
-            own = recipe | {"years": [year], "months": months[start : start + step]}
+            period = recipe | {"years": [year], "months": months[start : start + step]}
             # The grid is no part of a request, so changing it downloads nothing.
-            request = {key: value for key, value in own.items() if key != "grid"} | origin
-            marked = own | {"requested": True}
-            parts.append(Part("regrid", _REGRID, marked, source="era5", request=request))
-    return parts
+            request = {key: value for key, value in period.items() if key != "grid"} | origin
+            requested = period | {"requested": True}
+            pieces.append(PieceSpec("regrid", _REGRID, requested, source="era5", request=request))
+    return pieces
 
 
 def _matching(patterns: tuple[str, ...]) -> list[Path]:
@@ -64,14 +68,16 @@ def _matching(patterns: tuple[str, ...]) -> list[Path]:
     return sorted(paths)
 
 
-def laminate_parts(settings: LaminateSettings) -> list[Part]:
+def laminate_pieces(settings: LaminateSettings) -> list[PieceSpec]:
     physics = settings.model_dump(mode="json", exclude={"specimens"})
-    parts = []
+    pieces = []
     for start in range(0, settings.specimens, _SPECIMENS_PER_JOB):
         stop = min(start + _SPECIMENS_PER_JOB, settings.specimens)
-        parts.append(Part("generate", _GENERATE, {"settings": physics, "range": [start, stop]}))
+        pieces.append(
+            PieceSpec("generate", _GENERATE, {"settings": physics, "range": [start, stop]})
+        )
     if settings.specimens >= _MAPPED_FROM:
         for start in range(0, min(settings.specimens // 25, _MAPPED_LAYUPS), _LAYUPS_PER_JOB):
             recipe = {"settings": physics, "layups": [start, start + _LAYUPS_PER_JOB]}
-            parts.append(Part("generate", _GENERATE, recipe))
-    return parts
+            pieces.append(PieceSpec("generate", _GENERATE, recipe))
+    return pieces

@@ -8,7 +8,7 @@ MIN_SAMPLES = 10
 
 
 class Noise(NamedTuple):
-    """Cauchy noise of this scale, in that fraction of the rows."""
+    """The Cauchy noise to add: where (`site`), to what fraction of the rows, at what scale."""
 
     site: str = "none"
     fraction: float = 0.0
@@ -16,8 +16,9 @@ class Noise(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """`n_samples` counts all rows, whatever their use; None takes the whole table.
+    """The instructions for one variant of a table: inputs to omit, sample, split and noise.
 
+    `n_samples` counts all rows, whatever their use; None takes the whole table.
     With `test_rows`, that many are drawn on top of `n_samples`, in place of a fraction of them.
     With `folds`, the seed picks a fold of a cross-validation.
     """
@@ -32,7 +33,7 @@ class Recipe(NamedTuple):
     folds: int | None = None
 
     def size(self, test_rows: int, test_share: float) -> int:
-        """`n_samples`, or else the whole table's, which a test set and its share give away."""
+        """`n_samples`, or else the whole table's, worked out from the test set and its share."""
         return self.n_samples or round(test_rows / test_share) - (self.test_rows or 0)
 
     def check(self, name: str, rows: int, inputs: int) -> None:

@@ -16,7 +16,7 @@ GridSide = Annotated[int, Field(ge=2, le=512)]
 
 
 class DataSettings(Record):
-    """A data set with nothing to set."""
+    """The base of all data sets' settings, and the settings of one that has none."""
 
     def shape(self) -> tuple[int, int] | None:
         """The table's (rows, inputs), if the settings tell."""
@@ -30,8 +30,8 @@ class DataSettings(Record):
         """Sources that depend on the settings, as "name.year"."""
         return []
 
-    def own_files(self) -> list[Path]:
-        """The user's files, which are read where they lie."""
+    def user_files(self) -> list[Path]:
+        """The user's files, which are read in place and not copied."""
         return []
 
     def recipe(self) -> dict[str, Any]:
@@ -40,13 +40,15 @@ class DataSettings(Record):
 
 
 class ToySettings(DataSettings):
+    """The settings of a toy function, named by its equation in the HVBLL paper."""
+
     equation: Literal[13, 28, 29, 30, 31]
     inputs: Annotated[int, Field(gt=0, le=2000)] = 1
     amplitude: PositiveFloat = 0.1
     rows: Annotated[int, Field(gt=0, le=10_000_000)] = 100_000
 
     @model_validator(mode="after")
-    def _fits_memory(self) -> Self:
+    def _check_size(self) -> Self:
         if self.rows * self.inputs > 200_000_000:
             raise ValueError("rows times inputs may be at most 200,000,000.")
         return self
@@ -56,7 +58,7 @@ class ToySettings(DataSettings):
 
 
 class Region(Record):
-    """Degrees north and east. Longitudes may run from -180 to 180 or from 0 to 360."""
+    """A box on the globe, in degrees north and east (from -180 to 180, or from 0 to 360)."""
 
     north: Latitude
     west: Longitude
@@ -73,14 +75,17 @@ class Region(Record):
         return data
 
     @model_validator(mode="after")
-    def _upright(self) -> Self:
+    def _check_corners(self) -> Self:
         if self.north <= self.south or self.west == self.east:
             raise ValueError("a region is [north, west, south, east], with north above south.")
         return self
 
 
 class WeatherSettings(DataSettings):
-    """The defaults are appendix F of the HVBLL paper. None takes all that the files hold."""
+    """A selection of weather fields, and the grid that they are interpolated to.
+
+    The defaults are appendix F of the HVBLL paper. None takes all that the files hold.
+    """
 
     variable: str = "2m_temperature"
     region: Region = Region(north=83, west=-169, south=7, east=-35)
@@ -92,7 +97,10 @@ class WeatherSettings(DataSettings):
 
 
 class Era5Settings(WeatherSettings):
-    """Where the files come from is no part of the data's identity; their checksums are."""
+    """A selection of ERA5 fields, and where to get them.
+
+    The files' checksums enter a cell's key, and their origin does not.
+    """
 
     source: Literal["cds", "arco"] = "cds"
     store: str = "gs://gcp-public-data-arco-era5/ar/full_37-1h-0p25deg-chunk-1.zarr-v3"
@@ -104,14 +112,17 @@ class Era5Settings(WeatherSettings):
 
 
 class NcepSettings(WeatherSettings):
+    """A selection of NCEP fields. The default region and years are all that the file has."""
+
     variable: str = "air"
     region: Region = Region(north=75, west=-160, south=15, east=-35)
     years: Listed[Annotated[int, Field(ge=1900)]] | None = (2013, 2014)
 
 
 class Material(Record):
-    """One ply, in MPa. The defaults are for IM7/8552 (Camanho, Maimí and Dávila 2007).
+    """The stiffnesses and strengths of one ply, in MPa.
 
+    The defaults are for IM7/8552 (Camanho, Maimí and Dávila 2007).
     x is the strength along the fibres and y across them, in tension (t) and compression (c).
     The transverse shear strength s23 follows from yc and a fracture angle of 53°.
     """
@@ -137,7 +148,7 @@ class Layup(Record):
     balanced: bool = True
 
     @model_validator(mode="after")
-    def _varies(self) -> Self:
+    def _check_layups_vary(self) -> Self:
         draws = self.plies // (4 if self.balanced else 2)
         if len(self.required_angles) >= draws or len(set(self.angles)) < 2:
             raise ValueError(
@@ -148,6 +159,8 @@ class Layup(Record):
 
 
 class LaminateSettings(DataSettings):
+    """The settings of the laminate simulation: specimens, material, load and mesh."""
+
     specimens: Annotated[int, Field(gt=0, le=1_000_000)] = 4000
     seed: NonNegativeInt = 0
     material: Material = Material()
@@ -163,7 +176,7 @@ class LaminateSettings(DataSettings):
 
 
 class CropSettings(DataSettings):
-    """Without `weather`, the inputs are the county's place and the year."""
+    """The settings of the crop yield data. Without `weather`, the inputs are place and year."""
 
     years: Annotated[Listed[int], Field(min_length=1)] = tuple(range(2012, 2022))
     weather: bool = True
@@ -177,6 +190,8 @@ class CropSettings(DataSettings):
 
 
 class CropNcepSettings(CropSettings):
+    """The settings of the crop yield stand-in, whose NCEP temperatures cover two years."""
+
     years: Annotated[Listed[Literal[2013, 2014]], Field(min_length=1)] = (2013, 2014)
 
     def sources(self) -> list[str]:
@@ -184,7 +199,10 @@ class CropNcepSettings(CropSettings):
 
 
 class TableSettings(DataSettings, ReadOptions, Roles):
-    """A user's own file. Its content is in the data's identity, and its path is not."""
+    """The settings of a user's table: its file, how to read it, and its columns' roles.
+
+    The file's name and content enter a cell's key, and its folder does not.
+    """
 
     path: Path
     bounds: Annotated[tuple[float | None, float | None] | None, Added(before=None)] = None
@@ -192,12 +210,12 @@ class TableSettings(DataSettings, ReadOptions, Roles):
     def recipe(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"path", "as_is"}) | {"file": self.path.name}
 
-    def own_files(self) -> list[Path]:
+    def user_files(self) -> list[Path]:
         return [self.path]
 
 
 class SuiteSettings(DataSettings):
-    """A table of a folder. `max_rows` takes a sample of a larger one."""
+    """The settings of one table in a benchmark suite's folder. `max_rows` samples a larger one."""
 
     path: Path
     splits: Path | None = None
@@ -206,7 +224,7 @@ class SuiteSettings(DataSettings):
     def recipe(self) -> dict[str, Any]:
         return {"file": self.path.name, "max_rows": self.max_rows}
 
-    def own_files(self) -> list[Path]:
+    def user_files(self) -> list[Path]:
         return [self.path, self.splits] if self.splits else [self.path]
 
     def rough_shape(self) -> tuple[int, int]:
@@ -214,6 +232,8 @@ class SuiteSettings(DataSettings):
 
 
 class OpenmlSettings(DataSettings):
+    """The settings of one OpenML task. `max_rows` samples a larger table."""
+
     task: PositiveInt
     max_rows: PositiveInt | None = None
 

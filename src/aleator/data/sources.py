@@ -17,6 +17,8 @@ from aleator.core.schema import Record
 
 
 class Source(Record):
+    """One public file of the manifest: where it is, its checksum, its licence and its credit."""
+
     url: str
     file: str
     member: str | None = None
@@ -34,7 +36,7 @@ class Source(Record):
         return self.model_copy(update={k: v.replace("{year}", year) for k, v in paths.items()})
 
     def content(self, file: Path, origin: str) -> bytes:
-        """What is read of a copy of this source: the member, or else all of it."""
+        """The bytes of the archive's `member`, or of the whole file if there is no member."""
         if self.member is None:
             return file.read_bytes()
         try:

@@ -27,21 +27,23 @@ def split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
         cuts = _cuts(len(sample), recipe)
         parts = np.split(sample, cuts)
         if groups is not None:
-            parts = _whole_units(sample, _ranks(name, groups[sample], recipe.seed, 3), cuts)
+            parts = _cut_between_ranks(
+                sample, _group_ranks(name, groups[sample], recipe.seed, 3), cuts
+            )
     if len(parts[0]) < 2 or len(parts[2]) == 0:
         raise InputError(f"{name} has too few distinct groups or times to split. Use more rows.")
     return dict(zip(("training", "validation", "untouched"), parts, strict=True))
 
 
 def _fixed(name: str, roles: Array, recipe: Recipe) -> list[Array]:
-    """The seed picks a row of `roles`, in which 1 trains and 2 tests. Test rows stay."""
+    """The seed picks a row of `roles`, in which 1 trains and 2 tests. All test rows are kept."""
     if recipe.seed >= len(roles):
         raise InputError(f"{name} has {len(roles)} fixed splits. Set seeds to at most that many.")
-    own = roles[recipe.seed]
-    training = stream(recipe.seed, "order").permutation(np.flatnonzero(own == 1))
-    training = training[: round(len(training) * (recipe.n_samples or len(own)) / len(own))]
+    role = roles[recipe.seed]
+    training = stream(recipe.seed, "order").permutation(np.flatnonzero(role == 1))
+    training = training[: round(len(training) * (recipe.n_samples or len(role)) / len(role))]
     cut = len(training) - round(recipe.validation_fraction * len(training))
-    return [training[:cut], training[cut:], np.flatnonzero(own == 2)]
+    return [training[:cut], training[cut:], np.flatnonzero(role == 2)]
 
 
 def _cuts(rows: int, recipe: Recipe) -> list[int]:
@@ -49,7 +51,7 @@ def _cuts(rows: int, recipe: Recipe) -> list[int]:
     return [test - round(recipe.validation_fraction * (rows - (recipe.test_rows or 0))), test]
 
 
-def _ranks(name: str, groups: Array, seed: int, needed: int) -> Array:
+def _group_ranks(name: str, groups: Array, seed: int, needed: int) -> Array:
     """Each row's place in a random order of the groups."""
     labels, group = np.unique(groups, return_inverse=True)
     if len(labels) < needed:
@@ -59,7 +61,7 @@ def _ranks(name: str, groups: Array, seed: int, needed: int) -> Array:
     return stream(seed, "groups").permutation(len(labels))[group]
 
 
-def _whole_units(rows: Array, rank: Array, cuts: list[int]) -> list[Array]:
+def _cut_between_ranks(rows: Array, rank: Array, cuts: list[int]) -> list[Array]:
     """Rows in order of rank, cut at the changes of rank that are nearest to `cuts`."""
     borders = np.cumsum(np.bincount(rank))[:-1] if rank.max() else np.zeros(1)
     part = np.searchsorted([np.abs(borders - cut).argmin() for cut in cuts], rank)
@@ -67,14 +69,14 @@ def _whole_units(rows: Array, rank: Array, cuts: list[int]) -> list[Array]:
 
 
 def _in_folds(name: str, rows: int, groups: Array | None, recipe: Recipe) -> list[Array]:
-    """Seeds in a row test each row once. A smaller size trains on fewer and tests the same."""
+    """Consecutive seeds test each row once. A smaller size trains on fewer and tests the same."""
     assert recipe.folds is not None
     repeat, fold = divmod(recipe.seed, recipe.folds)
     order = np.random.default_rng(repeat).permutation(rows)
     if groups is None:
         fold_of = np.arange(rows) % recipe.folds
     else:
-        rank = _ranks(name, groups[order], repeat, recipe.folds)
+        rank = _group_ranks(name, groups[order], repeat, recipe.folds)
         by_group = np.argsort(rank, kind="stable")
         order, fold_of = order[by_group], rank[by_group] % recipe.folds
     rest = order[fold_of != fold]
@@ -90,7 +92,7 @@ def _by_time(name: str, time: Array, recipe: Recipe) -> list[Array]:
     order = np.argsort(time, kind="stable")
     known = order[: round(len(order) * (1 - recipe.seed % _ORIGINS / 10))]
     rank = np.unique(time[known], return_inverse=True)[1]
-    training, validation, test = _whole_units(known, rank, _cuts(len(known), recipe))
+    training, validation, test = _cut_between_ranks(known, rank, _cuts(len(known), recipe))
     kept = round(len(training) * (recipe.n_samples or len(time)) / len(time))
     return [
         stream(recipe.seed, "order").permutation(training[len(training) - kept :]),

@@ -15,7 +15,7 @@ TEST_SETS = ("untouched", "contaminated")
 
 @dataclass(frozen=True)
 class Table:
-    """Inputs (rows, columns) and target (rows,), with their names and units.
+    """A prepared data set: inputs (rows, columns) and target (rows,), with names and units.
 
     `extras` has what only some data sets have. "grid" holds inputs on which every model also
     predicts, for figures.
@@ -28,7 +28,7 @@ class Table:
     extras: Arrays = field(default_factory=dict)
 
     def observations(self) -> Observations:
-        """With the weights as the table gives them."""
+        """All rows, with their weights not rescaled."""
         groups, weights, censored, time = map(
             self.extras.get, ("group", "weight", "censored", "time")
         )

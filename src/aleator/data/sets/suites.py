@@ -25,7 +25,7 @@ _MISSING = ["", "NA", "NaN", "nan", "?"]
 
 def suite_table(files: Mapping[str, Path], settings: SuiteSettings) -> Table:
     """The target comes last. Every row is kept in its place, since fixed splits count on that."""
-    path, *more = files.values()
+    path, *split_files = files.values()
     splits: Splits = ()
     try:
         if path.suffix == ".npz":
@@ -42,8 +42,8 @@ def suite_table(files: Mapping[str, Path], settings: SuiteSettings) -> Table:
             f"{path} is no table of a suite ({error}). Save it as CSV in UTF-8, or with the arrays "
             "X and y."
         ) from None
-    if more:
-        splits = _listed_splits(more[0], path.name.partition(".")[0])
+    if split_files:
+        splits = _listed_splits(split_files[0], path.name.partition(".")[0])
     return _table(frame, frame.columns[-1], splits, settings.max_rows, str(path))
 
 
@@ -55,10 +55,10 @@ def openml_table(files: Mapping[str, Path], settings: OpenmlSettings) -> Table:
         rows = pd.read_csv(archive.open("splits.csv"))
     splits = [
         (
-            own["rowid"][own["type"] == "TRAIN"].to_numpy(),
-            own["rowid"][own["type"] == "TEST"].to_numpy(),
+            fold["rowid"][fold["type"] == "TRAIN"].to_numpy(),
+            fold["rowid"][fold["type"] == "TEST"].to_numpy(),
         )
-        for _, own in rows.groupby(["repeat", "fold"])
+        for _, fold in rows.groupby(["repeat", "fold"])
     ]
     frame = frame.drop(columns=about["ignored"], errors="ignore")
     return _table(frame, about["target"], splits, settings.max_rows, f"OpenML task {settings.task}")
@@ -77,12 +77,12 @@ def _listed_splits(path: Path, name: str) -> Splits:
 
 
 def _table(
-    frame: pd.DataFrame, target: str, splits: Splits, max_rows: int | None, shown: str
+    frame: pd.DataFrame, target: str, splits: Splits, max_rows: int | None, origin: str
 ) -> Table:
     y = pd.to_numeric(frame.pop(target), errors="coerce").to_numpy(float)
     if frame.columns.empty or not np.isfinite(y).all():
         raise InputError(
-            f'{shown} needs inputs, and a number in every row of its target "{target}". Correct '
+            f'{origin} needs inputs, and a number in every row of its target "{target}". Correct '
             "it, and separate its fields by commas."
         )
     columns = learn_columns(frame)
@@ -92,7 +92,7 @@ def _table(
         both = np.concatenate([training, test])
         if both.dtype.kind not in "iu" or len(np.intersect1d(both, np.arange(len(y)))) < len(both):
             raise InputError(
-                f"A split of {shown} repeats a row, or has one that is not from 0 to {len(y) - 1}. "
+                f"A split of {origin} repeats a row, or has one that is not from 0 to {len(y) - 1}. "
                 "Correct the splits."
             )
         roles.append(np.zeros(len(y), dtype=np.int8))

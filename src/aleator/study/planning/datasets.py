@@ -10,8 +10,8 @@ from typing import Any
 
 from aleator.core.errors import InputError, suggestion
 from aleator.core.files import sha256
-from aleator.data.catalogue import DATASETS, OWN_TABLE, Entry
-from aleator.data.pieces import Part
+from aleator.data.catalogue import DATASETS, USER_TABLE, DatasetSpec
+from aleator.data.pieces import PieceSpec
 from aleator.data.settings import DataSettings, OpenmlSettings
 from aleator.data.sources import Source, manifest
 from aleator.study.config.schema import Case, Config
@@ -35,7 +35,7 @@ class DataFile:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    part: Part
+    part: PieceSpec
     file: DataFile | None
     code: str
     results: Path
@@ -57,7 +57,7 @@ class Dataset:
 
     name: str
     kind: str
-    entry: Entry
+    entry: DatasetSpec
     settings: DataSettings
     files: Sequence[DataFile]
     pieces: Sequence[Piece]
@@ -142,9 +142,9 @@ class Datasets:
             self._known[memo] = self._resolve(name, case.dataset, given)
         return self._known[memo]
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> DatasetSpec:
         if {"path", "target"} & set(self._config.datasets.get(name, ())):
-            return OWN_TABLE
+            return USER_TABLE
         if name not in DATASETS:
             hint = suggestion(name, {*DATASETS, *self._config.datasets} - {name})
             own = f"For your own table, give datasets.{name} a path and a target."
@@ -159,21 +159,21 @@ class Datasets:
             path = self._config.results / "downloads" / f"openml-{settings.task}.zip"
             request = {"source": "openml", "task": settings.task}
             files.append(DataFile("openml", path, None, self._sources["openml"], False, request))
-        for path in map(Path.expanduser, settings.own_files()):
+        for path in map(Path.expanduser, settings.user_files()):
             if not path.is_file():
                 raise InputError(f"datasets.{name}.path: there is no file {path}. Check the path.")
             files.append(DataFile(path.name, path.absolute(), sha256(path)))
-        parts = entry.parts(settings)
+        parts = entry.pieces(settings)
         code = {maker: code_digest(maker.partition(":")[0]) for maker in {p.maker for p in parts}}
         results = self._config.results
         pieces = [Piece(part, self._file_of(part), code[part.maker], results) for part in parts]
         files += [piece.file for piece in pieces if piece.file]
-        kind = "table" if entry is OWN_TABLE else kind
+        kind = "table" if entry is USER_TABLE else kind
         return Dataset(name, kind, entry, settings, files, pieces, results)
 
-    def _file_of(self, part: Part) -> DataFile | None:
-        if part.own:
-            return DataFile(part.own.name, part.own, sha256(part.own))
+    def _file_of(self, part: PieceSpec) -> DataFile | None:
+        if part.user_file:
+            return DataFile(part.user_file.name, part.user_file, sha256(part.user_file))
         if part.source and part.request:
             name = f"{part.source}-{part.request['years'][0]}-{part.request['months'][0]:02}"
             path = self._config.results / "downloads" / f"{name}-{digest(part.request)[:12]}.nc"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from aleator.data.catalogue import DATASETS, OWN_TABLE
+from aleator.data.catalogue import DATASETS, USER_TABLE
 from aleator.models.registry import MODELS
 from aleator.models.settings import ExternalSettings
 from aleator.study.planning import format1
@@ -43,6 +43,6 @@ def _essence(settings: Mapping[str, Any]) -> str:
     model, data = settings["model"], settings["data"]
     known = MODELS[model["name"]].settings if model["name"] in MODELS else ExternalSettings
     model = model | {"settings": known.essentials(model["settings"])}
-    schema = DATASETS.get(data["kind"], OWN_TABLE).settings
+    schema = DATASETS.get(data["kind"], USER_TABLE).settings
     data = data | {"settings": schema.essentials(data["settings"])}
     return digest({**settings, "model": model, "data": data})

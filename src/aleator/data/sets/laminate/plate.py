@@ -13,7 +13,7 @@ from aleator.core.arrays import Array
 
 
 class Plate(NamedTuple):
-    """In mm. The hole is halfway along the length."""
+    """The geometry of a plate with a hole, in mm. The hole is halfway along the length."""
 
     hole_x: float
     radius: float
@@ -22,13 +22,18 @@ class Plate(NamedTuple):
 
 
 class Strains(NamedTuple):
-    """Under a mean compressive stress of 1 MPa. Shapes: points (2, n), strain (3, n)."""
+    """The strains at some points, under a mean compressive stress of 1 MPa.
+
+    Shapes: points (2, n), strain (3, n).
+    """
 
     points: Array
     strain: Array
 
 
 class Solution(NamedTuple):
+    """A solved plate: the strains inside it and on the edge of its hole."""
+
     interior: Strains
     hole_edge: Strains
 
