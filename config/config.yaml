@@ -1,15 +1,17 @@
-# The quick benchmark: a slice of both papers, offline. docs/config.md lists every key.
+# The quick benchmark: a slice of both papers' studies, offline, on bundled stand-ins for their data.
+# docs/config.md lists every key.
 #
 # Snakemake merges a --configfile into this one. It replaces lists but merges mappings, so
 # settings that only suit the quick run belong inside `studies`.
 studies:
   - hvbll_summary
   - extends: uci
-    cases: [{dataset: concrete, sizes: 200}]
+    title: Concrete strength (a stand-in)
+    cases: [{dataset: concrete_rounded, sizes: 200}]
     models: &models [auto, robust, hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi, mdn,
                      constant, bayesian_ridge, gp_matern, extra_trees]
     seeds: 3
-  - {extends: ncep, cases: [{dataset: ncep, sizes: 200}], models: *models, seeds: 3}
+  - {extends: ncep, cases: [{dataset: ncep_five_days, sizes: 200}], models: *models, seeds: 3}
   - extends: laminate
     cases: [{dataset: laminate, settings: {specimens: 100}, sizes: 100}]
     models: *models
@@ -29,7 +31,7 @@ studies:
       - {dataset: toy, name: toy31_1d, settings: {equation: 31}, sizes: [20, 100]}
     seeds: 3
   - extends: winsor_limits
-    cases: [{dataset: california, sizes: 300}]
+    cases: [{dataset: diabetes, sizes: 300}]
     limits: [0, 0.05, 0.25]
 
 # Folders in which to look for a source before downloading it.

@@ -1,8 +1,9 @@
 # The least that touches every rule.
 studies:
   - extends: uci
+    title: Concrete strength (a stand-in)
     cases:
-      - {dataset: airfoil, omitted: [[], [0]], sizes: 200}
+      - {dataset: concrete_rounded, omitted: [[], [0]], sizes: 200}
     models: [hvbll, constant]
     networks: {epochs: 50}
     seeds: 2

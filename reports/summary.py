@@ -13,7 +13,7 @@ from aleator.report.sections import answer, diagnostics
 results = StudyResults.load(plan, study, scores, noise)
 
 # %% [markdown]
-# The cases of the HVBLL paper's benchmark that this run has, taken together.
+# The cases of the HVBLL paper's benchmark that this run has, or their stand-ins, taken together.
 
 # %%
 show(answer.answer(results.scores), default.findings(results.scores))

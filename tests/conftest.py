@@ -11,7 +11,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
-from project import ROOT, Project, small_study  # noqa: E402
+from project import MIRROR, NO_MIRROR, ROOT, Project, small_study  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -58,7 +58,7 @@ def _trained_once(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("trained") / "project")
     project.configure(small_study())
     assert project.train() == [
-        f"{model} on airfoil, 50 rows, seed {seed}"
+        f"{model} on concrete_rounded, 50 rows, seed {seed}"
         for model in ("bayesian_ridge", "constant")
         for seed in (0, 1)
     ]
@@ -71,20 +71,19 @@ def trained(_trained_once, tmp_path):
     return Project(shutil.copytree(_trained_once.folder, tmp_path / "a project", symlinks=True))
 
 
-@pytest.fixture(scope="session")
-def bundled_table(tmp_path_factory):
-    """A data set by name, prepared from the bundled mirror as the workflow would."""
+def _table_reader(results, mirrors):
+    """A function that prepares a data set by name, as the workflow would."""
     from aleator.data.table import Table
     from aleator.study.config.files import parse_config
     from aleator.study.config.schema import Case
     from aleator.study.jobs.preparing import download, make_piece, prepare
     from aleator.study.planning.datasets import Datasets
 
-    config = parse_config({"studies": [small_study()], "results": tmp_path_factory.mktemp("data")})
+    config = parse_config({"studies": [small_study()], "results": results, "mirrors": mirrors})
 
     @cache
-    def load(name):
-        dataset = Datasets(config).of(Case(dataset=name))
+    def load(name, **settings):
+        dataset = Datasets(config).of(Case(dataset=name, settings=settings))
         for file in dataset.files:
             assert file.at_hand
             download(file, config.mirrors)
@@ -94,6 +93,18 @@ def bundled_table(tmp_path_factory):
         return Table.load(dataset.path)
 
     return load
+
+
+@pytest.fixture(scope="session")
+def bundled_table(tmp_path_factory):
+    return _table_reader(tmp_path_factory.mktemp("bundled"), [])
+
+
+@pytest.fixture(scope="session")
+def publishers_table(tmp_path_factory):
+    if not MIRROR.is_dir():
+        pytest.skip(NO_MIRROR)
+    return _table_reader(tmp_path_factory.mktemp("published"), [MIRROR])
 
 
 @pytest.fixture

@@ -8,18 +8,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
 
 from aleator.study.jobs.scoring import read_table
 from aleator.study.store.cells import Store
 
 ROOT = Path(__file__).resolve().parents[1]
+# Copies of the publishers' files, which may not be committed.
+MIRROR = ROOT.parent / "shared/mirror"
+NO_MIRROR = f"needs the publishers' files, which are not in {MIRROR}"
+needs_mirror = pytest.mark.skipif(not MIRROR.is_dir(), reason=NO_MIRROR)
 
 
 def small_study(**changes):
     study = {
         "name": "small",
-        "cases": [{"dataset": "airfoil", "sizes": [50]}],
+        "cases": [{"dataset": "concrete_rounded", "sizes": [50]}],
         "models": ["constant", "bayesian_ridge"],
         "seeds": 2,
     }

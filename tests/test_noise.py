@@ -11,8 +11,8 @@ from aleator.report.published import published
     list(published("hvbll_noise_levels").itertuples()),
     ids=lambda r: f"{r.dataset} {r.omitted}",
 )
-def test_e_noise_is_within_15_percent_of_table_5(row, bundled_table):
-    table = bundled_table(row.dataset)
+def test_e_noise_is_within_15_percent_of_table_5(row, publishers_table):
+    table = publishers_table(row.dataset)
     x = np.delete(table.x, [int(index) for index in row.omitted.split()], axis=1)
     assert estimate_noise(x, table.y).e_noise == pytest.approx(row.e_noise, rel=0.15)
 

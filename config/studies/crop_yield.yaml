@@ -1,4 +1,4 @@
-# Tables 1 and 2 and the maps of the Winsorization paper. NOAA's weather needs the network.
+# Tables 1 and 2 and the maps of the Winsorization paper. docs/data.md says how to get its data.
 extends: winsor_models
 name: crop_yield
 title: Crop yield

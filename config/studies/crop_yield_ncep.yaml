@@ -1,4 +1,4 @@
-# The crop yield study on bundled data, for runs without a network.
+# The crop yield study with NCEP's temperatures, for runs without NOAA's large weather files.
 extends: crop_yield
 name: crop_yield_ncep
 title: Crop yield with NCEP temperatures (a stand-in)

@@ -1,4 +1,4 @@
-# The HVBLL paper's weather task on bundled data, for runs without a network.
+# The HVBLL paper's weather task on one small download, for runs without ERA5.
 extends: uci
 name: ncep
 title: NCEP temperatures (a stand-in)

@@ -1,3 +1,6 @@
+import io
+from zipfile import ZipFile
+
 import pytest
 
 from aleator.core.errors import InputError
@@ -7,8 +10,19 @@ from aleator.data.sources import manifest
 from project import ROOT
 from servers import closed_url, replying, serve
 
-AIRFOIL = manifest({})["airfoil"]
-ARCHIVE = (ROOT / "resources/mirror" / AIRFOIL.file).read_bytes()
+BUNDLED = manifest({})["concrete_rounded"]
+# The same table as a publisher would serve it.
+SOURCE = BUNDLED.model_copy(update={"file": "tables/table.zip", "member": "table.csv"})
+
+
+def zipped(path):
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
+        archive.write(path, SOURCE.member)
+    return content.getvalue()
+
+
+ARCHIVE = zipped(ROOT / "resources/mirror" / BUNDLED.file)
 
 
 @pytest.fixture(autouse=True)
@@ -17,13 +31,13 @@ def _no_pauses(monkeypatch):
 
 
 def download(url, folder, **changes):
-    fetch("airfoil", AIRFOIL.model_copy(update={"url": url} | changes), [], folder / "airfoil.dat")
+    fetch("table", SOURCE.model_copy(update={"url": url} | changes), [], folder / "table.csv")
 
 
 def test_a_download_survives_a_server_error_and_a_cut_connection(tmp_path):
     with serve(replying((503, b""), (200, ARCHIVE[:999], len(ARCHIVE)), (200, ARCHIVE))) as url:
         download(url, tmp_path)
-    assert sha256(tmp_path / "airfoil.dat") == AIRFOIL.sha256
+    assert sha256(tmp_path / "table.csv") == SOURCE.sha256
 
 
 @pytest.mark.parametrize(
@@ -33,7 +47,7 @@ def test_a_download_survives_a_server_error_and_a_cut_connection(tmp_path):
         ((200, ARCHIVE[:999], len(ARCHIVE)), {}, "Could not download"),
         ((200, b"<html>Log in</html>"), {}, "not a readable archive"),
         ((200, ARCHIVE), {"member": "other.dat"}, "holds other.dat"),
-        ((200, ARCHIVE), {"sha256": "0" * 64}, r"checksum.*sources\.airfoil\.sha256"),
+        ((200, ARCHIVE), {"sha256": "0" * 64}, r"checksum.*sources\.table\.sha256"),
     ],
     ids=["absent", "always cut", "not an archive", "no member", "wrong checksum"],
 )
@@ -44,6 +58,14 @@ def test_a_bad_download_is_explained_and_leaves_no_file(tmp_path, reply, changes
 
 
 def test_a_mirror_is_used_before_the_network(tmp_path):
-    source = AIRFOIL.model_copy(update={"url": closed_url()})
-    fetch("airfoil", source, [tmp_path, ROOT / "resources/mirror"], tmp_path / "airfoil.dat")
-    assert sha256(tmp_path / "airfoil.dat") == AIRFOIL.sha256
+    source = SOURCE.model_copy(update={"url": closed_url()})
+    (tmp_path / "tables").mkdir()
+    (tmp_path / SOURCE.file).write_bytes(ARCHIVE)
+    fetch("table", source, [tmp_path / "empty", tmp_path], tmp_path / "table.csv")
+    assert sha256(tmp_path / "table.csv") == SOURCE.sha256
+
+
+def test_a_bundled_file_is_found_whatever_the_mirrors_are(tmp_path):
+    source = BUNDLED.model_copy(update={"url": closed_url()})
+    fetch("table", source, [tmp_path], tmp_path / "table.csv")
+    assert sha256(tmp_path / "table.csv") == BUNDLED.sha256

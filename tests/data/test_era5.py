@@ -211,7 +211,10 @@ def test_the_workflow_keeps_finished_pieces_and_goes_from_download_to_report(pro
         second = project.run()
     assert sorted(request["month"] for request in store.requests) == [["01"], ["02"], ["02"]]
     assert len(second.trained) == 4
-    assert set(project.scores().query("status == 'done'")["dataset"]) == {"era5", "airfoil"}
+    assert set(project.scores().query("status == 'done'")["dataset"]) == {
+        "era5",
+        "concrete_rounded",
+    }
     assert "Observed and learned noise" in project.report()
     assert "over 2 cases" in project.report()
     logs = [*project.results.rglob("*.log"), *project.folder.glob(".snakemake/log/*")]

@@ -20,6 +20,13 @@ FAST = {"hvbll": {"epochs": 20, "patience": 5}, "gp_matern": {}, "extra_trees": 
     ("name", "mean"),
     [("concrete", 35.818), ("wine", 5.878), ("airfoil", 124.836), ("power", 454.365)],
 )
+def test_uci_tables_have_their_documented_shape_and_mean(name, mean, publishers_table):
+    table = publishers_table(name)
+    assert table.x.shape == DATASETS[name].shape == (len(table.y), len(table.inputs))
+    assert table.y.mean() == pytest.approx(mean, abs=1e-3)
+
+
+@pytest.mark.parametrize(("name", "mean"), [("concrete_rounded", 35.818), ("diabetes", 152.133)])
 def test_bundled_tables_have_their_documented_shape_and_mean(name, mean, bundled_table):
     table = bundled_table(name)
     assert table.x.shape == DATASETS[name].shape == (len(table.y), len(table.inputs))
@@ -27,7 +34,7 @@ def test_bundled_tables_have_their_documented_shape_and_mean(name, mean, bundled
 
 
 def test_the_split_is_the_first_80_percent_of_a_seeded_permutation(bundled_table):
-    table = bundled_table("concrete")
+    table = bundled_table("concrete_rounded")
     sets = make_variant("concrete", table, Recipe((0, 3), 200, 0.0, 0.2, seed=7))
     rows = np.random.default_rng(7).permutation(1030)[:200]
     np.testing.assert_array_equal(sets["training"].x, table.x[rows[:160]][:, [1, 2, 4, 5, 6, 7]])
@@ -46,12 +53,12 @@ def test_row_sets_share_no_row_and_lose_none(size, validation, test, seed):
 
 @pytest.mark.parametrize("name", FAST)
 def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
-    table, recipe = bundled_table("airfoil"), Recipe((), 100, 0.0, 0.2, seed=0)
-    sets = make_variant("airfoil", table, recipe)
+    table, recipe = bundled_table("concrete_rounded"), Recipe((), 100, 0.0, 0.2, seed=0)
+    sets = make_variant("concrete", table, recipe)
     x, y = table.x.copy(), table.y.copy()
     x[sets["untouched"].positions] *= 1000
     y[sets["untouched"].positions] = -1e6
-    changed = make_variant("airfoil", replace(table, x=x, y=y), recipe)
+    changed = make_variant("concrete", replace(table, x=x, y=y), recipe)
     assert (changed["untouched"].y == -1e6).all()
 
     model = build(name, FAST[name])
@@ -61,9 +68,11 @@ def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
 
 @pytest.mark.parametrize("name", FAST)
 def test_regressor_and_the_workflow_fit_the_same_model(name, bundled_table):
-    sets = make_variant("airfoil", bundled_table("airfoil"), Recipe((), 100, 0.0, 0.2, seed=3))
+    sets = make_variant(
+        "concrete", bundled_table("concrete_rounded"), Recipe((), 100, 0.0, 0.2, seed=3)
+    )
     (fitted,) = fit_variants(build(name, FAST[name]), [sets], [3])
-    stored = stored_predictive(predict_sets(fitted, sets, 1503), "untouched")
+    stored = stored_predictive(predict_sets(fitted, sets, 1030), "untouched")
     regressor = Regressor(name, settings=FAST[name], device="cpu", random_state=3)
     mean, std = regressor.fit(sets["training"].x, sets["training"].y).predict(
         sets["untouched"].x, return_std=True

@@ -9,10 +9,10 @@ from aleator.core.errors import InputError
 from aleator.data.sets.weather.regrid import regrid_piece, target_grid
 from aleator.data.sets.weather.rows import weather_table
 from aleator.data.settings import WeatherSettings
-from project import ROOT
+from project import MIRROR, ROOT
 from weather import analytic, made_up
 
-SAMPLES = ROOT.parent / "shared/mirror/era5"
+SAMPLES = MIRROR / "era5"
 ANY_TIME = dict.fromkeys(("years", "months", "days", "hours"))
 GLOBE = np.arange(90, -90.5, -1), np.arange(0.0, 360)
 
@@ -89,10 +89,17 @@ def test_files_without_the_times_asked_for_say_what_they_hold(tmp_path):
         table_of(tmp_path, piece)
 
 
-def test_the_bundled_stand_in_has_the_papers_days_and_hours(bundled_table):
-    table = bundled_table("ncep")
+def test_the_bundled_stand_in_has_five_days_of_four_hours(bundled_table):
+    table = bundled_table("ncep_five_days")
+    assert table.x.shape == (5 * 4 * 64 * 64, 3)
+    with xr.open_dataset(ROOT / "resources/mirror/ncep_five_days.nc") as original:
+        assert table.y[0] == pytest.approx(original["air"].sel(lat=15, lon=200)[0].item())
+
+
+def test_the_stand_in_has_the_papers_days_and_hours(publishers_table):
+    table = publishers_table("ncep")
     assert table.x.shape == (2 * 12 * 6 * 4 * 64 * 64, 3)
-    with xr.open_dataset(next(ROOT.glob("resources/mirror/ncep*/*six_days.nc"))) as original:
+    with xr.open_dataset(MIRROR / "ncep-air-temperature/air_temperature.nc") as original:
         assert table.y[0] == pytest.approx(original["air"].sel(lat=15, lon=200)[0].item())
 
 

@@ -11,17 +11,15 @@ from aleator.data.catalogue import DATASETS
 from aleator.data.download import fetch
 from aleator.data.recipe import Recipe
 from aleator.data.sets.crop_yield import crop_yield, read_yields
-from aleator.data.sets.winsorization_tables import gdsc
 from aleator.data.settings import CropSettings
 from aleator.data.sources import manifest
 from aleator.data.variants import make_variant
 from aleator.study.config.files import parse_config
 from aleator.study.planning.plan import Plan
-from project import ROOT, small_study
+from project import MIRROR, needs_mirror, small_study
 from servers import Handler, serve
 
-EXPORT = ROOT / "resources/mirror/crop-yield/county_corn_yield.csv"
-GDSC = ROOT.parent / "shared/mirror/gdsc"
+EXPORT = MIRROR / "crop-yield/county_corn_yield.csv"
 SPLIT = Recipe((), None, 0.1, 0.2, seed=0)
 
 
@@ -33,23 +31,20 @@ SPLIT = Recipe((), None, 0.1, 0.2, seed=0)
         ("mauna_loa", lambda y: y[-1], 414.42),
     ],
 )
-def test_bundled_tables_have_their_documented_values(name, statistic, value, bundled_table):
-    table = bundled_table(name)
+def test_tables_have_their_documented_values(name, statistic, value, publishers_table):
+    table = publishers_table(name)
     assert table.x.shape == DATASETS[name].shape
     assert statistic(table.y) == pytest.approx(value)
 
 
-@pytest.mark.skipif(not GDSC.is_dir(), reason=f"GDSC may not be bundled, and is not in {GDSC}")
-def test_gdsc_has_its_documented_values():
-    table = gdsc(
-        {name: GDSC.parent / manifest({})[name].file for name in DATASETS["gdsc"].sources}, None
-    )
+def test_gdsc_has_its_documented_values(publishers_table):
+    table = publishers_table("gdsc")
     assert table.x.shape == DATASETS["gdsc"].shape
     assert table.y.mean() == pytest.approx(-2.609, abs=1e-3)
 
 
-def test_trend_and_season_are_fitted_on_training_rows_only(bundled_table):
-    table = bundled_table("mauna_loa_adjusted")
+def test_trend_and_season_are_fitted_on_training_rows_only(publishers_table):
+    table = publishers_table("mauna_loa_adjusted")
     sets = make_variant("co2", table, SPLIT)
     x, y = sets["training"].x, sets["training"].y
     assert np.corrcoef(x[:, 0], y)[0, 1] == pytest.approx(0, abs=1e-9)
@@ -61,8 +56,8 @@ def test_trend_and_season_are_fitted_on_training_rows_only(bundled_table):
     )
 
 
-def test_the_stand_in_has_real_yields_and_is_split_by_county(bundled_table):
-    table = bundled_table("crop_yield_ncep")
+def test_the_stand_in_has_real_yields_and_is_split_by_county(publishers_table):
+    table = publishers_table("crop_yield_ncep")
     assert table.x.shape[1] == 6 + 2 * 365
     assert (table.x[:, 6:371] >= table.x[:, 371:]).all()
     assert table.x[:, 6 + 195].mean() > table.x[:, 6 + 15].mean() + 15  # July against January
@@ -73,6 +68,7 @@ def test_the_stand_in_has_real_yields_and_is_split_by_county(bundled_table):
     assert shares == pytest.approx([0.7, 0.1, 0.2], abs=0.01)
 
 
+@needs_mirror
 def test_the_export_has_its_documented_counties_and_the_api_layout_reads_the_same(tmp_path):
     yields = read_yields(EXPORT)
     assert (len(yields), yields["geoid"].nunique()) == (1601, 184)
@@ -129,13 +125,24 @@ def cpc_files(folder, year, days=None):
     }
 
 
+def county_files(folder, years):
+    """Twenty made-up counties that yield 180 bushels an acre, in the agencies' layouts."""
+    codes = np.arange(1, 21)
+    places = {"INTPTLAT": np.linspace(37.2, 48.7, 20), "INTPTLONG  ": np.linspace(-87.6, -96.8, 20)}
+    pd.DataFrame({"GEOID": 17000 + codes} | places).to_csv(folder / "places", sep="\t", index=False)
+    item = "CORN, GRAIN - YIELD, MEASURED IN BU / ACRE"
+    rows = [(year, "YEAR", 17, code, item, 180) for year in years for code in codes]
+    columns = ["Year", "Period", "State ANSI", "County ANSI", "Data Item", "Value"]
+    pd.DataFrame(rows, columns=columns).to_csv(folder / "yields.csv", index=False)
+    return {"nass": folder / "yields.csv", "gazetteer": folder / "places"}
+
+
 def test_cpc_grids_give_1101_inputs_across_leap_years_and_lakes(tmp_path):
-    fetch("gazetteer", manifest({})["gazetteer"], [ROOT / "resources/mirror"], tmp_path / "places")
-    files = {"nass": EXPORT, "gazetteer": tmp_path / "places"}
+    files = county_files(tmp_path, [2015, 2016])
     files |= cpc_files(tmp_path, 2015) | cpc_files(tmp_path, 2016)
     table = crop_yield(files, CropSettings(years=[2015, 2016]))
     assert table.x.shape[1] == len(table.inputs) == 1101
-    assert 9 < table.y.mean() < 13
+    assert table.y.mean() == pytest.approx(11.3, abs=0.01)
 
     day, longitude = np.divmod(table.x[:, 6:371], 1000)
     leap = table.extras["year"] == 2016
@@ -151,11 +158,11 @@ def test_cpc_grids_give_1101_inputs_across_leap_years_and_lakes(tmp_path):
 
 
 def test_offline_leaves_out_what_needs_the_network_and_plans_the_rest():
-    study = small_study(cases=[{"dataset": name} for name in ("crop_yield", "gdsc", "airfoil")])
+    study = small_study(cases=[{"dataset": name} for name in ("crop_yield", "gdsc", "diabetes")])
     online, offline = (
         Plan(parse_config({"studies": [study], "offline": o})) for o in (False, True)
     )
     urls = {file.source.url for file in online.downloads.values()}
     assert "https://downloads.psl.noaa.gov/Datasets/cpc_global_precip/precip.2021.nc" in urls
     assert [dataset.name for dataset in offline.skipped] == ["crop_yield", "gdsc"]
-    assert [dataset.name for dataset in offline.datasets.values()] == ["airfoil"]
+    assert [dataset.name for dataset in offline.datasets.values()] == ["diabetes"]

@@ -21,6 +21,8 @@ from aleator.study.config.files import parse_config
 from aleator.study.jobs.scoring import read_table
 from aleator.study.planning import format1
 from aleator.study.planning.plan import Plan
+from aleator.study.planning.reuse import ONCE_BUNDLED, older_cells
+from project import MIRROR, needs_mirror
 
 HERE = Path(__file__).parent
 SAVED = sorted(HERE.glob("format*/models/*.aleator"))
@@ -115,39 +117,59 @@ def stored_by_older_code(project, results):
     project.edit("src/aleator/fitting/path.py", "_CHUNK_ROWS = ", "_CHUNK_ROWS = 1 + ")
 
 
-def test_older_cells_are_offered_and_spared(project):
+# The study is offline, so without a mirror it leaves out the six cells on airfoil.
+with_and_without_airfoil = pytest.mark.parametrize(
+    ("mirror", "cells"),
+    [
+        pytest.param("resources/mirror", 8, id="without airfoil"),
+        pytest.param(MIRROR, 14, id="with airfoil", marks=needs_mirror),
+    ],
+)
+
+
+@with_and_without_airfoil
+def test_older_cells_are_offered_and_spared(project, mirror, cells):
     stored_by_older_code(project, HERE / "format1/results")
-    config = ["--configfile", "study.yaml"]
+    config = ["--configfile", "study.yaml", "--config", f"mirrors={mirror}"]
     offer = project.aleator("status", *config)
-    assert "would train 14 cells" in offer
-    assert "stored 14 of them" in offer
-    assert "Kept 14 cells" in project.aleator("clean", *config, "--remove")
-    assert "14 unused cells" in project.aleator("clean", *config, "--older")
+    assert f"would train {cells} cells" in offer
+    assert f"stored {cells} of them" in offer
+    assert f"Kept {cells} cells" in project.aleator("clean", *config, "--remove")
+    assert f"{cells} unused cells" in project.aleator("clean", *config, "--older")
 
 
+@with_and_without_airfoil
 @pytest.mark.parametrize(
     "results", sorted(HERE.glob("format*/results")), ids=lambda p: p.parent.name
 )
-def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(project, results):
+def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(
+    project, results, mirror, cells
+):
     stored_by_older_code(project, results)
-    assert not project.run("--config", "reuse_older_cells=true", config="study.yaml").trained
+    settings = ["reuse_older_cells=true", f"mirrors={mirror}"]
+    assert not project.run("--config", *settings, config="study.yaml").trained
     then, now = read_table(results / "scores.csv"), read_table(project.results / "scores.csv")
+    if mirror != MIRROR:
+        then = then[then["dataset"] != "airfoil"].reset_index(drop=True)
     assert now["older_code"].all()
     same = then.columns.drop("older_code", errors="ignore")
     pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-6)
-    assert "14 of them came from older code" in project.report()
+    assert f"{cells} of them came from older code" in project.report()
     assert "Case by case" in project.report()
 
 
-def test_every_model_and_bundled_data_set_is_known_by_its_key_in_format_1():
+def test_every_model_and_data_set_is_known_by_its_key_in_format_1():
     frozen = json.loads((HERE / "format1/keys.json").read_text())
+
+    def checksums(dataset):
+        return [file.checksum or ONCE_BUNDLED[file.name] for file in dataset.files]
 
     def keys(models, datasets):
         toy = {"toy": {"equation": 13}}
         cases = [{"dataset": name, "settings": toy.get(name, {})} for name in datasets]
         study = {"name": "all", "seeds": 1, "models": models, "cases": cases}
         return [
-            format1.key(c, c.variant.dataset.checksums, format1.method_code(c.method.model))
+            format1.key(c, checksums(c.variant.dataset), format1.method_code(c.method.model))
             for c in Plan(parse_config({"studies": [study]})).all_cells()
         ]
 
@@ -157,3 +179,19 @@ def test_every_model_and_bundled_data_set_is_known_by_its_key_in_format_1():
         for name, each in frozen["models"].items()
     ]
     assert keys(models, ["wine"]) == [each["key"] for each in frozen["models"].values()]
+
+
+@needs_mirror
+def test_cells_of_the_once_bundled_cuts_are_found_from_the_uncut_files(tmp_path):
+    frozen = json.loads((HERE / "format1/keys.json").read_text())["datasets"]
+    keys = {name: frozen[name] for name in ("ncep", "mauna_loa", "crop_yield_ncep")}
+    study = {"name": "all", "seeds": 1, "models": "constant"}
+    study["cases"] = [{"dataset": name} for name in keys]
+    config = {"studies": [study], "mirrors": MIRROR, "results": tmp_path}
+    plan = Plan(parse_config(config))
+    # A cell of format 1 is known by its file's name alone, so any such cell can stand for these.
+    cell = min(HERE.glob("format1/results/store/*/*.npz"))
+    for key in keys.values():
+        plan.store.path(key).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(cell, plan.store.path(key))
+    assert list(older_cells(plan.all_cells(), plan.store).values()) == list(keys.values())

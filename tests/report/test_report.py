@@ -22,7 +22,7 @@ from project import Project, small_study
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("report") / "project")
-    cases = [{"dataset": name, "sizes": [50, 120]} for name in ("airfoil", "concrete")]
+    cases = [{"dataset": name, "sizes": [50, 120]} for name in ("concrete_rounded", "diabetes")]
     project.configure(small_study(cases=cases, models=["bayesian_ridge", "constant", "lasso"]))
     project.run()
     return project

@@ -1,6 +1,6 @@
 """The line under the report's title."""
 
-from aleator.report.page.scope import not_run, scope
+from aleator.report.page.scope import not_run, overlap, scope
 from aleator.study.config.files import parse_config
 from aleator.study.planning.plan import Plan
 from project import small_study
@@ -22,6 +22,12 @@ def test_it_names_the_config_its_seeds_and_the_studies_that_were_chosen():
 
 
 def test_a_part_of_the_papers_studies_is_called_a_slice():
-    part = plan(small_study(extends="uci", name="uci"))
+    part = plan(small_study(extends="uci", name="uci", cases=[{"dataset": "airfoil"}]))
     assert "a slice of the papers' studies: 1 case of" in scope(part, 4)
     assert not_run(part).startswith("Studies not run: era5, laminate")
+
+
+def test_a_bundled_copy_is_no_case_of_the_papers_but_shares_the_development_rows():
+    copy = plan(small_study(extends="uci", name="uci", models="hvbll"))
+    assert "slice" not in scope(copy, 2)
+    assert "developed on other splits of concrete." in overlap(copy, copy.studies["uci"])

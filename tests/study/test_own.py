@@ -86,7 +86,7 @@ def test_own_models_join_a_study_and_editing_their_files_trains_only_them(projec
 @pytest.mark.slow
 def test_a_table_in_the_config_is_keyed_by_its_content(project):
     datasets = {"tests": {"path": "my {tests}.csv", "target": "strength", "time": "tested"}}
-    cases = [{"dataset": "tests"}, {"dataset": "airfoil", "sizes": 50}]
+    cases = [{"dataset": "tests"}, {"dataset": "concrete_rounded", "sizes": 50}]
     project.configure(small_study(cases=cases, models="constant", seeds=1), datasets=datasets)
     specimens().to_csv(project.folder / "my {tests}.csv")
     assert len(project.train()) == 2

@@ -8,9 +8,18 @@ import pytest
 from project import ROOT, small_study
 from servers import closed_url, replying, serve
 
+CONCRETE = (ROOT / "resources/mirror/concrete_rounded.csv").read_bytes()
+
+
+def served(url, **fields):
+    """The config's `sources` that make the bundled concrete table a download."""
+    return {"concrete_rounded": {"url": url, "file": "not_bundled.csv"} | fields}
+
 
 def cells(models=("bayesian_ridge", "constant"), seeds=(0, 1)):
-    return [f"{model} on airfoil, 50 rows, seed {seed}" for model in models for seed in seeds]
+    return [
+        f"{model} on concrete_rounded, 50 rows, seed {seed}" for model in models for seed in seeds
+    ]
 
 
 def test_the_test_config_ends_in_an_offline_report_and_a_second_run_does_nothing(project):
@@ -100,7 +109,7 @@ def test_a_crash_is_named_in_the_report_stops_no_other_cell_and_is_tried_again(p
 
     run = project.run(succeeds=False)
     assert len(run.trained) == 5
-    assert "constant on airfoil, 50 rows, seed 1: RuntimeError" in run.output
+    assert "constant on concrete_rounded, 50 rows, seed 1: RuntimeError" in run.output
     failed = project.scores().query("status != 'done'")
     assert failed[["model", "seed", "status"]].to_numpy().tolist() == [["constant", 1, "failed"]]
     assert "&lt;out of luck&gt;" in project.report()
@@ -123,35 +132,31 @@ def test_a_mistake_in_the_config_stops_the_run_before_any_job(project):
 @pytest.mark.parametrize("fault", ["unreachable", "checksum"])
 def test_a_bad_source_is_explained_and_the_other_data_sets_still_run(project, fault):
     study = small_study(
-        models="constant", cases=[{"dataset": d, "sizes": 50} for d in ("airfoil", "wine")]
+        models="constant",
+        cases=[{"dataset": d, "sizes": 50} for d in ("concrete_rounded", "diabetes")],
     )
-    (project.folder / "mine").mkdir()
-    shutil.copy(next(ROOT.glob("resources/mirror/*wine*/*.zip")), project.folder / "mine")
-    archive = next(ROOT.glob("resources/mirror/*airfoil*/*.zip")).read_bytes()
-    with serve(replying((200, archive))) as url:
-        source = (
-            {"url": closed_url()} if fault == "unreachable" else {"url": url, "sha256": "0" * 64}
-        )
-        project.configure(study, mirrors=["mine"], sources={"airfoil": source})
+    with serve(replying((200, CONCRETE))) as url:
+        bad = served(closed_url()) if fault == "unreachable" else served(url, sha256="0" * 64)
+        project.configure(study, sources=bad)
         with_report = fault == "unreachable"
         run = project.run("all" if with_report else "cells", succeeds=False)
-        remedy = "under mirrors" if fault == "unreachable" else "set sources.airfoil.sha256"
+        remedy = (
+            "under mirrors" if fault == "unreachable" else "set sources.concrete_rounded.sha256"
+        )
         assert remedy in run.output
         assert (project.results / "report.html").exists() == with_report
         assert not with_report or remedy in project.report()
         assert "Traceback" not in run.output
-        assert [file.name[:4] for file in (project.results / "downloads").iterdir()] == ["wine"]
+        assert [file.name[:8] for file in project.results.glob("downloads/*")] == ["diabetes"]
         assert len(run.trained) == 2
 
-        project.configure(study, mirrors=["mine"], sources={"airfoil": {"url": url}})
+        project.configure(study, sources=served(url))
         assert project.train() == cells(["constant"])
 
 
 def test_a_source_without_a_checksum_is_keyed_by_the_bytes_that_arrived(project):
-    archive = next(ROOT.glob("resources/mirror/*airfoil*/*.zip")).read_bytes()
-    with serve(replying((200, archive))) as url:
-        unpinned = {"airfoil": {"url": url, "sha256": None}}
-        project.configure(small_study(models="constant"), mirrors=[], sources=unpinned)
+    with serve(replying((200, CONCRETE))) as url:
+        project.configure(small_study(models="constant"), sources=served(url, sha256=None))
         assert project.train() == cells(["constant"])
         assert "Nothing to be done" in project.run("cells").output
     project.configure(small_study(models="constant"))

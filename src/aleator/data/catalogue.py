@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from aleator.data import settings as s
@@ -26,6 +27,7 @@ class DatasetSpec:
     caveat: str = ""
 
 
+_BUNDLED = "aleator.data.sets.bundled:bundled_table"
 _WEATHER = "aleator.data.sets.weather.rows:weather_table"
 _TABLES = "aleator.data.sets.winsorization_tables"
 
@@ -66,6 +68,26 @@ DATASETS = {
         s.CropNcepSettings,
         caveat="is a stand-in: real yields of 2013 and 2014, with coarse NCEP temperatures in "
         "place of the Winsorization paper's weather.",
+    ),
+    "concrete_rounded": DatasetSpec(
+        _BUNDLED,
+        ("concrete_rounded",),
+        shape=(1030, 8),
+        caveat="is a stand-in: a rounded copy of the UCI concrete table, not the file that the "
+        "HVBLL paper used.",
+    ),
+    "diabetes": DatasetSpec(
+        _BUNDLED,
+        ("diabetes",),
+        shape=(442, 10),
+        caveat="is a stand-in: real measurements of 442 patients, which neither paper used.",
+    ),
+    "ncep_five_days": DatasetSpec(
+        _WEATHER,
+        settings=s.NcepFiveDaysSettings,
+        pieces=partial(ncep_pieces, source="ncep_five_days"),
+        caveat="is a stand-in: real near-surface temperatures of five days in February 2014 from "
+        "the coarser NCEP reanalysis, not the HVBLL paper's data.",
     ),
     "suite": DatasetSpec("aleator.data.sets.suites:suite_table", settings=s.SuiteSettings),
     "openml": DatasetSpec("aleator.data.sets.suites:openml_table", settings=s.OpenmlSettings),

@@ -29,8 +29,8 @@ class PieceSpec(NamedTuple):
     user_file: Path | None = None
 
 
-def ncep_pieces(settings: WeatherSettings) -> list[PieceSpec]:
-    return [PieceSpec("regrid", _REGRID, settings.recipe(), source="ncep")]
+def ncep_pieces(settings: WeatherSettings, source: str = "ncep") -> list[PieceSpec]:
+    return [PieceSpec("regrid", _REGRID, settings.recipe(), source=source)]
 
 
 def era5_pieces(settings: Era5Settings) -> list[PieceSpec]:

@@ -119,6 +119,12 @@ class NcepSettings(WeatherSettings):
     years: Listed[Annotated[int, Field(ge=1900)]] | None = (2013, 2014)
 
 
+class NcepFiveDaysSettings(NcepSettings):
+    """A selection of the bundled NCEP fields, of 24 to 28 February 2014. The default is all."""
+
+    days: Listed[Annotated[int, Field(ge=1, le=31)]] | None = None
+
+
 class Material(Record):
     """The stiffnesses and strengths of one ply, in MPa.
 

@@ -13,7 +13,10 @@ import yaml
 from pydantic import Field
 
 from aleator.core.errors import InputError, suggestion
+from aleator.core.locations import ROOT
 from aleator.core.schema import Record
+
+_BUNDLED = ROOT / "resources" / "mirror"
 
 
 class Source(Record):
@@ -51,8 +54,12 @@ class Source(Record):
             ) from error
 
     def in_mirror(self, mirrors: Sequence[Path]) -> Path | None:
-        """The first copy in a mirror, at its path there or directly in the folder."""
-        places = (mirror / name for mirror in mirrors for name in (self.file, Path(self.file).name))
+        """The first copy in a mirror, at its path there or directly in the folder.
+
+        The bundled files cannot be downloaded, so their folder is always searched, and last.
+        """
+        names = (self.file, Path(self.file).name)
+        places = (mirror / name for mirror in (*mirrors, _BUNDLED) for name in names)
         return next((place for place in places if place.is_file()), None)
 
 

@@ -101,14 +101,14 @@ def test_a_request_that_can_never_be_met_ends_with_its_reason_and_doctor_foresee
 def test_a_cell_that_cannot_fit_is_named_before_any_job(project):
     long = {"model": "hvbll", "settings": {"epochs": 10**8, "max_steps": None}}
     project.configure(small_study(models=[long, "constant"], seeds=1))
-    assert "hvbll on airfoil, 50 rows, seed 0" in project.call(command(), False).output
+    assert "hvbll on concrete_rounded, 50 rows, seed 0" in project.call(command(), False).output
     assert not jobs()
 
 
 def test_training_is_submitted_while_more_downloads_wait_than_there_are_threads(
     project, monkeypatch
 ):
-    cases = [{"dataset": name, "sizes": 50} for name in ("era5", "airfoil")]
+    cases = [{"dataset": name, "sizes": 50} for name in ("era5", "concrete_rounded")]
     era5 = {"years": 2020, "months_per_request": 2}
     project.configure(small_study(cases=cases, models="constant"), datasets={"era5": era5})
     states = ["accepted"]
@@ -200,6 +200,8 @@ def test_edits_while_jobs_wait_never_store_a_result_under_the_wrong_key(project)
         project.configure(small_study(seeds=[7]))
         subprocess.run(["scontrol", "update", "PartitionName=main", "State=UP"], check=True)
         assert snakemake.wait(120) != 0
-    assert project.described() == [f"bayesian_ridge on airfoil, 50 rows, seed {s}" for s in (0, 1)]
+    assert project.described() == [
+        f"bayesian_ridge on concrete_rounded, 50 rows, seed {s}" for s in (0, 1)
+    ]
     logs = "".join(log.read_text() for log in project.folder.glob(".snakemake/slurm_logs/**/*.log"))
     assert "changed after this job was planned" in logs

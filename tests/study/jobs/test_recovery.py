@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from aleator.data.sources import manifest
 from interruptions import held_at_seed_2, wait_for
 from project import small_study
 
@@ -62,7 +63,7 @@ def test_a_cell_with_a_flipped_byte_is_named_by_scoring_and_retrained(trained):
 
 
 def test_a_full_disk_leaves_no_result_that_counts_as_done(project):
-    study = small_study(models="constant", cases=[{"dataset": "airfoil"}])
+    study = small_study(models="constant", cases=[{"dataset": "concrete_rounded"}])
     project.configure(study)
     project.run("cells", "--until", "make_variant")
 
@@ -133,7 +134,7 @@ def test_a_report_can_be_built_from_what_has_finished_whatever_kernels_there_are
     assert output.splitlines() == ["Wrote results/report.html"]
     assert "2 cells did not run" in trained.report()
     assert "mean test NLL" in trained.report()
-    assert "74c75fd71783f1e6" in trained.report()  # airfoil's checksum
+    assert manifest({})["concrete_rounded"].sha256 in trained.report()
     assert trained.stored() == before
 
 
@@ -143,10 +144,12 @@ def test_clean_lists_unused_cells_and_removes_them_only_on_request(trained):
     clean = ["clean", "--configfile", "run.yaml"]
     assert "0 unused cells" in trained.aleator(*clean)  # the last run still uses them
     trained.train()
-    assert trained.aleator(*clean).count("bayesian_ridge on airfoil") == 2
+    assert trained.aleator(*clean).count("bayesian_ridge on concrete_rounded") == 2
     assert len(trained.stored()) == 5
     trained.aleator(*clean, "--remove")
-    assert trained.described() == [f"constant on airfoil, 50 rows, seed {s}" for s in range(3)]
+    assert trained.described() == [
+        f"constant on concrete_rounded, 50 rows, seed {s}" for s in range(3)
+    ]
 
 
 def test_a_command_explains_a_missing_config_without_a_traceback(tmp_path):

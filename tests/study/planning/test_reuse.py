@@ -9,7 +9,7 @@ LAST = "    target_bounds: Bounds = None\n"
 def test_a_cell_says_what_it_is(trained):
     summaries = [Store(trained.results).summary(key) for key in trained.stored()]
     cell = min(summaries, key=lambda summary: summary.cell)
-    assert cell.axes.items() >= {"dataset": "airfoil", "n_samples": 50, "seed": 0}.items()
+    assert cell.axes.items() >= {"dataset": "concrete_rounded", "n_samples": 50, "seed": 0}.items()
     assert cell.settings["model"]["name"] == "bayesian_ridge"
     assert cell.settings["split"]["test_fraction"] == 0.2
 
@@ -24,7 +24,9 @@ def test_an_added_setting_is_no_difference_at_the_value_that_keeps_the_old_behav
 
 
 def test_a_cell_whose_rows_have_changed_is_not_reused(trained):
-    trained.edit("src/aleator/data/sets/uci.py", "Table(values[:, :-1],", "Table(values[:, 1:-1],")
+    trained.edit(
+        "src/aleator/data/sets/bundled.py", "Table(values[:, :-1],", "Table(values[:, 1:-1],"
+    )
     trained.configure(small_study(), reuse_older_cells=True)
     assert "read or split differently" in trained.run("--until", "score", succeeds=False).output
     assert len(trained.train()) == 4

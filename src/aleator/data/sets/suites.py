@@ -92,8 +92,8 @@ def _table(
         both = np.concatenate([training, test])
         if both.dtype.kind not in "iu" or len(np.intersect1d(both, np.arange(len(y)))) < len(both):
             raise InputError(
-                f"A split of {origin} repeats a row, or has one that is not from 0 to {len(y) - 1}. "
-                "Correct the splits."
+                f"A split of {origin} repeats a row, or has one that is not from 0 to "
+                f"{len(y) - 1}. Correct the splits."
             )
         roles.append(np.zeros(len(y), dtype=np.int8))
         roles[-1][training], roles[-1][test] = 1, 2

@@ -43,7 +43,8 @@ def not_run(plan: Plan) -> str:
 def overlap(plan: Plan, study: Study) -> str:
     """The six development seeds cover that share of power and of concrete."""
     cells = [cell for each in plan.shown_in(study) for cell in plan.cells[each.name]]
-    tables = [name for name in UCI if any(cell.variant.dataset.kind == name for cell in cells)]
+    kinds = {cell.variant.dataset.kind.removesuffix("_rounded") for cell in cells}
+    tables = [name for name in UCI if name in kinds]
     if not tables or not any(cell.method.model in _DEVELOPED for cell in cells):
         return ""
     return (
@@ -64,12 +65,16 @@ def _slice(plan: Plan) -> str:
     if not own:
         return ""
     whole = sum(_cases(shipped_study(name)) for name in _PAPERS)
-    ran = sum(
-        len({(c.variant.dataset, *c.variant.recipe[:2]) for c in plan.cells[study.name]})
-        for study in own
-    )
+    ran = sum(_shipped_cases_run(plan, study.name) for study in own)
     share = f"{counted(ran, 'case')} of {whole}"
-    return f"It is a slice of the papers' studies: {share}." if ran < whole else ""
+    return f"It is a slice of the papers' studies: {share}." if 0 < ran < whole else ""
+
+
+def _shipped_cases_run(plan: Plan, study: str) -> int:
+    """Cases on data sets that the shipped study lacks, such as the bundled ones, do not count."""
+    shipped = {case.dataset for case in shipped_study(study).cases}
+    variants = (cell.variant for cell in plan.cells[study])
+    return len({(v.dataset, *v.recipe[:2]) for v in variants if v.dataset.kind in shipped})
 
 
 def _cases(study: Study) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import product
 from typing import Any
 
 from aleator.data.catalogue import DATASETS, USER_TABLE
@@ -9,8 +10,19 @@ from aleator.models.registry import MODELS
 from aleator.models.settings import ExternalSettings
 from aleator.study.planning import format1
 from aleator.study.planning.cells import Cell
+from aleator.study.planning.datasets import Dataset
 from aleator.study.planning.keys import digest
 from aleator.study.store.cells import Store
+
+# Earlier releases bundled cuts or copies of these sources, which have no published checksum.
+# Scoring checks that a cell of such a file saw the rows that today's file gives.
+ONCE_BUNDLED = {
+    "ncep": "6d85ed611616933cac0ba6710a8481ff4e65336b23eda27c2b91e9e45b8d9df4",
+    "ncep_midwest": "add81748bd5b5d561569fdb2fd1bfc6ffbc1df08c2c4ea8f2021a4cb43fc8b5b",
+    "mauna_loa": "baafcb4af4df4dea569fbef8fbe5cc305d462a2c0f98282d05fb832b6d9b8920",
+    "nass": "ceae181ab55e52d8cb1ed7b3d5ed26f82d27757b168695f30d61f4884688d7fa",
+    "gazetteer": "1caf01e2b9f3ddad9fe667bb40bd7f0efbd062887574da89914b69f58b2dfb56",
+}
 
 
 def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
@@ -30,12 +42,24 @@ def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
     code = cache(format1.method_code)
     found = {}
     for address, cell in waiting.items():
-        if (files := cell.variant.dataset.checksums) is not None:
+        for files in _possible_checksums(cell.variant.dataset):
             older = by_essence.get(_essence(cell.settings(files)))
             older = older or format1.key(cell, files, code(cell.method.model))
             if older and older in whole:
                 found[address] = older
+                break
     return found
+
+
+def _possible_checksums(dataset: Dataset) -> list[list[str]]:
+    """The checksums under which the data set's cells may be stored, with today's first."""
+    if dataset.checksums is None:
+        return []
+    choices = [
+        dict.fromkeys([now, ONCE_BUNDLED.get(file.name, now) if file.source else now])
+        for file, now in zip(dataset.files, dataset.checksums, strict=True)
+    ]
+    return [list(each) for each in product(*choices)]
 
 
 def _essence(settings: Mapping[str, Any]) -> str:
