@@ -5,13 +5,6 @@ from contextlib import contextmanager
 
 from project import small_study
 
-HOLD = """        import os, pathlib, time
-        while task.seed == 2 and os.path.exists("hold"):
-            pathlib.Path("pid.new").write_text(str(os.getpid()))
-            os.replace("pid.new", "pid")
-            time.sleep(0.1)
-        variance = max"""
-
 
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
@@ -21,10 +14,9 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def held_at_seed_2(project, command):
+def held_at_seed_2(project, command, model="faulty_models.py:Held"):
     """Yields Snakemake's process and the job's process id, with two of six cells stored."""
-    project.configure(small_study(models="constant", seeds=6))
-    project.edit("src/aleator/models/classical/constant.py", "        variance = max", HOLD)
+    project.configure(small_study(models=model, seeds=6))
     hold, pid = project.folder / "hold", project.folder / "pid"
     hold.touch()
     with project.start(command) as snakemake:

@@ -46,6 +46,7 @@ class Project:
     def create(cls, folder):
         for part in ("src", "workflow", "scripts", "config", "reports"):
             shutil.copytree(ROOT / part, folder / part)
+        shutil.copy(ROOT / "tests/faulty_models.py", folder)
         (folder / "resources").symlink_to(ROOT / "resources")
         (folder / "slurm").symlink_to((ROOT / "slurm").readlink())
         return cls(folder)

@@ -8,18 +8,11 @@ import pandas as pd
 import psutil
 import pytest
 
-from interruptions import HOLD, held_at_seed_2, wait_for
+from interruptions import held_at_seed_2, wait_for
 from samples import specimens
 
 ALEATOR = [sys.executable, "-m", "aleator"]
-# The job is held in the middle of writing a file.
-WRITING = HOLD.replace(
-    "            time.sleep(0.1)",
-    "            from aleator.core.files import atomic\n"
-    "            with atomic(pathlib.Path('held')) as partial:\n"
-    "                partial.touch()\n"
-    "                time.sleep(1)",
-)
+WRITING = "faulty_models.py:HeldWhileWriting"
 
 
 def stop(process, number, folder):
@@ -45,9 +38,8 @@ def stop(process, number, folder):
         *(pytest.param(n, marks=pytest.mark.slow) for n in (signal.SIGTERM, signal.SIGINT)),
     ],
 )
-def test_a_run(project, number, monkeypatch):
-    monkeypatch.setattr("interruptions.HOLD", WRITING)
-    with held_at_seed_2(project, project.command()) as (snakemake, _):
+def test_a_run(project, number):
+    with held_at_seed_2(project, project.command(), WRITING) as (snakemake, _):
         stop(snakemake, number, project.folder)
     assert not (project.results / "report.html").exists()
     assert len(project.train()) == 4
@@ -58,9 +50,8 @@ def test_a_run(project, number, monkeypatch):
 )
 def test_compare(project, number):
     specimens().to_csv(project.folder / "t.csv", index=False)
-    project.edit("src/aleator/models/classical/constant.py", "        variance = max", WRITING)
     (project.folder / "hold").touch()
-    flags = ["--target", "strength", "--model", "constant", "--out", "out"]
+    flags = ["--target", "strength", "--model", WRITING, "--out", "out"]
     with project.start([*ALEATOR, "compare", "t.csv", *flags]) as process:
         wait_for((project.folder / "pid").exists)
         stop(process, number, project.folder)

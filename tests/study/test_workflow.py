@@ -99,19 +99,15 @@ def test_changing_a_score_scores_again_and_trains_nothing(trained):
 
 
 def test_a_crash_is_named_in_the_report_stops_no_other_cell_and_is_tried_again(project):
-    project.configure(small_study(seeds=3))
-    crash = (
-        "        if task.seed == 1 and __import__('os').path.exists('broken'):\n"
-        "            raise RuntimeError('<out of luck>')\n        variance = max"
-    )
-    project.edit("src/aleator/models/classical/constant.py", "        variance = max", crash)
+    crashing = "faulty_models.py:Crashing"
+    project.configure(small_study(models=[crashing, "bayesian_ridge"], seeds=3))
     (project.folder / "broken").touch()
 
     run = project.run(succeeds=False)
     assert len(run.trained) == 5
-    assert "constant on concrete_rounded, 50 rows, seed 1: RuntimeError" in run.output
+    assert "Crashing on concrete_rounded, 50 rows, seed 1: RuntimeError" in run.output
     failed = project.scores().query("status != 'done'")
-    assert failed[["model", "seed", "status"]].to_numpy().tolist() == [["constant", 1, "failed"]]
+    assert failed[["model", "seed", "status"]].to_numpy().tolist() == [[crashing, 1, "failed"]]
     assert "&lt;out of luck&gt;" in project.report()
     assert "mean test NLL" in project.report()
 

@@ -20,12 +20,20 @@ from aleator.training.devices import resolve_device
 from project import ROOT, small_study
 from servers import Handler, serve
 
-RECORD = """        import os, time
+# Python runs a `sitecustomize` module as it starts. This one holds each job as it stores its cell,
+# and notes the job's GPU and the time.
+RECORD = """
+import os, sys, time
+
+def record(event, arguments):
+    if event == "os.rename" and "/store/" in str(arguments[1]):
         started = time.time()
         time.sleep(2)
         with open("uses", "a") as file:
             print(os.environ["CUDA_VISIBLE_DEVICES"], started, time.time(), file=file)
-        groups = ["""
+
+sys.addaudithook(record)
+"""
 
 
 def config(folder, **keys):
@@ -34,8 +42,11 @@ def config(folder, **keys):
 
 def test_without_slurm_jobs_take_turns_on_the_gpus_that_exist(project, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    project.edit("src/aleator/study/cluster/gpus.py", '"+cpu"', '"never"')
-    project.edit("src/aleator/models/networks/network.py", "        groups = [", RECORD)
+    # First on the project's PYTHONPATH, so that the installed torch passes for a build with CUDA.
+    metadata = project.folder / "src/torch-2.13.0.dist-info/METADATA"
+    metadata.parent.mkdir()
+    metadata.write_text("Name: torch\nVersion: 2.13.0\n")
+    (project.folder / "src/sitecustomize.py").write_text(RECORD)
     study = small_study(models="vbll", networks={"epochs": 1}, seeds=3)
     project.configure(study, jobs={"max_cells": 1})
     project.call(["snakemake", "cells", "--cores", "4", "--configfile", "run.yaml"])

@@ -68,10 +68,10 @@ def training_log(project, job):
 def test_a_study_that_needs_three_times_the_limit_ends_without_a_retry(project):
     cluster = {"partition": "short", "max_minutes": 1}
     project.configure(
-        small_study(models="constant", seeds=18), cluster=cluster, jobs={"max_cells": 6}
+        small_study(models="faulty_models.py:Slow", seeds=18),
+        cluster=cluster,
+        jobs={"max_cells": 6},
     )
-    slow = "        __import__('time').sleep(10)\n        variance = max"
-    project.edit("src/aleator/models/classical/constant.py", "        variance = max", slow)
     run = project.call(command("cells", "--retries", "0"))
     assert len(run.trained) == 18
     assert "stopped before its time limit" in run.output
