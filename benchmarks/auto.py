@@ -4,8 +4,8 @@ Targets on 2 cores: CRPS rises by at most 10 %; 500 rows in 15 s and 10,000 in 1
 memory grow no faster than the rows from 10,000 to 100,000.
 """
 
+import argparse
 import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,9 +21,9 @@ from aleator.study.jobs.preparing import download, prepare
 from aleator.study.planning.plan import Plan
 
 
-def wild_targets(scratch: str) -> None:
+def wild_targets(scratch: str, mirrors: list[Path]) -> None:
     """5 % of the training targets are moved by 10 to 100 standard deviations."""
-    config = parse_config({"studies": ["uci"], "results": Path(scratch)})
+    config = parse_config({"studies": ["uci"], "results": Path(scratch), "mirrors": mirrors})
     for dataset in Plan(config).datasets.values():
         download(dataset.files[0], config.mirrors)
         prepare(dataset)
@@ -53,8 +53,14 @@ def growth() -> None:
         print(f"{rows:,} rows: {seconds:.0f} s, {peak // 1024} MB. {model.explain()}", flush=True)
 
 
-if "growth" not in sys.argv:
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("only", nargs="?", choices=["wild", "growth"])
+parser.add_argument(
+    "--mirror", type=Path, action="append", default=[], help="a folder with the UCI files"
+)
+arguments = parser.parse_args()
+if arguments.only != "growth":
     with tempfile.TemporaryDirectory() as folder:
-        wild_targets(folder)
-if "wild" not in sys.argv:
+        wild_targets(folder, arguments.mirror)
+if arguments.only != "wild":
     growth()

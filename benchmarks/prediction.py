@@ -5,6 +5,7 @@ needs for means, and means in 5 times; one row with its interval in 3 ms; and a 
 the model and predicts a row, without torch, in 1.5 times what importing scikit-learn takes.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -31,8 +32,14 @@ def process(code: str) -> float:
     return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument(
+    "--mirror", type=Path, action="append", default=[], help="a folder with the UCI files"
+)
+mirrors = parser.parse_args().mirror
+
 with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-    config = parse_config({"studies": ["uci"], "results": Path(scratch)})
+    config = parse_config({"studies": ["uci"], "results": Path(scratch), "mirrors": mirrors})
     (dataset,) = (each for each in Plan(config).datasets.values() if each.name == "concrete")
     download(dataset.files[0], config.mirrors)
     prepare(dataset)

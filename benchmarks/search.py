@@ -1,5 +1,7 @@
 """Run the search for defaults, and write each trial's mean test NLL to docs/results/search.csv."""
 
+import argparse
+import json
 import subprocess
 import sys
 
@@ -8,11 +10,15 @@ from aleator.study.config.files import parse_config, read_yaml
 from aleator.study.jobs.scoring import score_study
 from aleator.study.planning.plan import Plan
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--mirror", action="append", default=[], help="a folder with the UCI files")
+mirrors = parser.parse_args().mirror
+
 config = ROOT / "config/search.yaml"
 command = [sys.executable, "-m", "snakemake", "cells", "--cores", "all", "--configfile", config]
-subprocess.run(command, check=True)
+subprocess.run([*command, "--config", f"mirrors={json.dumps(mirrors)}"], check=True)
 
-plan = Plan(parse_config(read_yaml(config)))
+plan = Plan(parse_config(read_yaml(config) | {"mirrors": mirrors}))
 scores = score_study(plan, plan.studies["search"])
 trials = scores.groupby(["model", "label"], as_index=False).agg(
     cells=("nll", "count"), nll=("nll", "mean"), coverage_90=("coverage_90", "mean")
