@@ -35,8 +35,8 @@ def _code(*modules: str) -> str:
 def method_code(model: str) -> str | None:
     if not is_own(model):
         module = _release()["models"].get(model)
-        return module and _code(module, "aleator.study.store.predictions")
-    ours = _code("aleator.models.external.custom", "aleator.study.store.predictions")
+        return module and _code(module, "aleator.study.predictions")
+    ours = _code("aleator.models.external", "aleator.study.predictions")
     return digest(ours, external_digest(*locate(model)[:2], _module))
 
 
