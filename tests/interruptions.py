@@ -2,8 +2,28 @@
 
 import time
 from contextlib import contextmanager
+from textwrap import indent
 
 from project import small_study
+
+_HOOK = """
+import os, pathlib, sys, time
+
+def hook(event, arguments):
+    if event == "os.rename" and "/store/" in str(arguments[1]):
+{code}
+
+sys.addaudithook(hook)
+"""
+
+
+def before_storing_a_cell(project, code):
+    """Make every process of the project run `code` between writing a cell and giving it its name.
+
+    For paths that only Aleator's own models take. Python imports `sitecustomize` as it starts.
+    """
+    hook = _HOOK.format(code=indent(code, " " * 8))
+    (project.folder / "src/sitecustomize.py").write_text(hook)
 
 
 def wait_for(condition, seconds=120):

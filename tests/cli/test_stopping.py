@@ -8,7 +8,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from interruptions import held_at_seed_2, wait_for
+from interruptions import before_storing_a_cell, held_at_seed_2, wait_for
 from samples import specimens
 
 ALEATOR = [sys.executable, "-m", "aleator"]
@@ -50,10 +50,11 @@ def test_a_run(project, number):
 )
 def test_compare(project, number):
     specimens().to_csv(project.folder / "t.csv", index=False)
-    (project.folder / "hold").touch()
-    flags = ["--target", "strength", "--model", WRITING, "--out", "out"]
+    # With a user's model, compare would not start the workers that this test is about.
+    before_storing_a_cell(project, "pathlib.Path('held').touch(); time.sleep(120)")
+    flags = ["--target", "strength", "--model", "constant", "--out", "out"]
     with project.start([*ALEATOR, "compare", "t.csv", *flags]) as process:
-        wait_for((project.folder / "pid").exists)
+        wait_for((project.folder / "held").exists)
         stop(process, number, project.folder)
     assert "Traceback" not in (project.folder / "background.log").read_text()
 

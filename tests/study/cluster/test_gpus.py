@@ -17,22 +17,15 @@ from aleator.study.config.files import parse_config
 from aleator.study.jobs import running
 from aleator.study.planning.plan import Plan
 from aleator.training.devices import resolve_device
+from interruptions import before_storing_a_cell
 from project import ROOT, small_study
 from servers import Handler, serve
 
-# Python runs a `sitecustomize` module as it starts. This one holds each job as it stores its cell,
-# and notes the job's GPU and the time.
 RECORD = """
-import os, sys, time
-
-def record(event, arguments):
-    if event == "os.rename" and "/store/" in str(arguments[1]):
-        started = time.time()
-        time.sleep(2)
-        with open("uses", "a") as file:
-            print(os.environ["CUDA_VISIBLE_DEVICES"], started, time.time(), file=file)
-
-sys.addaudithook(record)
+started = time.time()
+time.sleep(2)
+with open("uses", "a") as file:
+    print(os.environ["CUDA_VISIBLE_DEVICES"], started, time.time(), file=file)
 """
 
 
@@ -46,7 +39,7 @@ def test_without_slurm_jobs_take_turns_on_the_gpus_that_exist(project, monkeypat
     metadata = project.folder / "src/torch-2.13.0.dist-info/METADATA"
     metadata.parent.mkdir()
     metadata.write_text("Name: torch\nVersion: 2.13.0\n")
-    (project.folder / "src/sitecustomize.py").write_text(RECORD)
+    before_storing_a_cell(project, RECORD)
     study = small_study(models="vbll", networks={"epochs": 1}, seeds=3)
     project.configure(study, jobs={"max_cells": 1})
     project.call(["snakemake", "cells", "--cores", "4", "--configfile", "run.yaml"])

@@ -18,7 +18,7 @@ def mean_map(results: StudyResults) -> Block:
     mesh = ax.pcolormesh(extras["longitude"], extras["latitude"], extras["mean"], cmap="RdYlBu_r")
     drawing.colorbar(mesh, label=table.target)
     _label(ax, f"{row['dataset']}, {year}-{month:02}")
-    return figure(drawing, "One month's mean on the regular grid (as Fig. 6 of the HVBLL paper).")
+    return figure(drawing, "The mean of one month's fields (as Fig. 6 of the HVBLL paper).")
 
 
 def noise_maps(results: StudyResults) -> Iterator[Block]:
