@@ -49,8 +49,3 @@ class Crashing(Mean):
     def before_fit(self, seed):
         if seed == 1 and Path("broken").exists():
             raise RuntimeError("<out of luck>")
-
-
-class Slow(Mean):
-    def before_fit(self, seed):
-        time.sleep(10)

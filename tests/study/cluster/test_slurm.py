@@ -9,7 +9,7 @@ import tempfile
 import pandas as pd
 import pytest
 
-from interruptions import held_at_seed_2, wait_for
+from interruptions import before_storing_a_cell, held_at_seed_2, wait_for
 from project import ROOT, Project, small_study
 from servers import serve
 from weather import KEY, climate_data_store
@@ -68,10 +68,12 @@ def training_log(project, job):
 def test_a_study_that_needs_three_times_the_limit_ends_without_a_retry(project):
     cluster = {"partition": "short", "max_minutes": 1}
     project.configure(
-        small_study(models="faulty_models.py:Slow", seeds=18),
+        small_study(models="constant", seeds=18),
         cluster=cluster,
         jobs={"max_cells": 6},
     )
+    # A user's model is assumed to be slow, and would be planned into jobs that fit the limit.
+    before_storing_a_cell(project, "time.sleep(10)")
     run = project.call(command("cells", "--retries", "0"))
     assert len(run.trained) == 18
     assert "stopped before its time limit" in run.output
