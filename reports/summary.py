@@ -3,7 +3,7 @@ from aleator.report.papers import advantage, default
 from aleator.report.sections import answer, diagnostics
 
 # %% [markdown]
-# The cases of the HVBLL paper's benchmark that this run has, taken together.
+# The cases of the HVBLL paper's benchmark that this run has, or their stand-ins, taken together.
 
 # %%
 show(answer.answer(results.scores), default.findings(results.scores))

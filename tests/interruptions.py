@@ -2,15 +2,28 @@
 
 import time
 from contextlib import contextmanager
+from textwrap import indent
 
 from project import small_study
 
-HOLD = """        import os, pathlib, time
-        while task.seed == 2 and os.path.exists("hold"):
-            pathlib.Path("pid.new").write_text(str(os.getpid()))
-            os.replace("pid.new", "pid")
-            time.sleep(0.1)
-        variance = max"""
+_HOOK = """
+import os, pathlib, sys, time
+
+def hook(event, arguments):
+    if event == "os.rename" and "/store/" in str(arguments[1]):
+{code}
+
+sys.addaudithook(hook)
+"""
+
+
+def before_storing_a_cell(project, code):
+    """Make every process of the project run `code` between writing a cell and giving it its name.
+
+    For paths that only Aleator's own models take. Python imports `sitecustomize` as it starts.
+    """
+    hook = _HOOK.format(code=indent(code, " " * 8))
+    (project.folder / "src/sitecustomize.py").write_text(hook)
 
 
 def wait_for(condition, seconds=120):
@@ -21,10 +34,9 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def held_at_seed_2(project, command):
+def held_at_seed_2(project, command, model="faulty_models.py:Held"):
     """Yields Snakemake's process and the job's process id, with two of six cells stored."""
-    project.configure(small_study(models="constant", seeds=6))
-    project.edit("src/aleator/models/classical/constant.py", "        variance = max", HOLD)
+    project.configure(small_study(models=model, seeds=6))
     hold, pid = project.folder / "hold", project.folder / "pid"
     hold.touch()
     with project.start(command) as snakemake:

@@ -13,10 +13,15 @@ import yaml
 from pydantic import Field
 
 from aleator.core.errors import InputError, suggestion
+from aleator.core.locations import ROOT
 from aleator.core.schema import Record
+
+_BUNDLED = ROOT / "resources" / "mirror"
 
 
 class Source(Record):
+    """One public file of the manifest: where it is, its checksum, its licence and its credit."""
+
     url: str
     file: str
     member: str | None = None
@@ -34,7 +39,7 @@ class Source(Record):
         return self.model_copy(update={k: v.replace("{year}", year) for k, v in paths.items()})
 
     def content(self, file: Path, origin: str) -> bytes:
-        """What is read of a copy of this source: the member, or else all of it."""
+        """The bytes of the archive's `member`, or of the whole file if there is no member."""
         if self.member is None:
             return file.read_bytes()
         try:
@@ -49,8 +54,12 @@ class Source(Record):
             ) from error
 
     def in_mirror(self, mirrors: Sequence[Path]) -> Path | None:
-        """The first copy in a mirror, at its path there or directly in the folder."""
-        places = (mirror / name for mirror in mirrors for name in (self.file, Path(self.file).name))
+        """The first copy in a mirror, at its path there or directly in the folder.
+
+        The bundled files cannot be downloaded, so their folder is always searched, and last.
+        """
+        names = (self.file, Path(self.file).name)
+        places = (mirror / name for mirror in (*mirrors, _BUNDLED) for name in names)
         return next((place for place in places if place.is_file()), None)
 
 

@@ -15,7 +15,7 @@ TEST_SETS = ("untouched", "contaminated")
 
 @dataclass(frozen=True)
 class Table:
-    """Inputs (rows, columns) and target (rows,), with their names and units.
+    """A prepared data set: inputs (rows, columns) and target (rows,), with names and units.
 
     `extras` has what only some data sets have. "grid" holds inputs on which every model also
     predicts, for figures.
@@ -28,9 +28,11 @@ class Table:
     extras: Arrays = field(default_factory=dict)
 
     def observations(self) -> Observations:
-        """With the weights as the table gives them."""
-        groups, weights, censored = map(self.extras.get, ("group", "weight", "censored"))
-        return Observations(self.x, self.y, groups, weights, censored, np.arange(len(self.y)))
+        """All rows, with their weights not rescaled."""
+        groups, weights, censored, time = map(
+            self.extras.get, ("group", "weight", "censored", "time")
+        )
+        return Observations(self.x, self.y, groups, weights, censored, np.arange(len(self.y)), time)
 
     def save(self, path: Path) -> None:
         names = {"inputs": np.array(self.inputs), "target": np.array(self.target)}

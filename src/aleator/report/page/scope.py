@@ -37,7 +37,8 @@ def not_run(plan: Plan) -> str:
 def overlap(plan: Plan, study: Study) -> str:
     """A caveat for tables that tuned the defaults. Its range runs from power to concrete."""
     cells = plan.cells_shown_in(study)
-    tables = [name for name in UCI if any(cell.variant.dataset.kind == name for cell in cells)]
+    kinds = {cell.variant.dataset.kind.removesuffix("_rounded") for cell in cells}
+    tables = [name for name in UCI if name in kinds]
     if not tables or not any(cell.method.model in _DEVELOPED for cell in cells):
         return ""
     return (
@@ -60,12 +61,16 @@ def _share_of_papers(plan: Plan) -> str:
     if not reruns:
         return ""
     whole = sum(_case_count(shipped_study(name)) for name in _PAPERS)
-    ran = sum(
-        len({(c.variant.dataset, *c.variant.recipe[:2]) for c in plan.cells[study.name]})
-        for study in reruns
-    )
+    ran = sum(_shipped_cases_run(plan, study.name) for study in reruns)
     share = f"{counted(ran, 'case')} of {whole}"
-    return f"It is a slice of the papers' studies: {share}." if ran < whole else ""
+    return f"It is a slice of the papers' studies: {share}." if 0 < ran < whole else ""
+
+
+def _shipped_cases_run(plan: Plan, study: str) -> int:
+    """Cases on data sets that the shipped study lacks, such as the bundled ones, do not count."""
+    shipped = {case.dataset for case in shipped_study(study).cases}
+    variants = (cell.variant for cell in plan.cells[study])
+    return len({(v.dataset, *v.recipe[:2]) for v in variants if v.dataset.kind in shipped})
 
 
 def _case_count(study: Study) -> int:
