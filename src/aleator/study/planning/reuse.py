@@ -71,7 +71,5 @@ def _essence(settings: Mapping[str, Any]) -> str:
     current = {k: v for k, v in model["settings"].items() if (model["name"], k, v) not in _RETIRED}
     model = model | {"settings": known.essentials(current)}
     schema = DATASETS.get(data["kind"], USER_TABLE).settings
-    model = model | {"settings": known.essentials(model["settings"])}
-    schema = DATASETS.get(data["kind"], USER_TABLE).settings
     data = data | {"settings": schema.essentials(data["settings"])}
     return digest({**settings, "model": model, "data": data})
