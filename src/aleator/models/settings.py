@@ -72,6 +72,8 @@ class VbllSettings(LastLayerSettings):
 
 
 class HvbllSettings(LastLayerSettings):
+    """`hvbll`, with the network that predicts its noise."""
+
     noise_hidden: Widths = (16, 16)
     noise_link: Literal["softplus", "exp"] = "softplus"
     noise_precision: NonNegativeFloat = 0.6
@@ -109,22 +111,30 @@ class AutoSettings(EnsembleSettings):
 
 
 class LdbllSettings(FeatureSettings):
+    """`ldbll`, with the index points and the weight of its loss on derivatives."""
+
     derivative_weight: NonNegativeFloat = 0.003
     index_points: Count = 32
     index_noise: NonNegativeFloat = 0.1
 
 
 class McDropoutSettings(NetworkSettings):
+    """`mc_dropout`: the rate, and the passes that make a prediction."""
+
     dropout: Fraction = 0.02
     draws: Count = 32
 
 
 class PnnSettings(NetworkSettings):
+    """`pnn`, whose `beta` weights each row's NLL by a power of its variance."""
+
     input_precision: NonNegativeFloat = 3.0
     beta: Annotated[float, Field(ge=0, le=1)] = 0.5
 
 
 class SwagSettings(NetworkSettings):
+    """`swag`: the SGD that follows training, and the Gaussian fitted to its iterates."""
+
     sgd_learning_rate: PositiveFloat = 0.01
     sgd_batch_size: PositiveInt = 32
     iterates: Several = 25
@@ -133,12 +143,16 @@ class SwagSettings(NetworkSettings):
 
 
 class DviSettings(NetworkSettings):
+    """`dvi`: its prior and the weight of the KL term. Its moments are derived for ReLU only."""
+
     activation: Literal["relu"] = "relu"
     prior: Literal["empirical", "fixed"] = "fixed"
     kl_weight: PositiveFloat = 0.5
 
 
 class MdnSettings(NetworkSettings):
+    """`mdn`: the components of its mixture, and its loss."""
+
     patience: PositiveInt | None = 30
     components: Count = 3
     loss: Literal[
@@ -147,28 +161,38 @@ class MdnSettings(NetworkSettings):
 
 
 class DeepEnsembleSettings(NetworkSettings):
+    """`deep_ensemble`, with its number of networks."""
+
     weight_precision: NonNegativeFloat = 30.0
     members: Count = 5
 
 
 class VgpSettings(NetworkSettings):
+    """`vgp`: a sparse Gaussian process on so many learned features."""
+
     latent: Count = 4
     inducing_points: Count = 32
 
 
 class ConcreteDropoutSettings(NetworkSettings):
+    """`concrete_dropout`, which learns its rates from `start_rate`."""
+
     start_rate: Fraction = 0.02
     drop_inputs: Annotated[bool, Added(before=False)] = False
     draws: Count = 32
 
 
 class FlipoutSettings(NetworkSettings):
+    """`flipout`: which layers have random weights, and the weight of their entropy."""
+
     layers: Literal["all", "early", "middle", "final"] = "all"
     entropy_weight: PositiveFloat = 0.1
     draws: Count = 32
 
 
 class PlainNetworkSettings(NetworkSettings):
+    """`network`, which predicts only a mean."""
+
     hidden: Widths = (52, 250, 300, 450, 202, 452, 50, 300, 200, 52, 400, 350, 450, 450)
     activation: Activation = "relu"
     batch_size: PositiveInt | None = 128
@@ -187,20 +211,28 @@ class GaussianProcessSettings(Settings):
 
 
 class ExactGpSettings(GaussianProcessSettings):
+    """`exact_gp`, with the most inputs that get a lengthscale each."""
+
     max_lengthscales: PositiveInt = 20
 
 
 class MultiscaleGpSettings(GaussianProcessSettings):
+    """The multiscale Gaussian process, which takes more iterations on fewer rows."""
+
     hyperparameter_rows: PositiveInt = 600
     iterations: Many = 100
 
 
 class RandomForestSettings(Settings):
+    """The size of `random_forest`."""
+
     trees: Many = 100
     max_depth: PositiveInt = 100
 
 
 class SvrSettings(Settings):
+    """The kernel and penalties of `svr`, and its most rows."""
+
     kernel: Literal["rbf", "polynomial"] = "rbf"
     c: PositiveFloat = 10.0
     epsilon: NonNegativeFloat = 0.1
@@ -209,9 +241,13 @@ class SvrSettings(Settings):
 
 
 class ExtraTreesSettings(Settings):
+    """The size of `extra_trees`."""
+
     trees: Many = 200
     min_leaf_rows: PositiveInt = 1
 
 
 class HelpedSettings(Settings):
+    """Which rival of `auto` is given its help."""
+
     rival: Literal["gp_matern", "extra_trees", "dvi"] = "gp_matern"
