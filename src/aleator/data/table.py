@@ -29,10 +29,8 @@ class Table:
 
     def observations(self) -> Observations:
         """All rows, with their weights not rescaled."""
-        groups, weights, censored, time = map(
-            self.extras.get, ("group", "weight", "censored", "time")
-        )
-        return Observations(self.x, self.y, groups, weights, censored, np.arange(len(self.y)), time)
+        groups, weights, censored = map(self.extras.get, ("group", "weight", "censored"))
+        return Observations(self.x, self.y, groups, weights, censored, np.arange(len(self.y)))
 
     def save(self, path: Path) -> None:
         names = {"inputs": np.array(self.inputs), "target": np.array(self.target)}
