@@ -96,7 +96,9 @@ def test_a_table_in_the_config_is_keyed_by_its_content(project):
     assert project.train() == ["constant on tests, all rows, seed 0"]
 
 
-def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path):
+def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
     def call(*command):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
