@@ -72,7 +72,7 @@ class VbllSettings(LastLayerSettings):
 
 
 class HvbllSettings(LastLayerSettings):
-    """`hvbll`, with the network that predicts its noise."""
+    """For `hvbll`, with the network that predicts its noise."""
 
     noise_hidden: Widths = (16, 16)
     noise_link: Literal["softplus", "exp"] = "softplus"
@@ -111,7 +111,7 @@ class AutoSettings(EnsembleSettings):
 
 
 class LdbllSettings(FeatureSettings):
-    """`ldbll`, with the index points and the weight of its loss on derivatives."""
+    """For `ldbll`, with the index points and the weight of its loss on derivatives."""
 
     derivative_weight: NonNegativeFloat = 0.003
     index_points: Count = 32
@@ -119,21 +119,21 @@ class LdbllSettings(FeatureSettings):
 
 
 class McDropoutSettings(NetworkSettings):
-    """`mc_dropout`: the rate, and the passes that make a prediction."""
+    """For `mc_dropout`: the rate, and the passes that make a prediction."""
 
     dropout: Fraction = 0.02
     draws: Count = 32
 
 
 class PnnSettings(NetworkSettings):
-    """`pnn`, whose `beta` weights each row's NLL by a power of its variance."""
+    """For `pnn`, whose `beta` weights each row's NLL by a power of its variance."""
 
     input_precision: NonNegativeFloat = 3.0
     beta: Annotated[float, Field(ge=0, le=1)] = 0.5
 
 
 class SwagSettings(NetworkSettings):
-    """`swag`: the SGD that follows training, and the Gaussian fitted to its iterates."""
+    """For `swag`: the SGD that follows training, and the Gaussian fitted to its iterates."""
 
     sgd_learning_rate: PositiveFloat = 0.01
     sgd_batch_size: PositiveInt = 32
@@ -143,7 +143,7 @@ class SwagSettings(NetworkSettings):
 
 
 class DviSettings(NetworkSettings):
-    """`dvi`: its prior and the weight of the KL term. Its moments are derived for ReLU only."""
+    """For `dvi`: its prior and the weight of the KL term. Its moments are derived for ReLU only."""
 
     activation: Literal["relu"] = "relu"
     prior: Literal["empirical", "fixed"] = "fixed"
@@ -151,7 +151,7 @@ class DviSettings(NetworkSettings):
 
 
 class MdnSettings(NetworkSettings):
-    """`mdn`: the components of its mixture, and its loss."""
+    """For `mdn`: the components of its mixture, and its loss."""
 
     patience: PositiveInt | None = 30
     components: Count = 3
@@ -161,21 +161,21 @@ class MdnSettings(NetworkSettings):
 
 
 class DeepEnsembleSettings(NetworkSettings):
-    """`deep_ensemble`, with its number of networks."""
+    """For `deep_ensemble`, with its number of networks."""
 
     weight_precision: NonNegativeFloat = 30.0
     members: Count = 5
 
 
 class VgpSettings(NetworkSettings):
-    """`vgp`: a sparse Gaussian process on so many learned features."""
+    """For `vgp`: a sparse Gaussian process on so many learned features."""
 
     latent: Count = 4
     inducing_points: Count = 32
 
 
 class ConcreteDropoutSettings(NetworkSettings):
-    """`concrete_dropout`, which learns its rates from `start_rate`."""
+    """For `concrete_dropout`, which learns its rates from `start_rate`."""
 
     start_rate: Fraction = 0.02
     drop_inputs: Annotated[bool, Added(before=False)] = False
@@ -183,7 +183,7 @@ class ConcreteDropoutSettings(NetworkSettings):
 
 
 class FlipoutSettings(NetworkSettings):
-    """`flipout`: which layers have random weights, and the weight of their entropy."""
+    """For `flipout`: which layers have random weights, and the weight of their entropy."""
 
     layers: Literal["all", "early", "middle", "final"] = "all"
     entropy_weight: PositiveFloat = 0.1
@@ -191,7 +191,7 @@ class FlipoutSettings(NetworkSettings):
 
 
 class PlainNetworkSettings(NetworkSettings):
-    """`network`, which predicts only a mean."""
+    """For `network`, which predicts only a mean."""
 
     hidden: Widths = (52, 250, 300, 450, 202, 452, 50, 300, 200, 52, 400, 350, 450, 450)
     activation: Activation = "relu"
@@ -211,7 +211,7 @@ class GaussianProcessSettings(Settings):
 
 
 class ExactGpSettings(GaussianProcessSettings):
-    """`exact_gp`, with the most inputs that get a lengthscale each."""
+    """For `exact_gp`, with the most inputs that get a lengthscale each."""
 
     max_lengthscales: PositiveInt = 20
 
