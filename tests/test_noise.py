@@ -14,7 +14,9 @@ from aleator.report.published import published
 def test_e_noise_is_within_15_percent_of_table_5(row, publishers_table):
     table = publishers_table(row.dataset)
     x = np.delete(table.x, [int(index) for index in row.omitted.split()], axis=1)
-    assert estimate_noise(x, table.y).e_noise == pytest.approx(row.e_noise, rel=0.15)
+    assert estimate_noise(x, table.y, method="neighbours").e_noise == pytest.approx(
+        row.e_noise, rel=0.15
+    )
 
 
 @pytest.mark.parametrize("method", ["neighbours", "kmeans"])
@@ -29,14 +31,29 @@ def test_on_dense_rows_the_estimate_is_four_fifths_of_the_noise(method):
 def test_the_order_of_tied_rows_does_not_matter():
     rng = np.random.default_rng(0)
     x, hidden = np.repeat(np.arange(10.0), 100)[:, None], np.tile(np.linspace(0, 1, 100), 10)
-    level = estimate_noise(x, hidden + 0.001 * rng.normal(size=1000))
+    level = estimate_noise(x, hidden + 0.001 * rng.normal(size=1000), method="neighbours")
     assert level.e_noise == pytest.approx(0.8 / 12, rel=0.15)
 
 
 def test_the_units_of_the_inputs_do_not_matter():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(200, 20)), rng.normal(size=200)
-    assert estimate_noise(x * np.logspace(-5, 5, 20), y) == estimate_noise(x, y)
+    rescaled = x * np.logspace(-5, 5, 20)
+    assert vars(estimate_noise(rescaled, y)) == pytest.approx(vars(estimate_noise(x, y)))
+
+
+def test_on_sparse_rows_the_default_does_not_take_the_signal_for_noise():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(80, 6))
+    y = x.sum(axis=1) + 0.1 * rng.normal(size=80)
+    assert estimate_noise(x, y).e_noise == pytest.approx(0.01, rel=0.5)
+    assert estimate_noise(x, y, method="neighbours").e_noise > 0.05
+
+
+@pytest.mark.parametrize("y", [[1, 2], [3, 3, 3], [1, 2, 4]])
+def test_the_fewest_rows_give_a_share_of_their_variance(y):
+    level = estimate_noise(np.arange(len(y))[:, None], y)
+    assert 0 <= level.e_noise <= level.v_total
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The noise level of a table, by Algorithm 1 or by a Gaussian process."""
+"""The noise level of a table, by a Gaussian process or by Algorithm 1."""
 
 from dataclasses import replace
 from typing import Literal
@@ -18,7 +18,7 @@ def estimate_noise(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    method: Method = "neighbours",
+    method: Method = "gp",
     group_size: int | None = None,
     random_state: int = 0,
 ) -> NoiseLevel:
@@ -29,20 +29,20 @@ def estimate_noise(
     X, y
         Inputs (rows, columns) and target (rows,). Rows that are copies of others count once.
     method
-        Algorithm 1 of the HVBLL paper groups each row with its nearest "neighbours", or partitions
-        the rows by "kmeans". On sparse rows it takes variation of the mean for noise. "gp" is
-        slower and far less biased: the noise term of a Gaussian process, on at most 800 rows.
+        "gp" takes the noise term of a Gaussian process, on at most 800 rows. Algorithm 1 of the
+        HVBLL paper takes the variance within groups, that of the mean included: of each row with
+        its nearest "neighbours", or of a partition by "kmeans". `v_noise` is always Algorithm 1's.
     group_size
-        Rows in a group. The default is 5, rising to 10 between 5,000 and 10,000 rows.
+        Rows in a group of Algorithm 1. The default is 5, rising to 10 from 5,000 to 10,000 rows.
     random_state
         Breaks ties between rows that are equally near, and samples rows.
 
     Examples
     --------
     >>> rng = np.random.default_rng(0)
-    >>> X = rng.uniform(size=(2000, 1))
-    >>> round(estimate_noise(X, X[:, 0] + rng.normal(0, 0.5, 2000)).e_noise, 1)
-    0.2
+    >>> X = rng.uniform(size=(200, 1))
+    >>> round(estimate_noise(X, X[:, 0] + rng.normal(0, 0.3, 200)).e_noise, 1)
+    0.1
     """
     methods = ("neighbours", "kmeans", "gp")
     if method not in methods:

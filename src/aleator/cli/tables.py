@@ -73,11 +73,11 @@ def noise(
     table: flags.TablePath,
     target: flags.Target,
     method: Annotated[
-        str, typer.Option(help="neighbours, kmeans, or gp, which is less biased.")
-    ] = "neighbours",
+        str, typer.Option(help="gp, or the HVBLL paper's Algorithm 1: neighbours or kmeans.")
+    ] = "gp",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Estimate how much of the target's variance is noise, without training a model."""
+    """Estimate how much of the target's variance is noise, which no model can predict."""
     from aleator.noise import estimate_noise
     from aleator.transforms.imputation import Imputation
 

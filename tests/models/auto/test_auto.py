@@ -142,7 +142,7 @@ def test_auto_drops_the_gp_when_rows_are_many():
 
 def test_the_gp_estimate_of_the_noise_holds_where_algorithm_1_overshoots():
     x, y = smooth(150, 0, 0.05)
-    assert estimate_noise(x, y).e_noise > 10 * 0.05**2
+    assert estimate_noise(x, y, method="neighbours").e_noise > 10 * 0.05**2
     assert estimate_noise(x, y, method="gp").e_noise == pytest.approx(0.05**2, rel=0.4)
 
 
