@@ -23,7 +23,7 @@ studies:
     seeds: 3
   - extends: noise_prior
     models: [hvbll, {model: hvbll, vary: {noise_prior: [0.001, 0.05, 5]}}]
-    networks: {epochs: 800, weight_precision: 1, input_precision: 0.05}
+    networks: {epochs: 800, weight_precision: 1, input_precision: 0.05, noise_prior_rows: 160}
     seeds: 3
   - extends: noise_estimates
     cases:

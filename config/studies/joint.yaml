@@ -12,4 +12,6 @@ validation_fraction: 0.1
 noise_sites: [none, target, features, both]
 limits: [0, 0.05, 0.15]
 models: [hvbll, vbll, gp_matern, robust, auto]
+# hvbll does not choose this weight here, since its rivals choose no setting either.
+networks: {noise_prior_rows: 160}
 seeds: 10

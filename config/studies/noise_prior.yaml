@@ -10,5 +10,5 @@ models:
   - {model: hvbll, vary: &priors {noise_prior: [0.001, 0.01, 0.05, 0.2, 1, 5]}}
   - {model: vbll, vary: *priors}
 # Four waves need longer training and a looser weight prior than a small table does.
-networks: {epochs: 1500, weight_precision: 1, input_precision: 0.05}
+networks: {epochs: 1500, weight_precision: 1, input_precision: 0.05, noise_prior_rows: 160}
 seeds: 10

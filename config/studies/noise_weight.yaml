@@ -8,5 +8,5 @@ cases:
   - {dataset: toy, name: toy31, settings: {equation: 31, amplitude: 0.1}, sizes: [200, 2000]}
 test_rows: 2000
 models:
-  - {model: hvbll, vary: {noise_prior_rows: [0, 40, 160, 1000000]}}
+  - {model: hvbll, vary: {noise_prior_rows: [0, 40, 160, 1000000, choose]}}
 seeds: 5

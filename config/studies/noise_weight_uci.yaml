@@ -5,5 +5,5 @@ title: The weight of the noise prior, on small tables
 notebook: noise_weight
 smallest_size_only: true
 models:
-  - {model: hvbll, vary: {noise_prior_rows: [0, 40, 160, 1000000]}}
+  - {model: hvbll, vary: {noise_prior_rows: [0, 40, 160, 1000000, choose]}}
 seeds: 5

@@ -8,4 +8,6 @@ cases:
   - {dataset: toy, name: toy31, settings: {equation: 31, amplitude: 0.1}, sizes: [200, 2000]}
 test_rows: 2000
 models: [hvbll, vbll]
+# hvbll does not choose this weight here, since its rivals choose no setting either.
+networks: {noise_prior_rows: 160}
 seeds: 10

@@ -17,4 +17,6 @@ cases:
 models: [auto, hvbll_ensemble, robust,
          hvbll, vbll, ldbll, mc_dropout, pnn, swag, dvi, mdn, deep_ensemble,
          constant, bayesian_ridge, gp_matern, extra_trees]
+# hvbll does not choose this weight here, since its rivals choose no setting either.
+networks: {noise_prior_rows: 160}
 seeds: 10

@@ -17,7 +17,7 @@ import aleator
 from aleator.core.errors import InputError
 from aleator.core.schema import Added
 from aleator.models.registry import MODELS
-from aleator.study.config.files import parse_config
+from aleator.study.config.files import parse_config, read_yaml
 from aleator.study.jobs.scoring import read_table
 from aleator.study.planning import format1
 from aleator.study.planning.plan import Plan
@@ -117,6 +117,8 @@ def stored_by_older_code(project, results):
     shutil.copy(HERE / "model_of_the_cells.py", project.folder / "my_model.py")
     shutil.copytree(results / "store", project.results / "store")
     project.edit("src/aleator/core/arrays.py", "CHUNK_ROWS = 2", "CHUNK_ROWS = 1 + 2")
+    # The changelog's upgrade step.
+    project.edit("study.yaml", "noise_hidden: [3]", "noise_hidden: [3], noise_prior_rows: 160")
 
 
 # The study is offline, so without a mirror it leaves out the six cells on airfoil.
@@ -158,6 +160,28 @@ def test_stored_cells_give_their_scores_in_a_copied_notebook_and_train_nothing(
     pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-6)
     assert f"{cells} of them came from older code" in project.report()
     assert "Case by case" in project.report()
+
+
+@pytest.mark.parametrize(
+    "results", sorted(HERE.glob("format*/results")), ids=lambda p: p.parent.name
+)
+@pytest.mark.parametrize(
+    ("change", "reused"),
+    [
+        ({"networks": {"hidden": [6], "noise_prior_rows": 160}}, {"constant", "hvbll"}),
+        ({}, {"constant"}),
+        ({"split": "range"}, set()),
+    ],
+    ids=["as they were", "a new default", "another split"],
+)
+def test_stored_cells_stand_only_for_what_they_were(results, change, reused, tmp_path, monkeypatch):
+    shutil.copytree(results / "store", tmp_path / "store")
+    monkeypatch.chdir(PROGRAM)
+    config = read_yaml(PROGRAM / "study.yaml") | {"only": "mine", "architecture": None}
+    study = config["studies"][0]
+    study |= {"cases": study["cases"][:1], "models": study["models"][:2]} | change
+    plan = Plan(parse_config(config | {"results": tmp_path, "reuse_older_cells": True}))
+    assert {cell.method.model for cell in plan.all_cells() if cell.older} == reused
 
 
 def test_every_model_and_data_set_is_known_by_its_key_in_format_1():

@@ -72,6 +72,9 @@ class VbllSettings(LastLayerSettings):
 
 
 class HvbllSettings(LastLayerSettings):
+    """With "choose", the weight of the noise prior is chosen on held-out training rows."""
+
+    noise_prior_rows: NonNegativeFloat | Literal["choose"] = "choose"  # type: ignore[assignment]
     noise_hidden: Widths = (16, 16)
     noise_link: Literal["softplus", "exp"] = "softplus"
     noise_precision: NonNegativeFloat = 0.6
@@ -80,6 +83,7 @@ class HvbllSettings(LastLayerSettings):
 class EnsembleSettings(HvbllSettings):
     """HVBLLs on the folds of the training rows."""
 
+    noise_prior_rows: NonNegativeFloat = 160.0
     hidden: Widths = (64, 64)
     activation: Activation = "relu"
     batch_size: PositiveInt | None = 384

@@ -7,6 +7,7 @@ from aleator.core.errors import InputError
 from aleator.study.config.files import load_config, parse_config, read_yaml
 from aleator.study.planning import keys
 from aleator.study.planning.keys import analyse
+from aleator.study.planning.cells import _method
 from aleator.study.planning.plan import Plan
 from aleator.study.store.cells import Summary
 from project import ROOT, small_study
@@ -180,6 +181,19 @@ def test_the_paper_size_study_trains_the_papers_models_as_the_papers_config_does
     whole, small = methods("paper", "uci"), methods("paper_size", "paper_size")
     for label in ("hvbll", "vbll", "ldbll", "mc_dropout", "pnn", "swag", "dvi", "mdn"):
         assert small[label] == whole[label] != small[f"{label} short"], label
+
+
+@pytest.mark.parametrize("name", ["config", "full", "paper", "paper_size", "search", "test"])
+def test_hvbll_chooses_no_setting_in_a_study_with_rivals_or_claims(name):
+    config = load_config([ROOT / f"config/{name}.yaml"])
+    choosing = {
+        study.name
+        for study in config.studies
+        for choice in study.models
+        for each in choice.varied()
+        if _method(each, study, config).settings.get("noise_prior_rows") == "choose"
+    }
+    assert choosing <= {"noise_weight", "noise_weight_uci"}
 
 
 def test_a_model_may_have_fewer_seeds_and_a_study_may_skip_its_middle_sizes():

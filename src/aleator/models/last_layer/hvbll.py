@@ -1,9 +1,13 @@
 """The heteroscedastic variational Bayesian last layer: σ²(x) = exp g(x), HVBLL Eq. 6."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from aleator.core.arrays import Arrays
-from aleator.models.interface import Task
+from aleator.models.folds import Fold, make_folds
+from aleator.models.interface import Fit, Task
 from aleator.models.last_layer.variational import LastLayerNetwork
 from aleator.models.settings import HvbllSettings
 from aleator.training.backend import (
@@ -12,12 +16,19 @@ from aleator.training.backend import (
     library,
     softplus,
 )
+from aleator.training.batches import Member
 from aleator.training.layers import Parameters, hidden_layers, initial_layer, initial_layers, linear
 
 # σ(x) stays above this many times its typical level, divided by N: few rows cannot show that
 # the noise vanishes somewhere.
 _FLOOR_ROWS = 20
 _SHARPNESS = 20
+# Weights of the noise prior, in rows. A heavy one flattens the noise, and a light one lets it
+# overfit. The first is used where there is no choice, and wins ties.
+_PRIOR_ROWS = (160.0, 40.0, 10.0)
+# Fewer rows cannot tell the weights apart, and more rows outweigh them all.
+_SIZES_WITH_CHOICE = range(20, 2000)
+_FOLDS = 3
 
 
 class Hvbll(LastLayerNetwork[HvbllSettings]):
@@ -26,6 +37,47 @@ class Hvbll(LastLayerNetwork[HvbllSettings]):
     "exp" is the paper's g = h. "softplus" makes σ, not its logarithm, piecewise linear in x,
     which follows noise that falls towards zero with far fewer units.
     """
+
+    @property
+    def chooses(self) -> bool:
+        return self.settings.noise_prior_rows == "choose"
+
+    def fit(self, tasks: Sequence[Task]) -> list[Fit]:
+        if not self.chooses:
+            return super().fit(tasks)
+        chosen = zip(tasks, self._best_prior_rows(tasks), strict=True)
+        return self.fit_members([self._members_with(task, rows) for task, rows in chosen])
+
+    def _best_prior_rows(self, tasks: Sequence[Task]) -> list[float]:
+        """Each task's weight with the lowest NLL out of fold. All trials train side by side."""
+        trials = [
+            (number, column, fold, self._members_with(_without_held(task, fold), rows))
+            for number, task in enumerate(tasks)
+            if len(task.y) in _SIZES_WITH_CHOICE
+            for fold in make_folds(task.training, task.seed, _FOLDS)
+            for column, rows in enumerate(_PRIOR_ROWS)
+        ]
+        fits = self.fit_members([members for *_, members in trials])
+        nll = np.zeros((len(tasks), len(_PRIOR_ROWS)))
+        for (number, column, fold, members), fit in zip(trials, fits, strict=True):
+            held = self.whole_batch(replace(members[0], training=fold.held))
+            loss = self.validation_loss(self.tensors(fit.state), held) if fit.state else np.inf
+            nll[number, column] += float(loss) * fold.held.size
+        return [_PRIOR_ROWS[best] for best in np.nan_to_num(nll, nan=np.inf).argmin(axis=1)]
+
+    def _members_with(self, task: Task, prior_rows: float) -> list[Member]:
+        weight = {"noise.prior_rows": np.full((1, 1), prior_rows)}
+        return [replace(member, start=member.start | weight) for member in self.members(task)]
+
+    def noise_prior_rows(self, parameters: Parameters) -> Tensor | float:
+        if "noise.prior_rows" in parameters:
+            return constant(parameters["noise.prior_rows"])[:, 0]
+        return _PRIOR_ROWS[0] if self.chooses else super().noise_prior_rows(parameters)
+
+    def explain(self, state: Arrays) -> str:
+        if "noise.prior_rows" not in state:
+            return ""
+        return f"The noise prior counts as {state['noise.prior_rows'].item():g} rows."
 
     def initial_noise(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         widths = (task.x.shape[1], *self.settings.noise_hidden)
@@ -50,3 +102,8 @@ class Hvbll(LastLayerNetwork[HvbllSettings]):
             floor = constant(parameters["noise.floor"])
             h = library(h).log(softplus(1 + h, _SHARPNESS) ** 2 + floor**2)
         return parameters["noise.level"] + h
+
+
+def _without_held(task: Task, fold: Fold) -> Task:
+    """The held rows judge the fit, so they do not even serve to stop it early."""
+    return replace(task, training=fold.training)

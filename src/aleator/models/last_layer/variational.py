@@ -143,10 +143,14 @@ class LastLayerNetwork(FeatureNetwork[L]):
             beyond, df = batch.censored * residual, self.tails(parameters)
             tail = expected_log_tail(beyond, model_variance, log_variance, df)
             fit = fit.where(batch.censored == 0, tail)
-        strength = (self.settings.noise_prior_rows / batch.n).clamp(max=1)
+        strength = (self.noise_prior_rows(parameters) / batch.n).clamp(max=1)
         per_row = strength * noise_kl(log_variance, batch.noise_prior) - fit
         kl = weight_kl(parameters["last.mean"], factor, self.settings.last_layer_variance)
         return batch.average(per_row) + kl / batch.n[:, 0]
+
+    def noise_prior_rows(self, parameters: Parameters) -> Tensor | float:
+        """One number, or each member's in the shape (members, 1)."""
+        return self.settings.noise_prior_rows
 
     def expected_fit(
         self, parameters: Parameters, residual: Tensor, model_variance: Tensor, log_variance: Tensor

@@ -148,7 +148,13 @@ class Network(Model[N]):
         )
 
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:
-        groups = [[self.member(part) for part in self.member_tasks(task)] for task in tasks]
+        return self.fit_members([self.members(task) for task in tasks])
+
+    def members(self, task: Task) -> list[Member]:
+        return [self.member(part) for part in self.member_tasks(task)]
+
+    def fit_members(self, groups: Sequence[Sequence[Member]]) -> list[Fit]:
+        """One fit for each group of members. All groups train in the same stacks."""
         trained = iter(self.train([member for group in groups for member in group]))
         return [self._gather(group, [next(trained) for _ in group]) for group in groups]
 

@@ -23,6 +23,9 @@ _EFFORT = {"quick": 1, "normal": 1, "best": 4}
 # Its networks with embeddings have a size of their own, whatever the others' is.
 _EMBEDDED: dict[str, Any] = {"hidden": (128, 128, 64), "batch_size": 192}
 
+# `hvbll` tries weights of its noise prior in nine more fits, each to two thirds of the rows.
+_WORK_WITH_TRIALS, _MOST_ROWS_WITH_TRIALS = 7, 2500
+
 
 class Cost(NamedTuple):
     """An estimate of time, and of memory on the host."""
@@ -66,6 +69,8 @@ def _networks(settings: Mapping[str, Any], rows: int, inputs: int, count: int, g
     steps = min(settings["epochs"] * ceil(rows / batch), settings["max_steps"] or 1e12)
     kinds = 1 + ("mdn" in settings.get("parts", ()))
     members = count * settings.get("members", settings.get("folds", 1))
+    if settings.get("noise_prior_rows") == "choose" and rows < _MOST_ROWS_WITH_TRIALS:
+        members *= _WORK_WITH_TRIALS
     activations, flops = batch * sum(widths), 6 * weights * batch
     if gpu:
         work = flops / _GPU_FLOPS + 4 * _PASSES * (weights + activations) / _GPU_BYTES_PER_SECOND
