@@ -29,6 +29,11 @@ def print_status(plan: Plan) -> None:
         print(f"{name:{width}}", *(f"{count:9}" for count in counts.values()))
     for name in sorted({dataset.name for dataset in plan.skipped}):
         print(f"Not run, as it needs the network: {name}")
+    unsplit = (state.cell for state in states.values() if state.status == "unsplit")
+    for name, split in sorted(
+        {(c.variant.dataset.name, c.variant.recipe.split) for c in unsplit}, key=str
+    ):
+        print(f"Left out, as it cannot be split by {split}: {name}")
     if plan.older:
         print(f"From older code, as reuse_older_cells is set: {len(plan.older):,} cells")
 

@@ -1,6 +1,6 @@
 """How one variant is cut from a table."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aleator.core.errors import InputError
 
@@ -13,6 +13,33 @@ class Noise(NamedTuple):
     site: str = "none"
     fraction: float = 0.0
     scale: float = 0.0
+
+
+class Split(NamedTuple):
+    """Which rows are test rows. The `kind` "random" leaves a table its own groups, times or splits.
+
+    `max_rows` caps the training rows and the test rows of a range or cluster split. An `optional`
+    split leaves out a table that it cannot split, where another refuses it.
+    """
+
+    kind: str = "random"
+    column: str | None = None
+    max_rows: int | None = None
+    optional: bool = False
+
+    @classmethod
+    def from_text(cls, text: str) -> "Split":
+        """From "range" or "range:COLUMN"."""
+        kind, _, column = text.partition(":")
+        return cls(kind, column or None)
+
+    @property
+    def shifts(self) -> bool:
+        """Whether it tests on a region of the inputs that has no training rows."""
+        return self.kind in ("range", "cluster")
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.column}" if self.column else self.kind
 
 
 class Recipe(NamedTuple):
@@ -31,6 +58,17 @@ class Recipe(NamedTuple):
     test_rows: int | None = None
     noise: Noise = Noise()
     folds: int | None = None
+    split: Split = Split()
+
+    def essentials(self) -> dict[str, Any]:
+        """The fields as JSON holds them. Releases without `split` meant the random one."""
+        fields = self._asdict() | {"noise": self.noise._asdict()}
+        split = fields.pop("split")
+        return fields if split == Split() else fields | {"split": split._asdict()}
+
+    def hashed(self) -> tuple[object, ...]:
+        """The same as a tuple, which is what keys are made of."""
+        return self[:-1] if self.split == Split() else self
 
     def size(self, test_rows: int, test_share: float) -> int:
         """`n_samples`, or else the whole table's, worked out from the test set and its share."""

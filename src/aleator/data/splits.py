@@ -1,20 +1,42 @@
-"""Which rows train, validate and test: at random, in folds, by group, by time or as given."""
+"""Which rows train, validate and test: at random, in folds, by group, time, region or as given."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.seeds import stream
-from aleator.data.recipe import Recipe
+from aleator.data.recipe import Recipe, Split
+from aleator.data.regions import column_numbers, column_values, held_out_region
 from aleator.data.table import Table
+from aleator.models.folds import time_blocks
 
 # A split by time has this many origins, each a tenth of the table before the last.
 _ORIGINS = 5
 
 
+def arranged_for(name: str, table: Table, how: Split) -> Table:
+    """The table with the groups or times of the input that `how` names, in place of its own."""
+    if how.column is None or how.shifts:
+        return table
+    values = column_values(name, table, how.column)
+    if values.isna().any(axis=None):
+        raise InputError(f'"{how.column}" in {name} has gaps. Fill them, or use another split.')
+    extras = {key: each for key, each in table.extras.items() if key not in ("roles", "time")}
+    if how.kind == "time":
+        extras["time"] = column_numbers(name, table, how.column).to_numpy()
+        extras["group"] = time_blocks(extras["time"])
+    else:
+        extras["group"] = np.unique(values, axis=0, return_inverse=True)[1].ravel()
+    return replace(table, extras=extras)
+
+
 def split(name: str, table: Table, recipe: Recipe) -> dict[str, Array]:
     groups = table.extras.get("group")
-    if "roles" in table.extras:
+    if recipe.split.shifts:
+        parts = _by_region(name, table, recipe)
+    elif "roles" in table.extras:
         parts = _fixed(name, table.extras["roles"], recipe)
     elif "time" in table.extras:
         parts = _by_time(name, table.extras["time"], recipe)
@@ -99,3 +121,31 @@ def _by_time(name: str, time: Array, recipe: Recipe) -> list[Array]:
         validation,
         test,
     ]
+
+
+def _by_region(name: str, table: Table, recipe: Recipe) -> list[Array]:
+    """Test rows lie in a region that has no other rows. A smaller size trains on fewer.
+
+    With folds, a seed tests one fold of the region and trains without one fold of the rest, so
+    that seeds differ as they do in any cross-validation.
+    """
+    rows, groups = len(table.y), table.extras.get("group")
+    repeat = recipe.seed // (recipe.folds or 1)
+    region = held_out_region(name, table, recipe.split, repeat)
+    order = np.random.default_rng(repeat).permutation(rows)
+    training, test = order[region.training[order]], order[region.test[order]]
+
+    def fold_of(some: Array, part: str) -> list[Array]:
+        whole = recipe._replace(n_samples=None, validation_fraction=0)
+        theirs = None if groups is None else groups[some]
+        return [some[at] for at in _in_folds(f"The {part} of {name}", len(some), theirs, whole)]
+
+    if recipe.folds:
+        training, test = fold_of(training, "training part")[0], fold_of(test, "test region")[2]
+    most = recipe.split.max_rows
+    training = training[: round(len(training) * (recipe.n_samples or rows) / rows)][:most]
+    cut = len(training) - round(recipe.validation_fraction * len(training))
+    if groups is None or cut == len(training):
+        return [training[:cut], training[cut:], test[:most]]
+    rank = _group_ranks(name, groups[training], recipe.seed, 2)
+    return [*_cut_between_ranks(training, rank, [cut]), test[:most]]

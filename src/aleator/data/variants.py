@@ -8,7 +8,7 @@ from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
 from aleator.data.recipe import Recipe
-from aleator.data.splits import split
+from aleator.data.splits import arranged_for, split
 from aleator.data.table import RowSets, Table
 
 
@@ -18,6 +18,7 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
     def observed(x: Array) -> Array:
         return np.delete(x, list(recipe.omitted), axis=1).astype(float)
 
+    table = arranged_for(name, table, recipe.split)
     positions = split(name, table, recipe)
     whole = table.observations()
     if "trend" in table.extras:

@@ -55,6 +55,7 @@ def estimate(values: pd.Series) -> Estimate:
     The interval is for these data sets, under new samples of their rows. Variants of one size
     are averaged seed by seed. Seeds overlap, so their variance is inflated as by Nadeau and
     Bengio (2003). Sizes of one data set count as fully correlated, and data sets as independent.
+    Seeds that all test the same rows give no interval.
     """
     cases = case_means(values)
     variance = welch = 0.0
@@ -62,9 +63,9 @@ def estimate(values: pd.Series) -> Estimate:
         error, freedom = 0.0, np.inf
         for _, size in dataset.groupby("n_samples"):
             by_seed = size.groupby("seed").mean()
-            if len(by_seed) < MIN_SEEDS:
-                return Estimate(float(cases.mean()), np.nan, np.nan)
             share = size.index.get_level_values("test_share").max()
+            if len(by_seed) < MIN_SEEDS or share >= 1:
+                return Estimate(float(cases.mean()), np.nan, np.nan)
             spread = by_seed.std() * np.sqrt(1 / len(by_seed) + share / (1 - share))
             error += spread * len(case_means(size)) / len(cases)
             freedom = min(freedom, len(by_seed) - 1)

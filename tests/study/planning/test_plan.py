@@ -6,8 +6,8 @@ import pytest
 from aleator.core.errors import InputError
 from aleator.study.config.files import load_config, parse_config, read_yaml
 from aleator.study.planning import keys
-from aleator.study.planning.keys import analyse
 from aleator.study.planning.cells import _method
+from aleator.study.planning.keys import analyse
 from aleator.study.planning.plan import Plan
 from aleator.study.store.cells import Summary
 from project import ROOT, small_study

@@ -18,6 +18,7 @@ from aleator.report.page.glossary import MODELS, PAPERS, terms_in
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
 from aleator.report.page.scope import not_run, overlap, scope
+from aleator.report.page.splits import split_notes
 from aleator.report.page.tables import table_files
 from aleator.study.config.schema import Study
 from aleator.study.jobs.scoring import as_csv, read_table
@@ -62,6 +63,8 @@ def write_complete_report(plan: Plan) -> None:
 def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> None:
     """Write the page, its scores and its exports. A study without a notebook has no results yet."""
     sections = _sections(plan, scores, notebooks)
+    # A table that was left out has its note in the section, and is not missing.
+    wanted = scores[scores["status"] != "unsplit"]
     claims = [row | {"Study": each.anchor} for each in sections for row in each.claims]
     claims.sort(key=lambda row: list(PAPERS).index(row["Paper"]))
     templates = jinja2.Environment(
@@ -74,8 +77,8 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         terms=terms_in(" ".join(each.shown for each in sections)),
         scope=scope(plan, scores.loc[scores["status"] == "done", "key"].nunique()),
         not_run=not_run(plan),
-        incomplete=(scores["status"] != "done").any(),
-        problems=[block.html for block in problems(plan, scores)],
+        incomplete=(wanted["status"] != "done").any(),
+        problems=[block.html for block in problems(plan, wanted)],
         provenance=[block.html for block in provenance(plan, scores)],
         sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
         older=scores.loc[scores["older_code"], "key"].nunique(),
@@ -90,7 +93,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
 
 
 def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -> list[Section]:
-    """The first study with an answer opens the page, and so does each target of a comparison."""
+    """The first study with an answer opens the page, and so does each of compare and shift."""
     exporter = HTMLExporter(
         template_name="basic",
         exclude_input=True,
@@ -100,9 +103,10 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
     )
     sections: list[Section] = []
     for study in plan.reported:
-        caveats = [*_caveats(plan, study), *_scoring_notes(plan, study, scores)]
+        caveats = [*split_notes(plan, study, scores), *_caveats(plan, study)]
+        caveats += _scoring_notes(plan, study, scores)
         section = Section(study.name, study.title, caveats)
-        opens = study.notebook == "compare" or not any(each.answer for each in sections)
+        opens = study.notebook in ("compare", "shift") or not any(each.answer for each in sections)
         _fill(section, exporter, notebooks.get(study.name), opens)
         if section.answer and (shared := overlap(plan, study)):
             section.answer.setdefault("note", []).append(note(shared).html)

@@ -92,7 +92,7 @@ def _rounded(value: float) -> str:
 
 def with_interval(effect: Estimate, form: Callable[[float], str] = _rounded) -> str:
     if np.isnan(effect.lower):
-        return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} seeds)"
+        return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} sets of test rows)"
     return f"{form(effect.mean)} (95 % interval {form(effect.lower)} to {form(effect.upper)})"
 
 

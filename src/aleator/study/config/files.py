@@ -64,8 +64,8 @@ def parse_config(data: Mapping[str, Any]) -> Config:
     for mirror in mirrors:
         if not mirror.is_dir():
             raise InputError(f"Config: mirrors: {mirror} is not a folder. Correct or remove it.")
-    chosen = config.model_copy(update={"mirrors": mirrors, "studies": _chosen(config)})
-    return one_target_each(chosen)
+    studies = tuple(each for study in _chosen(config) for each in study.one_split_each())
+    return one_target_each(config.model_copy(update={"mirrors": mirrors, "studies": studies}))
 
 
 def _chosen(config: Config) -> tuple[Study, ...]:

@@ -1,7 +1,8 @@
 """The schema of the config and of study files."""
 
+import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -18,7 +19,7 @@ from pydantic import (
 )
 
 from aleator.core.schema import Listed, Record
-from aleator.data.recipe import MIN_SAMPLES
+from aleator.data.recipe import MIN_SAMPLES, Split
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Axis = Literal["dataset", "omitted", "n_samples", "noise_site", "limit", "model", "label", "seed"]
@@ -35,6 +36,20 @@ def _seeds(value: Any) -> Any:
     return list(range(value)) if isinstance(value, int) else value
 
 
+def _split(value: Any) -> str:
+    """As text, in which {range: COLUMN} is "range:COLUMN"."""
+    if isinstance(value, Mapping) and len(value) == 1:
+        ((kind, column),) = value.items()
+        value = f"{kind}:{'' if column is None else column}"
+    if not re.fullmatch("random|cluster|range|(range|group|time):.+", str(value), re.S):
+        raise ValueError(
+            f'there is no split "{value}". Give random, cluster, range, {{range: COLUMN}}, '
+            "{group: COLUMN} or {time: COLUMN}."
+        )
+    return str(value)
+
+
+SplitText = Annotated[str, BeforeValidator(_split)]
 Size = Annotated[
     Annotated[int, Field(ge=MIN_SAMPLES)] | None,
     BeforeValidator(lambda value: None if value == "all" else value),
@@ -99,6 +114,9 @@ class Study(Record):
     test_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     folds: Annotated[int, Field(ge=2)] | None = None
     test_rows: PositiveInt | None = None
+    split: Annotated[Listed[SplitText], Field(min_length=1)] = ("random",)
+    max_split_rows: Annotated[int, Field(ge=MIN_SAMPLES)] | None = None
+    skip_unsplittable: bool = False
     noise_sites: Annotated[Listed[Site], Field(min_length=1)] = ("none",)
     noise_fractions: Annotated[Listed[Share], Field(min_length=1)] = (1.0,)
     noise_scale: PositiveFloat = 1.0
@@ -118,6 +136,31 @@ class Study(Record):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _suits_its_splits(self) -> Self:
+        for split in map(Split.from_text, self.split):
+            if split.shifts and self.test_rows:
+                raise ValueError(f"a {split.kind} split takes max_split_rows, and no test_rows.")
+        return self
+
+    @property
+    def splitting(self) -> Split:
+        """The one split of a study that `parse_config` has returned."""
+        (split,) = map(Split.from_text, self.split)
+        most = self.max_split_rows if split.shifts else None
+        return split._replace(max_rows=most, optional=self.skip_unsplittable)
+
+    def one_split_each(self) -> list[Self]:
+        """A study for each split, since scores on different splits answer different questions."""
+        if len(self.split) == 1:
+            return [self]
+        kinds, studies = [Split.from_text(text).kind for text in self.split], []
+        for number, (text, kind) in enumerate(zip(self.split, kinds, strict=True), 1):
+            name = f"{self.name}_{kind if kinds.count(kind) == 1 else number}"
+            changes = {"name": name, "title": f"{self.title}: split by {text}", "split": (text,)}
+            studies.append(self.model_copy(update=changes))
+        return studies
+
     def cell_count(self) -> int:
         """The number of cells, without making them. Cells that coincide count more than once."""
         larger = 0 if self.smallest_size_only else len(self.seeds_at_larger_sizes or self.seeds)
@@ -127,7 +170,7 @@ class Study(Record):
         )
         methods = sum(prod(map(len, choice.vary.values())) for choice in self.models)
         noises = len(self.noise_sites) * len(self.noise_fractions)
-        return variants * methods * noises * len(self.limits)
+        return variants * methods * noises * len(self.limits) * len(self.split)
 
 
 class Jobs(Record):

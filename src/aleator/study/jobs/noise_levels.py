@@ -43,6 +43,8 @@ def _records(plan: "Plan", study: "Study") -> Iterator[dict[str, Any]]:
             continue
         members, table = list(group), Table.load(dataset.path)
         for variant, sets in zip(members, read_variants(members, path), strict=True):
+            if not sets:
+                continue
             tested = len(sets["untouched"])
             n_samples = variant.recipe.size(tested, tested / len(table.y))
             axes = variant.axes() | {"n_samples": n_samples}

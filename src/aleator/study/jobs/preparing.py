@@ -21,7 +21,7 @@ from aleator.study.planning.datasets import DataFile, Dataset, Piece
 from aleator.study.planning.keys import code_digest
 from aleator.study.planning.plan import STALE
 
-_TABLE_ROWS = "table_rows"
+_TABLE_ROWS, _UNSPLIT = "table_rows", "unsplit/"
 
 
 def download(file: DataFile, mirrors: Sequence[Path]) -> None:
@@ -79,7 +79,14 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
     with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
         archive.writestr(_TABLE_ROWS, str(len(table.y)))
         for variant in variants:
-            for use, rows in make_variant(dataset.name, table, variant.recipe).items():
+            try:
+                sets = make_variant(dataset.name, table, variant.recipe)
+            except InputError as error:
+                if not variant.recipe.split.optional:
+                    raise
+                archive.writestr(_UNSPLIT + variant.address, str(error))
+                continue
+            for use, rows in sets.items():
                 for name, array in nest(f"{variant.address}/{use}", rows.arrays()).items():
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
@@ -88,6 +95,7 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
 
 
 def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
+    """A variant that was left out has no sets."""
     try:
         with path.open("rb") as handle, np.load(handle) as file:
             found: dict[str, dict[str, Arrays]] = {variant.address: {} for variant in variants}
@@ -106,3 +114,8 @@ def table_rows(path: Path) -> int:
     """The number of rows of the table from which a file of variants was cut."""
     with ZipFile(path) as archive:
         return int(archive.read(_TABLE_ROWS))
+
+
+def why_unsplit(variant: Variant, path: Path) -> str:
+    with ZipFile(path) as archive:
+        return archive.read(_UNSPLIT + variant.address).decode()

@@ -10,7 +10,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
+from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from aleator import __version__
 from aleator.core.errors import DivergedError, InputError
@@ -19,7 +22,7 @@ from aleator.models.interface import Model
 from aleator.models.registry import build
 from aleator.study.cluster.gpus import least_used_gpu
 from aleator.study.cluster.slurm import seconds_left
-from aleator.study.jobs.preparing import read_variants, table_rows
+from aleator.study.jobs.preparing import read_variants, table_rows, why_unsplit
 from aleator.study.jobs.receipts import write_receipt
 from aleator.study.planning.batches import CellBatch
 from aleator.study.planning.cells import Cell, method_code
@@ -107,23 +110,24 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     # The code was imported between the plan's reading of it and this one.
     if not _imported_as_planned(method.model, method.code):
         raise _StaleError(STALE)
+    for cell in (cell for cell, sets in zip(cells, rows, strict=True) if not sets):
+        reason = {"reason": np.array(why_unsplit(cell.variant, path))}
+        plan.store.write(_key(cell), replace(_summary(cell), status="unsplit"), reason)
+    cells, rows = list(compress(cells, rows)), list(filter(None, rows))
+    if not cells:
+        return
     started = time.perf_counter()
-    seeds = [variant.recipe.seed for variant in variants]
+    seeds = [cell.variant.recipe.seed for cell in cells]
     fitted = fit_variants(model, rows, seeds, [cell.clipping for cell in cells])
     for each in fitted:
         each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
     for cell, each, variant in zip(cells, fitted, rows, strict=True):
-        summary = Summary(
-            status="done",
-            cell=str(cell),
+        summary = replace(
+            _summary(cell),
             seconds=seconds,
             parameters=each.fit.parameters,
             device=model.device_name(),
-            versions=_versions(),
-            ingredients=cell.ingredients(),
-            axes=cell.axes(),
-            settings=cell.settings(cell.variant.dataset.checksums or []),
             stack=len(cells),
             piles=each.scale.piles.tolist() if each.scale else [],
         )
@@ -134,6 +138,23 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
             summary = replace(summary, status="diverged")
         plan.store.write(_key(cell), summary, arrays)
     print(f"trained {len(cells)} in {seconds * len(cells):.1f} s: {cells[0]}", flush=True)
+
+
+def _summary(cell: Cell) -> Summary:
+    """What is known of a cell without its fit."""
+    return Summary(
+        status="done",
+        cell=str(cell),
+        seconds=0.0,
+        parameters=0,
+        device="",
+        versions=_versions(),
+        ingredients=cell.ingredients(),
+        axes=cell.axes(),
+        settings=cell.settings(cell.variant.dataset.checksums or []),
+        stack=1,
+        piles=[],
+    )
 
 
 @cache

@@ -28,10 +28,10 @@ COLUMNS = [
     *SCORES,
     *("nll_no_copies", "training_nll", "validation_nll", "validation_mae"),
     *("test_share", "seconds", "parameters", "device", "versions", "message", "older_code"),
-    *("nll_piles", "beyond_bounds"),
+    *("nll_piles", "beyond_bounds", "split"),
 ]
 _TEXT = ["study", "dataset", "omitted", "model", "label", "key", "device", "versions", "message"]
-_TEXT += ["nll_piles"]
+_TEXT += ["nll_piles", "split"]
 _OTHER_ROWS = (
     "A cell of older code cannot be reused, since its table is now read or split differently. "
     "Run the workflow again to train it."
@@ -42,11 +42,25 @@ def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
     """Cells that are not stored have their status and no scores."""
     piles = _piles(plan.store, plan.cells[study.name])
     records = [
-        {"study": study.name} | cell.axes() | record
+        {"study": study.name, "split": str(study.splitting)} | cell.axes() | record
         for cell in plan.cells[study.name]
         for record in _records(plan, cell, sorted(piles[cell.variant.dataset.name]))
     ]
+    if study.splitting.shifts:
+        _share_among_tested_rows([record for record in records if record["status"] == "done"])
     return pd.DataFrame(records, columns=COLUMNS).astype({"n_samples": "Int64"})
+
+
+def _share_among_tested_rows(records: list[dict[str, Any]]) -> None:
+    """Set `test_share` to a share of the rows that any seed tests, and not of the whole table.
+
+    Seeds that test one region overlap far more than its share of the table suggests.
+    """
+    tested: dict[str, set[int]] = defaultdict(set)
+    for record in records:
+        tested[record["dataset"]].update(record["test_rows"].tolist())
+    for record in records:
+        record["test_share"] = len(record["test_rows"]) / len(tested[record["dataset"]])
 
 
 def require_stored(scores: pd.DataFrame) -> pd.DataFrame:
@@ -113,11 +127,14 @@ def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[st
         "versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
     }
     if summary.status != "done":
-        yield record
+        yield record | ({"message": str(arrays["reason"])} if "reason" in arrays else {})
         return
     size = cell.variant.recipe.size(len(arrays["untouched/y"]), float(arrays["untouched/share"]))
     events = events_at(piles, np.concatenate([arrays["training/y"], arrays["untouched/y"]]))
-    record |= _fit_scores(arrays, events) | {"n_samples": size}
+    record |= _fit_scores(arrays, events) | {
+        "n_samples": size,
+        "test_rows": arrays["untouched/row"],
+    }
     record["nll_piles"] = " ".join(f"{pile:g}" for pile in piles)
     for name in TEST_SETS:
         if f"{name}/y" in arrays:

@@ -8,10 +8,10 @@ from math import inf
 from typing import Any
 
 from aleator.core.errors import InputError, suggestion
-from aleator.data.recipe import Noise, Recipe
+from aleator.data.recipe import Noise, Recipe, Split
 from aleator.models.external.paths import locate
 from aleator.models.registry import MODELS, entry, is_own, resolve_settings
-from aleator.study.config.schema import Config, ModelChoice, Study
+from aleator.study.config.schema import Case, Config, ModelChoice, Study
 from aleator.study.planning.datasets import Dataset, Datasets
 from aleator.study.planning.keys import code_digest, digest, external_digest
 from aleator.transforms.clipping import NO_CLIPPING, Clipping
@@ -40,7 +40,7 @@ class Variant:
 
     @cached_property
     def recipe_id(self) -> str:
-        return digest(self.recipe, self.code)
+        return digest(self.recipe.hashed(), self.code)
 
     @cached_property
     def address(self) -> str:
@@ -121,7 +121,7 @@ class Cell:
         return {
             "model": {"name": method.model, "settings": method.settings, "code": method.user_code},
             "clipping": self.clipping._asdict(),
-            "split": recipe._asdict() | {"noise": recipe.noise._asdict()},
+            "split": recipe.essentials(),
             "data": {
                 "kind": dataset.kind,
                 "settings": dataset.settings.recipe(),
@@ -134,7 +134,7 @@ class Cell:
         return {
             "settings": digest(self.method.model, self.method.settings, self.clipping),
             "model code": self.method.code,
-            "split": digest(self.variant.recipe),
+            "split": digest(self.variant.recipe.hashed()),
             "splitting code": self.variant.code,
             "data": self.variant.dataset.identity or "",
         }
@@ -145,6 +145,8 @@ class Cell:
         size = axes["n_samples"] or "all"
         noise = self.variant.recipe.noise
         parts = [f"{axes['label']} on {axes['dataset']}{omitted}", f"{size} rows"]
+        if (split := self.variant.recipe.split).kind != "random":
+            parts.append(f"split by {split}")
         if noise.site != "none":
             parts.append(f"noise in {noise.site} ({noise.fraction:.0%} of rows)")
         if axes["limit"]:
@@ -194,7 +196,7 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
     code, fractions = variant_code(), (study.validation_fraction, study.test_fraction)
     named: dict[str, Dataset] = {}
     for case in study.cases:
-        dataset = datasets.of(case)
+        dataset, split = _dataset_and_split(case, study.splitting, datasets)
         if named.setdefault(dataset.name, dataset).address != dataset.address:
             raise InputError(f"Two cases of {dataset.name} differ in settings. Give each a name.")
         sizes = sorted(case.sizes, key=lambda size: size or inf)
@@ -206,10 +208,26 @@ def _variants(study: Study, datasets: Datasets) -> Iterator[Variant]:
             hidden = tuple(sorted(set(omitted)))
             larger = study.seeds_at_larger_sizes if size != sizes[0] else None
             for noise, seed in product(_noises(study), larger or study.seeds):
-                recipe = Recipe(hidden, size, *fractions, seed, study.test_rows, noise, study.folds)
+                recipe = Recipe(
+                    hidden, size, *fractions, seed, study.test_rows, noise, study.folds, split
+                )
                 if dataset.shape:
                     recipe.check(dataset.name, *dataset.shape)
                 yield Variant(dataset, recipe, code)
+
+
+def _dataset_and_split(case: Case, split: Split, datasets: Datasets) -> tuple[Dataset, Split]:
+    """A user's table reads its groups or times itself, and then splits by them unasked."""
+    dataset = datasets.of(case)
+    if dataset.kind != "table" or split.kind not in ("group", "time"):
+        return dataset, split
+    if split.kind == "group" and getattr(dataset.settings, "time", None):
+        raise InputError(
+            f'{dataset.name} is split by time. Leave out its time, or the split "{split}".'
+        )
+    settings = case.settings | {split.kind: split.column}
+    with_role = datasets.of(case.model_copy(update={"settings": settings}))
+    return with_role, Split(optional=split.optional)
 
 
 def _method(choice: ModelChoice, study: Study, config: Config) -> Method:

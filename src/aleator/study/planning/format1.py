@@ -52,7 +52,7 @@ def key(cell: Cell, checksums: Sequence[str], code: str | None) -> str | None:
     settings = entry(method.model).settings.essentials(method.settings)
     return digest(
         digest(method.model, settings, code),
-        digest(cell.variant.recipe, _code("aleator.data.variants")),
+        digest(cell.variant.recipe.hashed(), _code("aleator.data.variants")),
         cell.clipping,
         digest(reader, _code(reader.partition(":")[0]), makers, recipe, checksums),
     )

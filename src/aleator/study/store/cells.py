@@ -24,7 +24,7 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
 _MIGRATIONS = (_from_format_1,)
 FORMAT = len(_MIGRATIONS) + 1
 
-Status = Literal["done", "diverged", "failed", "missing"]
+Status = Literal["done", "diverged", "unsplit", "failed", "missing"]
 
 
 class DamagedError(InputError):
@@ -35,11 +35,12 @@ class DamagedError(InputError):
 class Summary:
     """A cell's result but for its arrays. Divergence is a result: trying again would repeat it.
 
+    So is "unsplit", for a table that an optional split left out. Its one array is the "reason".
     `seconds` is its share of the time of the `stack` cells that trained together. `piles` has
     the values to which it gives a probability of their own.
     """
 
-    status: Literal["done", "diverged"]
+    status: Literal["done", "diverged", "unsplit"]
     cell: str
     seconds: float
     parameters: int
