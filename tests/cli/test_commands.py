@@ -9,6 +9,7 @@ import aleator
 from samples import specimens
 
 FIT = ("fit", "t.csv", "--target", "strength", "--model", "bayesian_ridge", "--out", "m")
+COMPARE = ("compare", "t.csv", "--target", "strength", "--out", "o")
 PREDICT = ("predict", "m", "new.csv", "--out", "p.csv")
 
 
@@ -99,6 +100,9 @@ def test_formulas_stay_text_in_written_tables(run):
         ((*FIT, "--model", "gp"), 'no model "gp"'),
         ((*FIT, "--model", "sklearn.linear_model:BayesianRidge"), "cannot be saved"),
         ((*FIT, "--time", "resin"), "gives no order"),
+        ((*COMPARE, "--split", "group:resin"), "use --group or --time"),
+        ((*COMPARE, "--split", "range:thicknes"), 'Did you mean "thickness"'),
+        ((*COMPARE, "--split", "cluster"), "needs 15 and 50"),
         (("noise", "none.csv", "--target", "y"), "There is no file none.csv"),
         (
             ("compare", "t.csv", "--target", "strength", "--out", "o", "--group", "resin"),

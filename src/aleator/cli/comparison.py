@@ -18,7 +18,8 @@ from aleator.core.errors import InputError
 from aleator.core.files import write_text
 from aleator.core.outputs import EXPORTS, REPORT, OutputFolder
 from aleator.core.stopping import stoppable
-from aleator.data.recipe import Noise, Recipe
+from aleator.data.recipe import Noise, Recipe, Split
+from aleator.data.regions import CLUSTERS
 from aleator.data.sets.user_table import as_table
 from aleator.data.settings import TableSettings
 from aleator.data.splits import split
@@ -31,12 +32,13 @@ _MODELS = ("auto", "robust", "hvbll", "vbll", "mdn", "gp_matern", "extra_trees",
 _MIN_ROWS, _MAX_ROWS, _MAX_GP_ROWS = 20, 50_000, 5000
 _FOLDS, _FIRST_RANKING = 5, 4
 _SECONDS_BETWEEN_LOOKS = 0.5
+_RANDOM = Split()
 # In the output folder: the stored fits, which a second comparison uses again.
 _WORK = "aleator-work"
 
 
 def comparison_config(
-    settings: TableSettings, reading: Reading, models: Sequence[str] | None
+    settings: TableSettings, reading: Reading, models: Sequence[str] | None, how: Split = _RANDOM
 ) -> dict[str, Any]:
     """Cross-validation at the table's size, and at a half and a quarter for a learning curve."""
     units = 1 if reading.count is None else reading.count
@@ -46,8 +48,11 @@ def comparison_config(
             f"{settings.path.name} has {rows:,} usable rows, and compare takes {_MIN_ROWS} to "
             f"{_MAX_ROWS:,}. Use aleator fit, or compare on a sample."
         )
+    # A small table gets a second round of folds. Clusters are folds themselves.
+    seeds = _FOLDS * (2 if rows <= 300 and not settings.time else 1)
+    folds, seeds = (None, CLUSTERS) if how.kind == "cluster" else (_FOLDS, seeds)
     # A table that cannot be split is refused here, before any job.
-    split(settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), _FOLDS))
+    split(settings.path.name, table, Recipe((), None, 0, 0.2, 0, None, Noise(), folds, how))
     usual = [name for name in _MODELS if name != "gp_matern" or rows <= _MAX_GP_ROWS]
     if reading.sides.any(axis=None):
         usual = [name for name in usual if "censored" in MODELS[name].takes]
@@ -64,15 +69,16 @@ def comparison_config(
         "notebook": "compare",
         "cases": [{"dataset": name, "sizes": sizes}],
         "models": list(dict.fromkeys([*chosen, "constant"])),
-        "folds": _FOLDS,
-        # A small table gets a second round of folds.
-        "seeds": _FOLDS * (2 if rows <= 300 and not settings.time else 1),
+        "split": str(how),
+        "folds": folds,
+        "seeds": seeds,
     }
     dataset = settings.model_dump(mode="json", exclude_defaults=True)
     if several:
         dataset["target"] = list(reading.targets)
     jobs = {"group_by": ["model", "n_samples"]}
-    about = {"name": f"aleator compare, in {_FOLDS} folds"}
+    manner = f"split by {how}" if how.shifts else f"in {_FOLDS} folds"
+    about = {"name": f"aleator compare, {manner}"}
     return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs} | about
 
 
@@ -116,8 +122,9 @@ def run_comparison(
     models: Sequence[str] | None,
     out: OutputFolder,
     cores: str,
+    how: Split,
 ) -> None:
-    config, work = comparison_config(settings, reading, models), out.path / _WORK
+    config, work = comparison_config(settings, reading, models, how), out.path / _WORK
     if not (cores == "all" or (cores.isdecimal() and int(cores))):
         raise InputError(f'--cores is a number from 1, or all, and not "{cores}".')
     if settings.path.resolve().is_relative_to(work):

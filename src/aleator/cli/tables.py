@@ -1,6 +1,7 @@
 """Commands for a user's own table. The flags that say how to read it arrive through the context."""
 
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 from aleator.cli import flags
 from aleator.core.errors import InputError
 from aleator.core.outputs import REPORT, SCORES, OutputFolder, check_output
+from aleator.data.recipe import Split
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, entry
 
@@ -53,6 +55,14 @@ def compare(
             show_default=False,
         ),
     ] = None,
+    split: Annotated[
+        str,
+        typer.Option(
+            metavar="KIND",
+            help="Test away from the training rows: range:COLUMN above its upper quartile, range "
+            "for the input that matters most, or cluster for unseen clusters of the inputs.",
+        ),
+    ] = "random",
     cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
 ) -> None:
     """Find the model whose error bars suit your table, and write a report."""
@@ -60,10 +70,15 @@ def compare(
 
     for name in model or ():
         entry(name)
+    if not re.fullmatch("random|cluster|range(:.+)?", split):
+        raise InputError(
+            f'--split is range:COLUMN, range, cluster or random, and not "{split}". For groups or '
+            "a series, use --group or --time."
+        )
     folder = OutputFolder(out, [table])
     folder.check([REPORT, SCORES])
     settings, reading, _ = _read(context)
-    run_comparison(settings, reading, model, folder, cores)
+    run_comparison(settings, reading, model, folder, cores, Split.from_text(split))
     print(f"Wrote {out / REPORT} and {out / SCORES}")
 
 
