@@ -125,9 +125,16 @@ def lead(ranked: pd.DataFrame, before: str = "") -> Block:
     )
 
 
+def mean_coverage(scores: pd.DataFrame, label: str) -> Estimate:
+    return estimate(paired(scores[scores["label"] == label], "coverage_90")[label])
+
+
 def intervals(scores: pd.DataFrame, label: str) -> Block:
     """A sentence on whether the 90 % intervals of this model cover what they promise."""
-    share = estimate(paired(scores[scores["label"] == label], "coverage_90")[label])
+    return coverage_verdict(mean_coverage(scores, label), label)
+
+
+def coverage_verdict(share: Estimate, label: str) -> Block:
     fault = "too narrow" if share.mean < 0.9 else "too wide"
     if judge(share, *_HOLDS) == Verdict.SUPPORTED:
         verdict = "hold"

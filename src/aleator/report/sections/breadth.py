@@ -12,10 +12,11 @@ from aleator.core.errors import InputError
 from aleator.evaluation.comparison import MIN_SEEDS, Estimate, paired
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, counted, figure, note, sentence
+from aleator.report.page.blocks import Block, counted, figure, note, percent, sentence
 from aleator.report.page.tables import table
 from aleator.report.sections import answer
 
+_FAR_TOO_NARROW = 0.7
 _INTERVALS = (
     "Ratios are geometric means over tables. Their 95 % intervals are for further tables like "
     "these, and are not corrected for the number of models."
@@ -76,7 +77,7 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
         answer.lead_headline(best, unsettled),
         f"That of {other} is {ratio.mean:.3f} times as high{interval}.",
     )
-    yield answer.intervals(scores, best)
+    yield answer.coverage_verdict(_coverage(scores, best), best)
     drawing = answer.gaps(
         found.rename(columns={"ratio": "gap"}),
         by_table(scores, "coverage_90").mean(),
@@ -85,6 +86,33 @@ def _answer(scores: pd.DataFrame, found: pd.DataFrame) -> Iterator[Block]:
     )
     caption = "How far each model is behind the best. Lines are 95 % intervals over tables."
     yield replace(figure(drawing, caption), answer="picture")
+
+
+def _coverage(scores: pd.DataFrame, label: str) -> Estimate:
+    """Where seeds give no interval, as on one split of each table, the tables give it."""
+    share, shares = answer.mean_coverage(scores, label), by_table(scores, "coverage_90")[label]
+    if not np.isnan(share.lower) or len(shares) < MIN_SEEDS:
+        return share
+    half = stats.t.ppf(0.975, len(shares) - 1) * shares.sem()
+    return Estimate(shares.mean(), shares.mean() - half, shares.mean() + half)
+
+
+def coverage(scores: pd.DataFrame) -> Iterator[Block]:
+    shares = by_table(scores, "coverage_90")
+    if shares.empty:
+        return
+    summary = {
+        "Mean": shares.mean(),
+        "Lowest": shares.min(),
+        f"Tables under {percent(_FAR_TOO_NARROW)}": (shares < _FAR_TOO_NARROW).sum(),
+    }
+    yield table(
+        pd.DataFrame(summary).sort_values("Mean", ascending=False).reset_index(names="Model"),
+        f"Coverage of 90 % intervals over {counted(len(shares), 'table')}.",
+    )
+    yield table(
+        shares.reset_index(names="Table"), "Coverage of 90 % intervals on each table.", folded=True
+    )
 
 
 def _against_time(found: pd.DataFrame, seconds: pd.Series, best: str) -> Block:
