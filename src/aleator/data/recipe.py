@@ -63,8 +63,8 @@ class Recipe(NamedTuple):
     def essentials(self) -> dict[str, Any]:
         """The fields as JSON holds them. Releases without `split` meant the random one."""
         fields = self._asdict() | {"noise": self.noise._asdict()}
-        split = fields.pop("split")
-        return fields if split == Split() else fields | {"split": split._asdict()}
+        del fields["split"]
+        return fields if self.split == Split() else fields | {"split": self.split._asdict()}
 
     def hashed(self) -> tuple[object, ...]:
         """The same as a tuple, which is what keys are made of."""
