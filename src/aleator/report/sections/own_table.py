@@ -21,6 +21,10 @@ from aleator.report.sections.answer import recommendation
 from aleator.report.sections.command import fit_command
 
 _MAX_OUTLIERS, _MAX_PANELS, _MAX_POINTS = 50, 8, 3000
+_EXTRAPOLATED = (
+    "Away from the training rows, a large error may be the model's and not the row's. Compare "
+    "without --split to see this part."
+)
 
 
 def full_size(scores: pd.DataFrame) -> pd.DataFrame:
@@ -67,8 +71,10 @@ def held_out(results: StudyResults) -> pd.DataFrame:
 def advice(results: StudyResults) -> Block:
     label, scores = best_label(results), full_size(results.scores)
     if label == "constant":
+        where = " away from the training rows" if results.study.splitting.shifts else ""
         return sentence(
-            "No model beats a constant prediction.", "These inputs say little about the target."
+            "No model beats a constant prediction.",
+            f"These inputs say little about the target{where}.",
         )
     r2 = paired(scores, "r2")
     explained = (
@@ -116,6 +122,9 @@ def more_data(results: StudyResults) -> Iterator[Block]:
 
 
 def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    if results.study.splitting.shifts:
+        yield note(_EXTRAPOLATED)
+        return
     data = results.table()
     if (censored := held["censored"] != 0).any():
         yield note("Censored rows have no known error, and are left out here.")
@@ -159,6 +168,9 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
 
 
 def outliers(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
+    if results.study.splitting.shifts:
+        yield note(_EXTRAPOLATED)
+        return
     data = results.table()
     spread = (held["upper"] - held["lower"]) / (2 * stats.norm.ppf(0.95))
     distance = np.minimum((held["error"] / spread).abs().fillna(0), held["surprise"])
