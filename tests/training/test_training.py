@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -43,7 +41,7 @@ def test_a_member_of_a_stack_matches_the_same_member_alone(settings):
 
 def test_a_member_that_diverges_harms_no_other():
     model = build("hvbll", {"epochs": 40, "noise_prior": 0.1})
-    poisoned = replace(task(1), y=np.full(60, 1e30))
+    poisoned = task(1).changed(y=np.full(60, 1e30))
     bad, good = model.fit([poisoned, task(0)])
     assert bad.state is None
     assert_same_fit(model, good, model.fit([task(0)])[0])
