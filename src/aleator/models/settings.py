@@ -72,8 +72,9 @@ class VbllSettings(LastLayerSettings):
 
 
 class HvbllSettings(LastLayerSettings):
-    """For `hvbll`, with the network that predicts its noise."""
+    """For `hvbll`. With "choose", its noise prior's weight is chosen on held-out training rows."""
 
+    noise_prior_rows: NonNegativeFloat | Literal["choose"] = "choose"  # type: ignore[assignment]
     noise_hidden: Widths = (16, 16)
     noise_link: Literal["softplus", "exp"] = "softplus"
     noise_precision: NonNegativeFloat = 0.6
@@ -82,6 +83,7 @@ class HvbllSettings(LastLayerSettings):
 class EnsembleSettings(HvbllSettings):
     """HVBLLs on the folds of the training rows."""
 
+    noise_prior_rows: NonNegativeFloat = 160.0
     hidden: Widths = (64, 64)
     activation: Activation = "relu"
     batch_size: PositiveInt | None = 384
