@@ -80,3 +80,10 @@ def test_regressor_and_the_workflow_fit_the_same_model(name, bundled_table):
         sets["untouched"].x, return_std=True
     )
     np.testing.assert_allclose([stored.mean, stored.std], [mean, std], rtol=1e-9)
+
+
+def test_a_table_with_a_time_can_be_fitted():
+    time = np.arange(50.0)
+    table = Table(time[:, None], np.sin(time), ("day",), "y", {"time": time})
+    sets = make_variant("series", table, Recipe((), None, 0.0, 0.2, seed=0))
+    assert set(sets["training"].arrays()) == {"x", "y", "positions"}
