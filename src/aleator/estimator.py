@@ -28,8 +28,9 @@ from aleator.decisions import answers
 from aleator.decisions.joint import Joint, Requirements
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.conformal import interval
+from aleator.fitting.dependence import Dependence
 from aleator.fitting.model import FittedModel
-from aleator.fitting.table import FitOptions, FittedTable, error_correlation, fit_targets
+from aleator.fitting.table import FitOptions, FittedTable, fit_targets
 from aleator.models.folds import time_blocks
 from aleator.models.registry import MODELS, build
 from aleator.saving.table import load_table, save_table
@@ -132,7 +133,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
         Rows with the same label in `groups` stay together whenever the model holds rows out.
         `sample_weight` says how much each row counts beside the others. Only ratios matter.
-        `time` is a column of `X`, by name or position: rows are then held out in blocks of time.
+        `time` is a column of `X`, by name or position: the level may then drift as time goes on.
         `counts` says how many units each row stands for, as if it were repeated that often.
         `censored` is 0 for a measured value, 1 if the true one is above `y` and -1 if it is below.
         A data frame `y` holds several targets, which may have gaps. `censored` then has its shape.
@@ -160,18 +161,18 @@ class Regressor(RegressorMixin, BaseEstimator):
         check_consistent_length(x, groups, frame)
         if time is not None and groups is not None:
             raise InputError("Give groups or time, not both.")
-        if time is not None:
-            groups = time_blocks(_time(x, columns, time))
-        tables = target_rows(x, frame, groups, sample_weight, censored, counts)
+        times = None if time is None else _time(x, columns, time)
+        groups = groups if times is None else time_blocks(times)
+        tables = target_rows(x, frame, groups, sample_weight, censored, counts, times)
         given_seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
         seed = int(check_random_state(self.random_state).randint(2**31))
         fraction = float(self.calibration_fraction)
         options = FitOptions(self.model, float(self.limit), self.clip, fraction, given_seed)
         targets = fit_targets(model, tables, seed if given_seed is None else given_seed, options)
         names = list(getattr(self, "feature_names_in_", ())) or None
-        correlation = error_correlation(list(targets.values()))
+        dependence = Dependence.of(list(targets.values()))
         return self._adopt(
-            FittedTable(options, targets, correlation, self.n_features_in_, names, columns)
+            FittedTable(options, targets, dependence, self.n_features_in_, names, columns)
         )
 
     def predict_distribution(self, X: ArrayLike) -> Predictive | Joint:
@@ -211,15 +212,21 @@ class Regressor(RegressorMixin, BaseEstimator):
         return lower, upper
 
     def tolerance_bound(
-        self, X: ArrayLike, content: float = 0.9, confidence: float = 0.95, side: str = "lower"
+        self,
+        X: ArrayLike,
+        content: float = 0.9,
+        confidence: float = 0.95,
+        side: str = "lower",
+        shape: str | None = None,
     ) -> Array:
         """With this `confidence`, at least the share `content` of new specimens is above the bound.
 
         For the `side` "upper" it is below. The defaults give the B-basis, and a content of 0.99
-        the A-basis. After a fit with `groups` the specimens are of a new batch.
+        the A-basis. After a fit with `groups` the specimens are of a new batch. A `shape`
+        of "normal", "lognormal" or "weibull" assumes that law, as a handbook does.
         """
         x = self._predictable(X)
-        return answers.tolerance_bounds(self.fitted_, x, content, confidence, side)
+        return answers.tolerance_bounds(self.fitted_, x, content, confidence, side, shape)
 
     def importance(self) -> pd.DataFrame:
         """Each input's share in the variation of the "mean", and in that of the "noise".

@@ -146,3 +146,12 @@ def test_a_decimal_mark_that_shows_late_holds_from_the_first_row(fit, predict, m
 def test_new_rows_in_another_form_than_training_are_refused(fit, predict, trained, new, message):
     fit(FRAME.assign(Co=FRAME["Co"].map(trained)))
     assert message in predict(f"Co,CO\n{new},900\n")
+
+
+def test_an_input_beyond_a_limit_is_a_range(fit, predict):
+    fit(FRAME)
+    out = predict("Co,CO\n1.5,1500\n>1.5,1500\n<1.5,1500\n2,1500\n1,1500\n")
+    at_limit, above, below, highest, lowest = (row for _, row in out.iterrows())
+    assert above["mean"] == pytest.approx((at_limit["mean"] + highest["mean"]) / 2, abs=0.8)
+    assert below["mean"] == pytest.approx((at_limit["mean"] + lowest["mean"]) / 2, abs=0.8)
+    assert min(above["std"], below["std"]) > 3 * at_limit["std"]

@@ -22,7 +22,8 @@ def steels(rows=150):
 
 
 def gaussians():
-    return Joint({n: Predictive.gaussian([0, m], 4) for m, n in enumerate("abc", 1)}, CORRELATION)
+    targets = {n: Predictive.gaussian([0, m], 4) for m, n in enumerate("abc", 1)}
+    return Joint(targets, CORRELATION[None], np.zeros(2, int))
 
 
 def test_the_probability_of_a_box_matches_scipy_and_the_samples():
@@ -84,3 +85,18 @@ def test_the_joint_probability_beats_the_product(monkeypatch):
     )
     scores = simulation.brier_scores(*steels(300))
     assert scores["joint"] < scores["product"]
+
+
+def test_the_dependence_may_differ_by_label(tmp_path):
+    rng = np.random.default_rng(0)
+    (a, b), kind = rng.normal(size=(2, 160)), np.array(["cast", "forged"])[np.arange(160) % 2]
+    x = pd.DataFrame({"c": rng.uniform(size=160), "kind": kind})
+    y = pd.DataFrame({"u": a, "v": np.where(kind == "cast", 0.8, -0.8) * a + 0.6 * b})
+    Regressor("bayesian_ridge").fit(x, y).save(tmp_path / "m")
+    joint = load(tmp_path / "m").predict_distribution(x[:2])
+    exact = 0.25 + np.arcsin([0.8, -0.8]) / (2 * np.pi)
+    np.testing.assert_allclose(
+        joint.probability({"u": (0, None), "v": (0, None)}), exact, atol=0.06
+    )
+    drawn = joint.sample(4000, random_state=0)
+    np.testing.assert_allclose([np.corrcoef(row.T)[0, 1] for row in drawn], [0.8, -0.8], atol=0.1)

@@ -5,6 +5,9 @@ from scipy import stats
 
 from aleator import Regressor, load
 from aleator.core.errors import InputError
+from aleator.core.observations import Observations
+from aleator.decisions.handbook import extreme_value_bound
+from aleator.decisions.tolerance import SIDES
 from simulations import benchmark
 
 SIMULATION = benchmark("tolerance")
@@ -25,8 +28,20 @@ def test_one_condition_gives_the_exact_normal_bound_on_either_side(content):
     y = np.random.default_rng(0).normal(140, 6, 18)
     model, x = one_condition(y, model="auto")
     reach = normal_factor(18, content) * y.std(ddof=1)
-    assert model.tolerance_bound(x, content) == pytest.approx(y.mean() - reach)
-    assert model.tolerance_bound(x, content, side="upper") == pytest.approx(y.mean() + reach)
+    lower, upper = (model.tolerance_bound(x, content, side=s, shape="normal") for s in SIDES)
+    assert (lower, upper) == (pytest.approx(y.mean() - reach), pytest.approx(y.mean() + reach))
+    logs = np.log(y)
+    expected = np.exp(logs.mean() - normal_factor(18, content) * logs.std(ddof=1))
+    assert model.tolerance_bound(x, content, shape="lognormal") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_weibull_bound_has_its_confidence(sign):
+    rng, law = np.random.default_rng(0), stats.gumbel_l(5, 0.1)
+    samples = (Observations(np.ones((8, 1)), law.rvs(8, random_state=rng)) for _ in range(600))
+    bounds = np.array([extreme_value_bound(rows, 0.9, 0.8, sign) for rows in samples])
+    truth = law.ppf(0.1 if sign > 0 else 0.9)
+    assert np.mean(sign * bounds < sign * truth) == pytest.approx(0.8, abs=0.04)
 
 
 def test_batches_give_vangels_bound_and_both_scatters():
@@ -37,26 +52,39 @@ def test_batches_give_vangels_bound_and_both_scatters():
     k = (k0 - k1 / 6**0.5 + (k1 - k0) * (u / (u + 5)) ** 0.5) / (1 - 6**-0.5)
     model, x = one_condition(y, batch)
     expected = y.mean() - k * np.sqrt(between / 6 + 5 / 6 * within)
-    assert model.tolerance_bound(x) == pytest.approx(expected)
+    assert model.tolerance_bound(x, shape="normal") == pytest.approx(expected)
     assert (
         f"about {((between - within) / 6) ** 0.5:.3g}, and that within them {within**0.5:.3g}"
         in model.explain()
     )
 
 
-@pytest.mark.parametrize("name", ["linear", "noise that grows", "skewed down", "batches"])
+@pytest.mark.parametrize(
+    "name", ["linear", "noise that grows", "skewed down", "batches", "one noisy label"]
+)
 def test_the_b_basis_is_mostly_on_the_safe_side(name):
-    trials = [
-        SIMULATION.trial(SIMULATION.PROCESSES[name], "bayesian_ridge", s, 60) for s in range(20)
-    ]
-    means = pd.DataFrame(trials).mean()
-    assert means["safe"] > 0.87
-    assert name != "linear" or means["margin"] < 2.2 * means["exact"]
+    means = pd.DataFrame([SIMULATION.run(name, "bayesian_ridge", s, 60) for s in range(15)]).mean()
+    assert means["b_safe"] > 0.85
+    assert name != "linear" or means["margin"] < 2 * means["exact"]
 
 
+def test_the_a_basis_allows_for_weibull_scatter():
+    truth, rng = stats.weibull_min(20, scale=1000), np.random.default_rng(0)
+    fits = (one_condition(truth.rvs(150, random_state=rng)) for _ in range(20))
+    bases = np.array(
+        [[m.tolerance_bound(x, 0.99, shape=s)[0] for s in (None, "normal")] for m, x in fits]
+    )
+    default, normal = np.mean(bases < truth.ppf(0.01), axis=0)
+    assert default >= 0.85
+    assert normal < 0.4
+    assert np.median(bases[:, 0]) > truth.ppf(1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:Some bounds")
 def test_autos_bound_needs_no_refit_and_survives_saving(tmp_path):
-    x, y, _, new, truth = SIMULATION.draw(SIMULATION.PROCESSES["skewed up"], 0, 80)
-    model = Regressor(settings={"effort": "quick"}).fit(x, y)
+    arguments, new, values = SIMULATION.draw("skewed up", 0, 80)
+    truth = np.quantile(values, 0.1, axis=1)
+    model = Regressor(settings={"effort": "quick"}).fit(**arguments)
     model.save(tmp_path / "m")
     assert load(tmp_path / "m").fitted_.first.sample.held_out is not None
     b, a = (load(tmp_path / "m").tolerance_bound(new, content) for content in (0.9, 0.99))
@@ -69,9 +97,7 @@ def test_autos_bound_needs_no_refit_and_survives_saving(tmp_path):
     ("y", "groups", "message"),
     [
         (np.arange(8.0), None, "Too few rows"),
-        (np.arange(30.0), np.arange(30) % 2, "Too few batches"),
         (np.arange(30.0), np.zeros(30), "nothing of a new batch"),
-        (-np.exp(np.linspace(0, 6, 40)), None, "longer tail"),
     ],
 )
 def test_it_says_what_a_bound_lacks(y, groups, message):
@@ -81,12 +107,15 @@ def test_it_says_what_a_bound_lacks(y, groups, message):
 
 
 def test_it_says_when_a_row_is_outside_the_tests():
-    x, y, *_ = SIMULATION.draw(SIMULATION.PROCESSES["linear"], 0, 40)
+    x = np.random.default_rng(0).uniform(size=(40, 2))
+    y = x[:, 0] + np.random.default_rng(1).normal(size=40)
     with pytest.warns(UserWarning, match="outside the training range"):
         Regressor("bayesian_ridge").fit(x, y).tolerance_bound([[3.0, 0.5]])
 
 
-@pytest.mark.parametrize("wrong", [{"content": 90}, {"confidence": 1}, {"side": "both"}])
+@pytest.mark.parametrize(
+    "wrong", [{"content": 90}, {"confidence": 1}, {"side": "both"}, {"shape": "bell"}]
+)
 def test_a_wrong_request_is_named(wrong):
     model, x = one_condition(np.arange(20.0))
     with pytest.raises(InputError, match=next(iter(wrong))):

@@ -161,3 +161,26 @@ def test_heavy_tails_behind_a_link_keep_the_mean_near_the_targets(link):
     settings = {"target_link": link, "epochs": 60}
     model = Regressor("robust", settings=settings, bounds=(0, 100 if link == "logit" else None))
     np.testing.assert_allclose(model.fit(x, y).predict(x), np.exp(2 * x[:, 0]), rtol=0.3)
+
+
+def test_a_target_of_only_its_two_bounds_has_both():
+    y = 100.0 * (V[:60] < 0.4)
+    p = (
+        Regressor(settings={"effort": "quick"})
+        .fit(U[:60, None], y)
+        .predict_distribution(X[:60, :1])
+    )
+    assert p.mass(100).mean() == pytest.approx(y.mean() / 100, abs=0.08)
+    np.testing.assert_allclose(p.mass(0) + p.mass(100), 1, atol=0.03)
+
+
+def test_a_design_value_stays_high_where_results_reach_their_upper_bound():
+    heat = np.repeat(np.arange(6.0), 8)
+    cure = np.minimum(65 + 9 * heat + 4 * E[:48], 100)
+    model = Regressor(bounds=(0, 100), settings={"effort": "quick"}).fit(heat[:, None], cure)
+    assert 80 < model.tolerance_bound([[5.0]])[0] <= 100
+
+
+def test_one_weight_that_outweighs_all_others_is_refused():
+    with pytest.raises(InputError, match="weight"):
+        Regressor().fit(X[:60], E[:60], sample_weight=np.r_[1e4, np.ones(59)])

@@ -41,6 +41,10 @@ def predict(
             show_default=False,
         ),
     ] = None,
+    shape: Annotated[
+        str | None,
+        typer.Option(help="For --basis, assume normal, lognormal or weibull.", show_default=False),
+    ] = None,
     require: flags.Require = None,
 ) -> None:
     """Predict each row of a table, with error bars. Columns are matched by name."""
@@ -58,7 +62,7 @@ def predict(
     if len(names) > 1 and (above, below) != (None, None):
         raise InputError(f'This model has several targets. Use --require, such as "{names[0]}>=1".')
     bases = {f"{name.lower()}_basis": _CONTENT[name.upper()] for name in basis or ()}
-    question = Question(level, side, above, below, bases, flags.limits(require, names))
+    question = Question(level, side, above, below, bases, flags.limits(require, names), shape)
     with flags.saying_warnings():
         write_predictions(regressor, table, options, question, out)
     print(f"Wrote {out}")

@@ -16,7 +16,7 @@ from aleator.tables.formats import TEXT
 from aleator.tables.kinds import at_once, decimal_mark, typed
 from aleator.tables.layout import Layout, open_table
 from aleator.tables.options import ReadOptions, Remembered
-from aleator.tables.values import Cells
+from aleator.tables.values import ABOVE, BELOW, Cells
 from aleator.transforms.columns import Column
 
 
@@ -28,6 +28,7 @@ class NewRows:
                 "Fit it to a data frame, or use aleator.load(...).predict in Python."
             )
         self.used = [each for each in model.columns_ if each.kind != "unused"]
+        self._has_rows = model.fitted_.first.private is not None
         self.inputs = sum(len(column.input_names()) for column in self.used)
         earlier = Remembered.parse(model.fitted_.reading, "The saved model")
         settled = earlier.flags.model_dump(include={"brackets", "short_times"})
@@ -64,6 +65,21 @@ class NewRows:
             yield chunk, inputs.assign(**{n: pd.to_timedelta(inputs[n], unit="h") for n in hours})
         if not rows:
             raise InputError(f"{self.layout.path} has a header and no rows.")
+
+    def sides(self, chunk: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
+        """1 or -1 for each number that is only a limit, and lies in the training range."""
+        found = {}
+        for column in (c for c in self.used if c.kind == "number" and self._has_rows):
+            text = chunk[self._sources[column.name]]
+            if text.dtype == TEXT and text.str.contains("[<>≤≥＜＞]").any():
+                above, below = (text.str.strip().str.match(m).fillna(False) for m in (ABOVE, BELOW))
+                values = inputs[column.name]
+                above, below = (
+                    above & (values < column.high),
+                    below & (values > 0) & (2 * values > column.low),
+                )
+                found[column.name] = above.astype(int) - below.astype(int)
+        return pd.DataFrame(found, chunk.index)
 
     def _from(self, first: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """The whole file, which is opened a second time if its first chunk is not enough."""

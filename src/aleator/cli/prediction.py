@@ -18,7 +18,9 @@ from aleator.cli.new_rows import NewRows
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.files import atomic, write_bytes
-from aleator.decisions.joint import Joint, Requirements
+from aleator.decisions.answers import joint as joint_of
+from aleator.decisions.answers import tolerance_bounds, warn_of_inputs
+from aleator.decisions.joint import Requirements
 from aleator.distributions.censoring import above
 from aleator.distributions.predictive import Predictive
 from aleator.estimator import Regressor
@@ -27,7 +29,7 @@ from aleator.fitting.model import FittedModel
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines
-from aleator.transforms.columns import Column, encode
+from aleator.transforms.columns import Column, encode, positions
 
 T = TypeVar("T")
 
@@ -45,6 +47,7 @@ class Question:
     below: float | None = None
     bases: Mapping[str, float] = field(default_factory=dict)
     limits: Requirements = field(default_factory=dict)
+    shape: str | None = None
 
 
 def write_predictions(
@@ -55,8 +58,9 @@ def write_predictions(
     step = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // rows.inputs)
 
     def answered(chunk: pd.DataFrame, inputs: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
+        sides = rows.sides(chunk, inputs)
         parts = (inputs.iloc[i : i + step] for i in range(0, len(inputs), step))
-        added = pd.concat(_answers(model, rows.used, part, question) for part in parts)
+        added = pd.concat(_answers(model, rows.used, part, sides, question) for part in parts)
         return csv_lines(_joined(chunk, added), header=not counts), _counts(added)
 
     with atomic(out) as temporary, temporary.open("wb") as file, flags.progress() as bar:
@@ -101,10 +105,13 @@ def write_suggestions(
     inputs = pd.concat(each for _, each in rows)
     candidates = inputs.reindex(columns=model.feature_names_in_)
     picks = model.suggest(candidates, count, goal, target=target, require=question.limits)
-    added = _answers(model, rows.used, inputs.iloc[picks], question)
-    added.insert(0, "row_in_file", added.index)
+    picked = inputs.iloc[picks]
     # Read a second time, since the text of all candidates would take most of the memory.
-    chosen = pd.concat(chunk[chunk.index.isin(added.index)] for chunk in rows.reopened().chunks())
+    chosen = pd.concat(chunk[chunk.index.isin(picked.index)] for chunk in rows.reopened().chunks())
+    added = _answers(
+        model, rows.used, picked, rows.sides(chosen, picked.loc[chosen.index]), question
+    )
+    added.insert(0, "row_in_file", added.index)
     write_bytes(out, csv_lines(_joined(chosen.loc[added.index], added), header=True))
     notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(inputs)}), question)
     flags.say([*notes, f'Picked {count:,} to {goal} "{target}".'])
@@ -113,19 +120,21 @@ def write_suggestions(
 
 
 def _answers(
-    model: Regressor, used: Sequence[Column], inputs: pd.DataFrame, question: Question
+    model: Regressor,
+    used: Sequence[Column],
+    inputs: pd.DataFrame,
+    sides: pd.DataFrame,
+    question: Question,
 ) -> pd.DataFrame:
     frame = inputs.reindex(columns=model.feature_names_in_)
-    targets, predicted = model.fitted_.targets, model.predict_distribution(frame)
-    several = isinstance(predicted, Joint)
-    joint = (
-        predicted
-        if isinstance(predicted, Joint)
-        else Joint(dict.fromkeys(targets, predicted), np.eye(1))
-    )
+    table, x, ranges = model.fitted_, *_matrix(model.columns_ or (), frame, sides)
+    warn_of_inputs(table, x)
+    joint, targets, several = joint_of(table, x, ranges), table.targets, len(table.targets) > 1
     side = "upper" if question.side == "upper" else "lower"
     bounds = {
-        name: model.tolerance_bound(frame, content, side=side).reshape(len(frame), -1)
+        name: tolerance_bounds(table, x, content, 0.95, side, question.shape, ranges).reshape(
+            len(x), -1
+        )
         for name, content in question.bases.items()
     }
     answers: dict[str, Any] = {}
@@ -137,13 +146,29 @@ def _answers(
         answers["probability_of_meeting"] = joint.probability(question.limits)
     outside = [column.is_outside(inputs[column.name]) for column in used]
     if several:  # A target with gaps was measured over a range of its own.
-        x = encode(model.columns_ or (), frame)
         outside += [fitted.sample.is_outside(x) for fitted in targets.values()]
     answers["outside_training_range"] = np.any(outside, axis=0)
     answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
     is_older = model.fitted_.first.private is None
     answers["novelty"] = np.full(len(frame), np.nan) if is_older else model.novelty(frame)
     return pd.DataFrame(answers, inputs.index)
+
+
+def _matrix(
+    columns: Sequence[Column], frame: pd.DataFrame, sides: pd.DataFrame
+) -> tuple[Array, Array | None]:
+    """With a gap for each value that is only a limit, and the range that such a gap has."""
+    x, inputs = encode(columns, frame), positions(columns)
+    sides = sides.reindex(frame.index)
+    if not sides.any(axis=None):
+        return x, None
+    ranges = np.tile([-np.inf, np.inf], (*x.shape, 1))
+    for name, side in sides.items():
+        column = inputs[name][0]
+        ranges[side > 0, column, 0] = x[side > 0, column]
+        ranges[side < 0, column, 1] = 2 * x[side < 0, column]  # which was read as half the limit
+        x[side != 0, column] = np.nan
+    return x, ranges
 
 
 def _about(fitted: FittedModel, p: Predictive, question: Question) -> dict[str, Array]:

@@ -139,6 +139,12 @@ def fit(
     effort: Annotated[
         str | None, typer.Option(help="For auto: quick, normal or best.", show_default=False)
     ] = None,
+    wild_values: Annotated[
+        str | None,
+        typer.Option(
+            help="mistakes, if new rows will have none. Otherwise real.", show_default=False
+        ),
+    ] = None,
     limit: Annotated[
         float, typer.Option(help="Clip this share in each tail of every column.")
     ] = 0.0,
@@ -158,12 +164,18 @@ def fit(
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
     regressor = Regressor(
         model,
-        settings={"effort": effort} if effort else None,
+        settings={k: v for k, v in {"effort": effort, "wild_values": wild_values}.items() if v},
         bounds=settings.bounds or "default",
         limit=limit,
         calibration_fraction=fraction,
         device=device,
         random_state=seed,
+    )
+    # A time that is no input still says which rows are held out together.
+    time = (
+        reading.time.name
+        if reading.time is not None and reading.time.name in reading.inputs
+        else None
     )
     y = reading.targets if len(reading.targets.columns) > 1 else reading.target
     with flags.saying_warnings(), flags.progress() as bar:
@@ -171,7 +183,8 @@ def fit(
         regressor.fit(
             reading.inputs,
             y,
-            groups(reading),
+            None if time else groups(reading),
+            time=time,
             sample_weight=reading.weight,
             censored=reading.sides,
             counts=reading.count,

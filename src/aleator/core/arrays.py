@@ -47,7 +47,7 @@ def restore(kind: type[R], arrays: Arrays, **given: object) -> R:
 
 def _restored(hint: Any, name: str, arrays: Arrays) -> object:
     if name in arrays:
-        return hint(arrays[name]) if hint in (int, float) else arrays[name]
+        return hint(arrays[name]) if hint in (bool, int, float) else arrays[name]
     inner = unnest(name, arrays)
     if NoneType in get_args(hint):
         return _restored(get_args(hint)[0], name, arrays) if inner else None

@@ -27,6 +27,8 @@ class Observations:
         0 for a measured value; 1 if the true value is above `y`, and -1 if it is below.
     positions
         Of each row in its table.
+    time
+        When each row was measured. It is one of the inputs, or else only orders the rows.
     original
         The targets before their link, for a model that is fitted behind one.
     recorded
@@ -39,6 +41,7 @@ class Observations:
     weights: Array | None = None
     censored: Array | None = None
     positions: Array | None = None
+    time: Array | None = None
     original: Array | None = None
     recorded: Array | None = None
 
@@ -79,6 +82,10 @@ class Observations:
         # NaN equals nothing, so that no row with a gap would be a copy.
         cells = np.column_stack([np.nan_to_num(self.x, nan=np.inf), self.y, unit])
         return np.unique(cells, axis=0, return_inverse=True)[1]
+
+    def specimens(self) -> Array:
+        """A label that rows with the same inputs share."""
+        return np.unique(np.nan_to_num(self.x, nan=np.inf), axis=0, return_inverse=True)[1]
 
     def distinct(self) -> Array:
         """The positions of the rows that copy no earlier one."""

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from aleator.core.arrays import Array, in_chunks
+from aleator.core.arrays import Array, chunks, in_chunks
 from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
@@ -18,8 +18,9 @@ from aleator.fitting.table import FittedTable
 from aleator.transforms.columns import positions
 
 
-def joint(table: FittedTable, x: Array) -> Joint:
-    return Joint({name: each.predict(x) for name, each in table.targets.items()}, table.correlation)
+def joint(table: FittedTable, x: Array, ranges: Array | None = None) -> Joint:
+    predicted = {name: fitted.predict(x, ranges) for name, fitted in table.targets.items()}
+    return Joint(predicted, table.dependence.correlations, table.dependence.at(x))
 
 
 def for_each(table: FittedTable, x: Array, answer: Callable[[FittedModel, Array], object]) -> Array:
@@ -29,12 +30,25 @@ def for_each(table: FittedTable, x: Array, answer: Callable[[FittedModel, Array]
 
 
 def tolerance_bounds(
-    table: FittedTable, x: Array, content: float, confidence: float, side: str
+    table: FittedTable,
+    x: Array,
+    content: float,
+    confidence: float,
+    side: str,
+    shape: str | None,
+    ranges: Array | None = None,
 ) -> Array:
     bounds = []
     for name, fitted in table.targets.items():
-        tolerance = Tolerance(fitted, content, confidence, side)
-        bounds.append(in_chunks(tolerance.bound, x))
+        tolerance, parts = (
+            Tolerance(fitted, content, confidence, side, shape),
+            chunks(np.arange(len(x))),
+        )
+        bounds.append(
+            np.concatenate(
+                [tolerance.bound(x[i], ranges if ranges is None else ranges[i]) for i in parts]
+            )
+        )
         _warn(table, name, tolerance.cautions(x, bounds[-1]))
     return np.column_stack(bounds) if len(bounds) > 1 else bounds[0]
 
@@ -96,7 +110,12 @@ def warn_of_inputs(table: FittedTable, x: Array) -> None:
     def has_unknown(rows: Array, name: str) -> bool:
         return bool((rows[:, inputs[name]].sum(axis=1) == 0).any())
 
-    for name in labels:
+    allowed_for = (
+        [label.columns for label in table.first.errors.labels.values()]
+        if table.first.errors
+        else []
+    )
+    for name in (n for n in labels if not any(inputs[n][0] in block for block in allowed_for)):
         # Unless rare labels in training have shown what to expect of one.
         if has_unknown(x, name) and not all(has_unknown(each.rows.x, name) for each in samples):
             warnings.warn(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
-from aleator.core.arrays import Array
+from aleator.core.arrays import Array, chunks
 from aleator.core.errors import InputError, suggestion
 from aleator.distributions.censoring import above
 from aleator.distributions.components import check_draws
@@ -24,11 +24,17 @@ _POINTS, _CHUNK_ROWS, _AT_ONCE = 1024, 512, 8192
 class Joint:
     """What a model believes about several targets. `joint[name]` is one target's `Predictive`.
 
-    `correlation` is that of the normal scores of their errors, in the order of `targets`.
+    `correlations` are those of the normal scores of their errors, in the order of `targets`, and
+    `level` says which of them holds for each row. The last is that of all training rows.
     """
 
     targets: Mapping[str, Predictive]
-    correlation: Array
+    correlations: Array
+    level: Array
+
+    @property
+    def correlation(self) -> Array:
+        return self.correlations[-1]
 
     def __getitem__(self, name: str) -> Predictive:
         if name not in self.targets:
@@ -49,7 +55,11 @@ class Joint:
         check_draws(len(self) * len(self.targets), count)
         rng = np.random.default_rng(random_state)
         scores = rng.normal(size=(len(self), count, len(self.targets)))
-        levels = np.clip(ndtr(scores @ np.linalg.cholesky(self.correlation).T), 1e-12, 1 - 1e-12)
+        levels = np.clip(
+            ndtr(scores @ np.linalg.cholesky(self.correlations)[self.level].swapaxes(1, 2)),
+            1e-12,
+            1 - 1e-12,
+        )
         pairs = zip(self.targets.values(), np.moveaxis(levels, 2, 0), strict=True)
         return np.stack([_quantiles(each, at) for each, at in pairs], axis=2)
 
@@ -64,9 +74,12 @@ class Joint:
             [_scores(self[name], name, ends) for name, ends in limits.items()], 2
         )
         index = [list(self.targets).index(name) for name in limits]
-        factor = np.linalg.cholesky(self.correlation[np.ix_(index, index)])
-        chunks = (slice(at, at + _CHUNK_ROWS) for at in range(0, len(self), _CHUNK_ROWS))
-        return np.concatenate([_within(lower[rows], upper[rows], factor) for rows in chunks])
+        result = np.empty(len(self))
+        for level in np.unique(self.level):
+            factor = np.linalg.cholesky(self.correlations[level][np.ix_(index, index)])
+            for rows in chunks(np.flatnonzero(self.level == level), _CHUNK_ROWS):
+                result[rows] = _within(lower[rows], upper[rows], factor)
+        return result
 
 
 def _quantiles(predictive: Predictive, levels: Array) -> Array:

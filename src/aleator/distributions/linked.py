@@ -41,7 +41,7 @@ class Linked(NamedTuple):
     def of(cls, mixture: Arrays, link: Link, atoms: Array, widest: Array | float = np.inf) -> Self:
         """From the fields of a plain mixture on the link's scale, whose scales `widest` caps."""
         loc, scale, weight, model_variance = as_gaussians(**mixture)
-        share = np.minimum(model_variance / scale**2, 1)
+        share = model_variance / scale**2
         scale = np.minimum(scale, widest)
         low, high = (link.forward(end) for end in (link.low, link.high))
         loc = np.clip(loc, low - _OVERSHOOT * scale, high + _OVERSHOOT * scale)

@@ -33,8 +33,7 @@ class Predictive:
     df
         Student-t degrees of freedom; infinite for a Gaussian.
     model_variance
-        The part of `scale**2` that is epistemic, for models that integrate over their
-        weights in closed form.
+        The epistemic variance that lies within a member, on average over its components.
     latent, link, atoms
         None, unless the target has a link, bounds or values that pile up. Then these three hold
         the distribution, and the fields above are the Gaussian mixture with the same moments.
@@ -151,19 +150,21 @@ class Predictive:
     @property
     def std(self) -> Array:
         """The standard deviation; infinite if a component has at most 2 degrees of freedom."""
-        return np.sqrt(self.aleatoric_variance + self.epistemic_variance)
+        offsets = self.loc - self.mean[:, None, None]
+        return np.sqrt(self._average(self.scale**2 * components.variance(self.df) + offsets**2))
 
     @property
     def aleatoric_variance(self) -> Array:
         """The variance that more data would not remove: the mean variance within members."""
         within = self.scale**2 * components.variance(self.df) - self.model_variance
-        return self._average(np.maximum(within, 0) + (self.loc - self.member_means()) ** 2)
+        return np.maximum(self._average(within + (self.loc - self.member_means()) ** 2), 0)
 
     @property
     def epistemic_variance(self) -> Array:
         """The variance that comes from not knowing the mean function."""
         between = (self.member_means() - self.mean[:, None, None]) ** 2
-        return self._average(between + self.model_variance)
+        whole = self._average(self.scale**2 + (self.loc - self.mean[:, None, None]) ** 2)
+        return np.minimum(self._average(between + self.model_variance), whole)
 
     def mass(self, y: ArrayLike) -> Array:
         """The probability of exactly this value, which is zero unless values pile up there."""

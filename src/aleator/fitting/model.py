@@ -1,14 +1,17 @@
 """One target's whole fit, and its predictions in the target's units."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from aleator.core.arrays import CHUNK_ROWS, Array, Arrays, chunks, in_chunks
 from aleator.core.errors import DivergedError, InputError
+from aleator.core.observations import Observations
 from aleator.distributions.predictive import Predictive
+from aleator.fitting.errors.model import ErrorModel
 from aleator.fitting.gaps import merge_draws
 from aleator.fitting.reference import DRAWS
 from aleator.fitting.sample import TrainingSample
@@ -17,6 +20,9 @@ from aleator.fitting.target_scale import TargetScale
 from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.predictors import means
 from aleator.transforms.clipping import Clipping
+
+# For some rows: the distribution on the link's scale, and each pile's probability.
+_Answer = Callable[[Array], tuple[Predictive, Array]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class FittedModel:
         Marks the inputs whose gaps are left to the model. Any other gap is averaged over.
     calibration
         Conformal residuals, if rows were kept back for them.
+    errors
+        The error model, if the fit has the setting for it.
     """
 
     model: Model[Any]
@@ -43,6 +51,7 @@ class FittedModel:
     private: TrainingSample | None = None
     learned_gaps: Array | None = None
     calibration: Array | None = None
+    errors: ErrorModel | None = None
 
     @property
     def state(self) -> Arrays:
@@ -57,33 +66,64 @@ class FittedModel:
             raise InputError("This model was saved without its training rows. Fit it again.")
         return self.private
 
+    def changed(self, **fields: Any) -> Self:
+        """With other fields around the same fit, whose predictor need not be made again."""
+        other = replace(self, **fields)
+        vars(other).update({name: v for name, v in vars(self).items() if name == "_predictor"})
+        return other
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """What questions have worked out, for the next ones. It is not saved."""
+        return {}
+
     def explain(self) -> str:
         scale = self.scale.explain(self.model.target) if self.scale else ""
-        return f"{self.model.explain(self.state)} {scale}".strip()
+        errors = self.errors.explain() if self.errors else ""
+        return " ".join(filter(None, [self.model.explain(self.state), scale, errors]))
 
-    def predict(self, x: Array) -> Predictive:
-        open_gaps = np.zeros(x.shape, bool) if self.learned_gaps is None else ~self.learned_gaps
-        gappy = (np.isnan(x) & open_gaps).any(axis=1)
-        whole, others = np.flatnonzero(~gappy), np.flatnonzero(gappy)
-        parts = [self.in_units(*self._latent(x[rows])) for rows in chunks(whole)]
-        parts += [self._with_gaps(x[rows]) for rows in chunks(others, CHUNK_ROWS // DRAWS)]
+    def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
+        """`ranges` has the lowest and highest value that each gap can have: (rows, inputs, 2)."""
+        parts = []
+        for rows in chunks(np.arange(len(x))):
+            limits = None if ranges is None else ranges[rows]
+            parts.append(self.in_units(*self._over_inputs(self._with_errors, x[rows], limits)))
         predictive = Predictive.concatenate(parts)
         if not predictive.is_finite():
             raise DivergedError(
                 "The model's predictions are not finite. Check the inputs for extreme values."
             )
-        return (
-            predictive[np.argsort(np.concatenate([whole, others]))] if len(others) else predictive
-        )
+        return predictive
 
     def mean(self, x: Array) -> Array:
         """Behind a link or bounds, and with gaps, it takes the whole distribution."""
-        if not self.scale and not np.isnan(x).any():
-            mean = in_chunks(lambda rows: means(self._predictor, self.preprocessing.apply(rows)), x)
-            mean = self.preprocessing.target.centre + self.preprocessing.target.scale * mean
+        if not (self.scale or np.isnan(x).any() or (self.errors and self.errors.moves_mean)):
+            known, shift = self.errors.with_known_labels(x) if self.errors else (x, 0)
+            target = self.preprocessing.target
+            mean = target.centre + target.scale * (self.latent_mean(known) + shift)
             if np.isfinite(mean).all():
                 return mean
         return in_chunks(lambda rows: self.predict(rows).mean, x)
+
+    def latent(self, x: Array, ranges: Array | None = None) -> tuple[Predictive, Array]:
+        """The model's distribution of the standardised, linked target, and each pile's probability.
+
+        It is without the error model, but for unseen labels, which get the mean of the known ones.
+        """
+        return self._over_inputs(self._as_given, x, ranges)
+
+    def open_gaps(self, x: Array) -> Array:
+        """Marks the gaps that are averaged over, and not left to the model."""
+        return np.isnan(x) & (False if self.learned_gaps is None else ~self.learned_gaps)
+
+    def latent_mean(self, x: Array) -> Array:
+        """The mean of `latent`, with each gap filled as in training."""
+        return in_chunks(lambda rows: means(self._predictor, self.preprocessing.apply(rows)), x)
+
+    def linked(self, rows: Observations) -> Observations:
+        """Those that are in no pile, with their targets on the scale of `latent`."""
+        rows = self.scale.apply(rows, self.sample.seed) if self.scale else rows
+        return replace(rows, y=self.preprocessing.target.apply(rows.y))
 
     def get_ready(self) -> None:
         """Do now what the first prediction would: a Gaussian process factorises its kernel."""
@@ -100,21 +140,48 @@ class FittedModel:
         latent = standardised.affine(float(target.scale), target.centre)
         return self.scale.undo(latent, masses) if self.scale and latent.is_finite() else latent
 
-    def _latent(self, x: Array) -> tuple[Predictive, Array]:
+    def _as_given(self, x: Array) -> tuple[Predictive, Array]:
+        x, shift = self.errors.with_known_labels(x) if self.errors else (x, np.zeros(1))
         inputs = self.preprocessing.apply(x)
-        return self._predictor(inputs), self.masses(inputs)
+        latent = self._predictor(inputs)
+        return latent.affine(1, shift) if shift.any() else latent, self.masses(inputs)
 
-    def _with_gaps(self, x: Array) -> Predictive:
-        left = (np.isnan(x) & self.learned_gaps)[:, None]
-        completed = np.where(left, np.nan, self.sample.reference.completions(x))
-        latent, masses = self._latent(completed.reshape(-1, x.shape[1]))
-        masses = masses.reshape(len(x), DRAWS, -1)
-        merged = merge_draws(latent, np.maximum(1 - masses.sum(axis=2), 1e-12))
-        return self.in_units(merged, masses.mean(axis=1))
+    def _with_errors(self, x: Array) -> tuple[Predictive, Array]:
+        latent, masses = self._as_given(x)
+        if self.errors and latent.is_finite():
+            return self.errors.distribution(x, latent), masses
+        return latent, masses
+
+    def _over_inputs(
+        self, answer: _Answer, x: Array, ranges: Array | None
+    ) -> tuple[Predictive, Array]:
+        """The `answer` for each row, mixed over what its open gaps could be."""
+        is_open = self.open_gaps(x)
+        if ranges is not None and self.private:
+            is_open |= np.isnan(x) & np.isfinite(ranges).any(axis=2)
+        whole, gappy = np.flatnonzero(~is_open.any(axis=1)), np.flatnonzero(is_open.any(axis=1))
+        parts = [answer(x[rows]) for rows in chunks(whole)]
+        for rows in chunks(gappy, CHUNK_ROWS // DRAWS):
+            drawn = self.sample.reference.completions(
+                x[rows], None if ranges is None else ranges[rows]
+            )
+            completed = np.where(is_open[rows, None], drawn, x[rows, None])
+            latent, masses = answer(completed.reshape(-1, x.shape[1]))
+            masses = masses.reshape(len(rows), DRAWS, -1)
+            in_no_pile = np.maximum(1 - masses.sum(axis=2), 1e-12)
+            parts.append((merge_draws(latent, in_no_pile), masses.mean(axis=1)))
+        latent = Predictive.concatenate([each for each, _ in parts])
+        masses = np.vstack([each for _, each in parts])
+        order = np.argsort(np.concatenate([whole, gappy]))
+        return (latent[order], masses[order]) if len(gappy) else (latent, masses)
 
     @cached_property
     def _predictor(self) -> Predictor:
         return self.model.predictor(self.state)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_predictor", "derived")
+        }

@@ -35,8 +35,11 @@ class Reference:
         self.distinct = self.terms[distinct, : self.inputs]
         self.fold = np.arange(len(x)) % min(_FOLDS, len(x))
 
-    def completions(self, x: Array) -> Array:
-        """Shape (rows, DRAWS, inputs): equally likely values for the gaps, given the rest."""
+    def completions(self, x: Array, ranges: Array | None = None) -> Array:
+        """Shape (rows, DRAWS, inputs): equally likely values for the gaps, given the rest.
+
+        A gap with a range takes the training values in that range, or else its nearer end.
+        """
         result = np.repeat(x[:, None], DRAWS, axis=1)
         patterns, pattern = np.unique(np.isnan(x), axis=0, return_inverse=True)
         for index, missing in enumerate(patterns):
@@ -44,6 +47,12 @@ class Reference:
             if missing.any():
                 at = np.ix_(rows, np.arange(DRAWS), np.flatnonzero(missing))
                 result[at] = self._draws(x[rows], missing)
+        limited = np.isnan(x) & (False if ranges is None else np.isfinite(ranges).any(axis=2))
+        for row, column in np.argwhere(limited) if ranges is not None else ():
+            seen, (low, high) = self.x[self.known[:, column], column], ranges[row, column]
+            inside = seen[(low <= seen) & (seen <= high)]
+            inside = inside if len(inside) else np.clip(self.median[[column]], low, high)
+            result[row, :, column] = np.quantile(inside, (np.arange(DRAWS) + 0.5) / DRAWS)
         return result
 
     def is_novel(self, x: Array) -> Array:

@@ -1,27 +1,26 @@
 """A fit to a whole table: one model for each target, and the dependence between their errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream, subsample
 from aleator.fitting import conformal
+from aleator.fitting.dependence import Dependence
 from aleator.fitting.model import FittedModel
-from aleator.fitting.path import fit_models, held_out
+from aleator.fitting.path import fit_models
 from aleator.fitting.standardising import TrainingSet
 from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.transforms.clipping import Clipping
 from aleator.transforms.columns import Column
 
-# So many rows without any dependence are added to those that two targets share.
-_PRIOR_ROWS, _LEAST_EIGENVALUE = 3, 0.005
+# The fewest rows that weighted ones may count for.
+_LEAST_SIZE = 4
 
 
 class FitOptions(NamedTuple):
@@ -44,8 +43,6 @@ class FittedTable:
 
     Attributes
     ----------
-    correlation
-        Of the normal scores of the targets' errors, in the order of `targets`.
     inputs, names, columns
         The number of columns; and after a fit to a data frame, their names and treatment.
     reading
@@ -54,7 +51,7 @@ class FittedTable:
 
     options: FitOptions
     targets: dict[str, FittedModel]
-    correlation: Array
+    dependence: Dependence
     inputs: int
     names: list[str] | None
     columns: list[Column] | None
@@ -73,6 +70,11 @@ def fit_targets(
     for table in tables.values():
         rows = replace(table, positions=table.table_positions)[~np.isnan(table.y)]
         rows = rows.with_censoring(rows.sides).for_fitting()
+        if rows.size < min(_LEAST_SIZE, len(rows) / 5):
+            raise InputError(
+                f"With these weights, {len(rows):,} rows count for {rows.size:.1f}, which is too "
+                "few to learn a scatter from. Correct the largest weights, or give none."
+            )
         kept, others = np.arange(len(rows)), np.arange(0)
         if options.calibration_fraction and rows.censored is not None:
             raise InputError(
@@ -87,26 +89,6 @@ def fit_targets(
     for name, fitted, rows in zip(tables, fit_models(model, sets), kept_back, strict=True):
         fitted.predict(fitted.sample.rows.x[:1])  # a fit that diverged fails here
         if len(rows):
-            fitted = replace(
-                fitted, calibration=conformal.residuals(fitted.predict(rows.x), rows.y)
-            )
+            fitted = fitted.changed(calibration=conformal.residuals(fitted.predict(rows.x), rows.y))
         targets[name] = fitted
     return targets
-
-
-def error_correlation(targets: Sequence[FittedModel]) -> Array:
-    """From the held-out rows that each pair of targets shares."""
-    matrix = np.eye(len(targets))
-    for (i, one), (j, other) in combinations(enumerate(targets), 2):
-        ours, theirs = (each.sample.rows.table_positions for each in (one, other))
-        _, first, second = np.intersect1d(ours, theirs, return_indices=True)
-        scores = [held_out(each).normal_scores()[0] for each in (one, other)]
-        pair = np.array([scores[0][first], scores[1][second]])
-        moments = (pair * one.sample.rows.counts[first]) @ pair.T + 1e-9 * np.eye(2)
-        cosine = moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1])
-        kept = len(first) / (len(first) + _PRIOR_ROWS * (1 - cosine**2))
-        matrix[i, j] = matrix[j, i] = kept * cosine
-    # Pairs from different rows need not agree with each other.
-    values, vectors = np.linalg.eigh(matrix)
-    matrix = vectors * np.maximum(values, _LEAST_EIGENVALUE) @ vectors.T
-    return matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))

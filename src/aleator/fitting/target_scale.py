@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.stats import binom
 
 from aleator.core.arrays import Array, Arrays
 from aleator.core.errors import InputError
@@ -23,6 +24,10 @@ from aleator.transforms.warping import Warp
 # Behind a logarithm, no component is wider than this or than so many times the spread of all
 # targets, nor further than _MAX_BEYOND from them. The mean would be all tail.
 _WIDEST, _MAX_BEYOND = 1.5, 30.0
+# An inferred bound stands if so many rows should have passed it, and none did.
+_PRESSING = 1.0
+# Or if evenly spread values would so rarely crowd the nearest third of their range as these do.
+_CROWDED = 0.01
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class TargetScale:
         low, high = _bounds(settings, rows.y, typical.y)
         free = settings.target_bounds in (None, (None, None))
         piles = np.empty(0) if free else find_piles(typical.y, low, high)
-        body = typical[~np.isin(typical.y, piles)]
+        body = _body(typical, piles)
         step = 2 * resolution(body.y)
         inner = _inner_bounds(body.y, piles, step, low, high)
         y = _spread_out(body, step, inner, seed)
@@ -92,9 +97,28 @@ class TargetScale:
         return cls(link, np.array([link.low, link.high]), span, np.array(0.0), np.empty(0), {})
 
     def apply(self, rows: Observations, seed: int) -> Observations:
-        body = rows[~np.isin(rows.y, self.piles)]
+        body = _body(rows, self.piles)
         y = _spread_out(body, float(self.step), (float(self.link.low), float(self.link.high)), seed)
         return replace(body, y=self.link.forward(y), original=body.y if self.link.anchors else None)
+
+    def without_idle_bounds(self, rows: Observations, latent: Predictive) -> Self | None:
+        """Without an inferred bound that the targets merely kept to. None if nothing else is left.
+
+        It stays if values pile up there, if they are whole numbers, if the scatter shrinks towards
+        it, if they crowd towards it, or if several of these held-out predictions should have
+        passed it.
+        """
+        if len(self.piles) or self.link.anchors or (rows.y % 1 == 0).all():
+            return self
+        passing = np.array([latent.cdf(self.bounds[0]), 1 - latent.cdf(self.bounds[1])]).sum(axis=1)
+        distances = np.abs(rows.y[:, None] - self.bounds)
+        near = (distances < np.sort(distances, axis=0)[-1 - len(distances) // 20] / 3).sum(axis=0)
+        crowded = binom.sf(near - 1, len(distances), 1 / 3) < _CROWDED
+        stays = (passing > _PRESSING) | crowded
+        bounds = np.where(stays, self.bounds, [-np.inf, np.inf])
+        if np.isinf(bounds).all():
+            return None
+        return replace(self, bounds=bounds, link=Link.of(low=bounds[0], high=bounds[1]))
 
     def masses(self, x: Array) -> Array:
         """Shape (rows, piles)."""
@@ -150,6 +174,12 @@ class TargetScale:
             values = " and ".join(f"{value:g}" for value in self.piles)
             sentences.append(f"Values pile up at {values}, with a probability of their own.")
         return " ".join(sentences).replace("It is", "The target is", 0 if self.link.anchors else 1)
+
+
+def _body(rows: Observations, piles: Array) -> Observations:
+    """The rows in no pile. If those are too few for a model, all: its density hardly counts."""
+    others = rows[~np.isin(rows.y, piles)]
+    return others if len(np.unique(others.y)) > 1 or not len(piles) else rows
 
 
 def _bounds(settings: Settings, y: Array, typical: Array) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
-from aleator.core.seeds import stream
+from aleator.core.seeds import stream, subsample
 from aleator.distributions.predictive import Predictive
 
 P = TypeVar("P", Predictive, Array)
@@ -17,6 +17,8 @@ P = TypeVar("P", Predictive, Array)
 FOLDS = 5
 # Rows in order of time are held out in this many blocks, as neighbours are too alike to part.
 _TIME_BLOCKS = 10
+# Rows are readings of specimens if so many inputs differ, and they are at most this share of all.
+_MIN_SPECIMENS, _REPEATED = 15, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,7 @@ def make_folds(
 
     Without groups, neither are copies of a row, which would reward a model for memorising them.
     """
-    groups = rows.copies() if rows.groups is None and join_copies else rows.groups
+    groups = _inseparable(rows, seed) if rows.groups is None and join_copies else rows.groups
     order, borders = _shuffled(len(rows), stream(seed, "folds"), groups)
     cuts = {borders[np.abs(borders - len(rows) * k / count).argmin()] for k in range(1, count)}
     return [Fold(rows, held, number) for number, held in enumerate(np.split(order, sorted(cuts)))]
@@ -93,6 +95,22 @@ def hold_out(rows: Observations, fraction: float, rng: np.random.Generator) -> t
 def time_blocks(time: Array) -> Array:
     """Groups of rows that follow each other in time. Rows of one moment share theirs."""
     return np.searchsorted(np.sort(time), time) * _TIME_BLOCKS // len(time)
+
+
+def _inseparable(rows: Observations, seed: int) -> Array:
+    """Labels that join the copies of a row, and all readings of every second specimen.
+
+    Held-out errors are then of both kinds: for inputs that were seen, and for new ones.
+    """
+    specimen, copies = rows.specimens(), rows.copies()
+    count = specimen.max() + 1
+    # Conditions repeat too, but they are few, or are combinations of a few levels.
+    if not _MIN_SPECIMENS <= count <= _REPEATED * (copies.max() + 1):
+        return copies
+    if max(len(np.unique(column)) for column in rows.x.T) < count / 2:
+        return copies
+    is_whole = np.isin(specimen, subsample(count, count // 2, seed, "specimens"))
+    return np.where(is_whole, len(rows) + specimen, copies)
 
 
 def _shuffled(rows: int, rng: np.random.Generator, groups: Array | None) -> tuple[Array, Array]:

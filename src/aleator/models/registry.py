@@ -57,7 +57,7 @@ MODELS = {
     "hvbll_ensemble": Entry(
         "aleator.models.last_layer.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
     ),
-    "robust": Entry("aleator.models.last_layer.robust:Robust", s.EnsembleSettings, _CENSORING),
+    "robust": Entry("aleator.models.last_layer.robust:Robust", s.RobustSettings, _CENSORING),
     "hvbll": Entry("aleator.models.last_layer.hvbll:Hvbll", s.HvbllSettings, _CENSORING),
     "vbll": Entry("aleator.models.last_layer.vbll:Vbll", s.VbllSettings, _CENSORING),
     "ldbll": Entry("aleator.models.last_layer.ldbll:Ldbll", s.LdbllSettings, _GPU),
@@ -167,7 +167,9 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
 
 def refuse_untaken(model: "Model[Any]", fields: Iterable[str]) -> None:
     """No model may ignore in silence a field that changes what its rows say."""
-    for field in sorted(set(fields) - {"x", "y", "groups", "positions", "recorded", *model.takes}):
+    for field in sorted(
+        set(fields) - {"x", "y", "groups", "positions", "time", "recorded", *model.takes}
+    ):
         path = f"{type(model).__module__}:{type(model).__name__}"
         name = next((n for n, each in (MODELS | RIVALS).items() if each.path == path), str(model))
         able = [n for n, each in MODELS.items() if field in each.takes]

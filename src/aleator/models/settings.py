@@ -21,14 +21,17 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 Activation = Literal["elu", "relu", "silu", "tanh"]
 Link = Annotated[Literal["infer", "none", "log", "logit"], Added(before="none")]
 Bounds = Annotated[Literal["infer"] | tuple[float | None, float | None] | None, Added(before=None)]
+HasErrorModel = Annotated[bool, Added(before=False)]
 Part = Annotated[str, one_of(CHOICES)]
 
 
 class Settings(Record):
-    """What any model may be told of its target. A bound of None leaves that side open."""
+    """What any model may be told of its target and errors. A bound of None leaves a side open."""
 
     target_link: Link = "none"
     target_bounds: Bounds = None
+    error_model: HasErrorModel = False
+    wild_values: Annotated[Literal["real", "mistakes"], Added(before="real")] = "real"
 
 
 class ExternalSettings(Settings):
@@ -97,6 +100,10 @@ class EnsembleSettings(HvbllSettings):
     calibrate: bool = True
 
 
+class RobustSettings(EnsembleSettings):
+    error_model: HasErrorModel = True
+
+
 class AutoSettings(EnsembleSettings):
     """Which parts `auto` tries and how it blends them. The rest is for its networks."""
 
@@ -107,6 +114,7 @@ class AutoSettings(EnsembleSettings):
     gp_max_rows: PositiveInt = 20_000
     target_link: Link = "infer"
     target_bounds: Bounds = "infer"
+    error_model: HasErrorModel = True
     effort: Annotated[Literal["quick", "normal", "best"], Added(before="normal")] = "normal"
     blend: Annotated[Literal["sharp", "mixture"], Added(before="mixture")] = "sharp"
     skip_parts: Annotated[bool, Added(before=False)] = True

@@ -31,7 +31,9 @@ _NAMES_IN_FORMAT_3 = {
 
 def _from_format_2(description: dict[str, Any], arrays: Arrays) -> Saved:
     """Arrays are named by the fields of `FittedModel`, and `auto` has one kind of blend."""
-    parameters, migrated = dict(description["parameters"]), {"correlation": arrays["correlation"]}
+    parameters = dict(description["parameters"])
+    for_all_rows = {"columns": np.empty(0, int), "correlations": arrays["correlation"][None]}
+    migrated = nest("dependence", for_all_rows)
     for number in range(len(description["targets"])):
         target = {}
         for name, array in (unnest(f"target{number}", arrays) if number else arrays).items():

@@ -6,6 +6,7 @@ from pathlib import Path
 from aleator import __version__
 from aleator.core.arrays import flatten, restore, unnest
 from aleator.core.errors import DivergedError, InputError
+from aleator.fitting.dependence import Dependence
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.fitting.table import FitOptions, FittedTable
@@ -14,7 +15,15 @@ from aleator.models.registry import MODELS, build
 from aleator.saving.file import read_model, write_model
 from aleator.transforms.columns import Column
 
-_SAVED_FIELDS = ("preprocessing", "state", "scale", "private", "learned_gaps", "calibration")
+_SAVED_FIELDS = (
+    "preprocessing",
+    "state",
+    "scale",
+    "private",
+    "learned_gaps",
+    "calibration",
+    "errors",
+)
 
 
 def save_table(table: FittedTable, path: Path) -> None:
@@ -41,7 +50,7 @@ def save_table(table: FittedTable, path: Path) -> None:
         "names": table.names,
         "columns": [column._asdict() for column in table.columns or ()] or None,
     }
-    write_model(path, description, flatten({"targets": targets, "correlation": table.correlation}))
+    write_model(path, description, flatten({"targets": targets, "dependence": table.dependence}))
 
 
 def load_table(path: Path, device: str) -> FittedTable:
@@ -64,4 +73,6 @@ def load_table(path: Path, device: str) -> FittedTable:
         targets[name] = restore(FittedModel, saved, fit=Fit(unnest("state", saved)), **shared)
     columns = description["columns"] and [Column(**each) for each in description["columns"]]
     about = {name: description[name] for name in ("inputs", "names", "reading")}
-    return FittedTable(options, targets, arrays["correlation"], columns=columns, **about)
+    return FittedTable(
+        options, targets, Dependence(**unnest("dependence", arrays)), columns=columns, **about
+    )

@@ -47,6 +47,7 @@ def target_rows(
     sample_weight: ArrayLike | None,
     censored: ArrayLike | None,
     counts: ArrayLike | None,
+    time: Array | None,
 ) -> dict[str, Observations]:
     """The arguments of `Regressor.fit` as all rows for each target, with NaN for its gaps."""
     labels, weights = _group_labels(groups), _for_each_row(sample_weight, len(x), "weight")
@@ -54,7 +55,9 @@ def target_rows(
     rows = slice(None) if units is None else units_of(units, x.shape[1])
     sides = _censoring(as_numbers(censored, "censored"), list(targets), len(x))
     return {
-        name: Observations(x, y.to_numpy(float, na_value=np.nan), labels, weights, censoring)[rows]
+        name: Observations(
+            x, y.to_numpy(float, na_value=np.nan), labels, weights, censoring, time=time
+        )[rows]
         for (name, y), censoring in zip(targets.items(), sides.T, strict=True)
     }
 

@@ -59,14 +59,12 @@ def _crowds(distances: Array, whole: float) -> bool:
 
 
 def find_piles(y: Array, low: float, high: float) -> Array:
-    """Values that are too common for a density. Enough others are left to fit one to."""
+    """Values that are too common for a density."""
     values, counts = np.unique(y, return_counts=True)
     piled = np.isin(values, [low, high]) & _is_many(counts, len(y), _AT_BOUND)
     # Among scores or counts every value is common, and none of those in between is special.
     if (counts[~piled] <= 2).sum() >= max(5, 0.5 * (~piled).sum()):
         piled |= _is_many(counts, len(y), _BETWEEN) & (counts >= 5 * np.sort(counts)[-3])
-    while piled.any() and counts[~piled].sum() < 2:
-        piled[np.where(piled, counts, len(y)).argmin()] = False
     return values[piled].astype(float)
 
 

@@ -59,7 +59,7 @@ def as_table(reading: Reading) -> Table:
     if reading.weight is not None:
         extras["weight"] = reading.weight.to_numpy()
     if reading.time is not None:
-        extras["time"] = reading.time.rank(method="min").to_numpy()
+        extras["time"] = encode(learn_columns(time := reading.time.to_frame()), time)[:, 0]
     names = tuple(name for column in columns for name in column.input_names())
     x, y = encode(columns, reading.inputs), reading.target.to_numpy()
     return Table(x, y, names, str(reading.target.name), extras)

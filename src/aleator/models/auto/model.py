@@ -138,8 +138,7 @@ class Auto(Model[AutoSettings]):
             sentences.append(f"Labels with many levels, known by each level's effect: {count}.")
         if auto.set_aside:
             sentences.append(
-                f"Rows set aside for their wild targets: {auto.set_aside}. The error bars "
-                "are for rows like the others; if such values are real, use the model robust."
+                f"Rows that the parts did not learn from, for their wild targets: {auto.set_aside}."
             )
         return " ".join(sentences)
 

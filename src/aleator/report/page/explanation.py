@@ -24,7 +24,7 @@ def explanation_page(model: Regressor, name: str) -> str:
         for target, fitted in model.fitted_.targets.items()
     }
     if len(names := list(sections)) > 1:
-        frame = pd.DataFrame(model.fitted_.correlation, columns=names)
+        frame = pd.DataFrame(model.fitted_.dependence.correlations[-1], columns=names)
         frame.insert(0, "Target", names, allow_duplicates=True)
         caption = "Correlation of the errors. It is what remains once the inputs are known."
         sections["The targets together"] = [table(frame, caption)]
