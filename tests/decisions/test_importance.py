@@ -44,3 +44,10 @@ def test_among_many_inputs_the_drivers_get_their_shares_and_a_rare_one_is_found(
     y = 2 * x[:, 7] + x[:, 150] / 0.3 + 0.01 * rng.normal(size=1000)
     shares = Regressor("bayesian_ridge").fit(x, y).importance()["mean"]
     np.testing.assert_allclose(shares[[7, 150]], [0.8, 0.2], atol=0.05)
+
+
+def test_pure_noise_has_no_drivers():
+    for rng in map(np.random.default_rng, range(4)):
+        model = Regressor("extra_trees").fit(rng.uniform(size=(60, 3)), rng.normal(size=60))
+        with pytest.warns(UserWarning, match="no input|same everywhere"):
+            assert not model.importance()["mean"].any()

@@ -1,17 +1,19 @@
 """Which inputs drive the mean and the noise, and how the target responds to each."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import rankdata, spearmanr
 
 from aleator.core.arrays import Array
 from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.model import FittedModel
+from aleator.fitting.path import held_out
 
 # By name, the columns of the matrix that each input became.
 Inputs = Mapping[Any, Array]
@@ -22,6 +24,8 @@ _MAX_CHANGED_ROWS, _FEWEST_PAIRS, _LEADING = 32 * _PAIRS, 4, 8
 _ENTANGLED = 0.9
 # In standard deviations of the noise's logarithm. A model finds about this much in even noise.
 _EVEN_NOISE = 0.15
+# A model names drivers only if its held-out predictions are this unlikely to be chance.
+_CHANCE = 0.02
 
 
 class Importance(NamedTuple):
@@ -38,6 +42,8 @@ class Importance(NamedTuple):
                 f"Inputs that are too correlated with others to tell apart: {names}. They share "
                 "their importance arbitrarily, and a response to one alone was never observed."
             )
+        if not self.shares["mean"].any():
+            yield "Held-out rows show no input to drive the mean."
         if self.is_noise_even:
             yield "The noise is about the same everywhere, so its shares say little."
 
@@ -79,8 +85,12 @@ def importance(fitted: FittedModel, inputs: Inputs) -> Importance:
         frame[leading] = effects(list(frame.index[leading]), max(pairs, _PAIRS // 2))
     # Differences in the last digits are no effect.
     frame = frame.where(frame > [1e-20 * (base[0] ** 2).mean(), 1e-8], 0)
-    shares = (frame / frame.sum()).fillna(0)
-    return Importance(shares, bool(base[1].std() < _EVEN_NOISE), _entangled(x, inputs))
+    shares = (frame / frame.sum()).fillna(0) * _is_foretold(fitted)
+    return Importance(
+        shares,
+        bool(base[1].std() < _EVEN_NOISE or not shares["noise"].any()),
+        _entangled(x, inputs),
+    )
 
 
 def response(fitted: FittedModel, columns: Array, is_label: bool) -> tuple[Array, Array]:
@@ -109,6 +119,16 @@ def noise_std(predictive: Predictive) -> Array:
     scale = (predictive.weight * predictive.scale).sum(axis=(1, 2))
     variance = predictive.aleatoric_variance
     return np.where(np.isfinite(variance), np.sqrt(variance), scale) + 1e-6 * scale
+
+
+def _is_foretold(fitted: FittedModel) -> Array:
+    """Whether held-out rows bear out the model's mean, and its noise, beyond chance."""
+    held, rows = held_out(fitted), fitted.sample.rows
+    pairs = (held.median, rows.y), (held.upper - held.lower, np.abs(rows.y - held.median))
+    with warnings.catch_warnings(action="ignore"):  # a constant has no correlation
+        return np.array(
+            [spearmanr(*pair, alternative="greater").pvalue < _CHANCE for pair in pairs]
+        )
 
 
 def _mean_and_noise(predictive: Predictive) -> Array:
