@@ -34,7 +34,8 @@ def wild_targets(scratch: str, mirrors: list[Path]) -> None:
             x, y, test = sets["training"].x, sets["training"].y, sets["untouched"]
             rng, spoiled, count = np.random.default_rng(seed), y.copy(), len(y) // 20
             spoiled[:count] += rng.choice([-1, 1], count) * rng.uniform(10, 100, count) * y.std()
-            fits = (Regressor(random_state=seed).fit(x, target) for target in (y, spoiled))
+            model = Regressor(settings={"wild_values": "mistakes"}, random_state=seed)
+            fits = (model.fit(x, target) for target in (y, spoiled))
             crps += [fit.predict_distribution(test.x).crps(test.y).mean() for fit in fits]
         print(f"{dataset.name}: CRPS changes by {crps[1] / crps[0] - 1:+.1%}", flush=True)
 
