@@ -181,3 +181,17 @@ def test_an_ensembles_members_disagree_more_away_from_the_data():
     near, far = model.predict_distribution(X), model.predict_distribution(5 * X)
     assert near.loc.shape == (40, 5, 1)
     assert far.epistemic_variance.mean() > 5 * near.epistemic_variance.mean()
+
+
+def test_extra_trees_are_those_of_scikit_learn():
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    from aleator.core.observations import Observations
+    from aleator.models.classical.forest import export_trees, extra_trees
+
+    x, y = np.split(np.random.default_rng(0).normal(size=(50, 4)), [3], axis=1)
+    ours = export_trees(extra_trees(Observations(x, y[:, 0]), 6, 3, min_samples_leaf=2))
+    theirs = export_trees(
+        ExtraTreesRegressor(6, min_samples_leaf=2, random_state=3).fit(x, y[:, 0])
+    )
+    np.testing.assert_equal(ours, theirs)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from aleator.core.arrays import Array, Arrays, nest, unnest
 from aleator.core.observations import Observations
 from aleator.core.seeds import derive_seed, subsample
-from aleator.models.classical.forest import export_trees, grow, tree_predictions
+from aleator.models.classical.forest import export_trees, extra_trees, tree_predictions
 from aleator.models.folds import Fold, cross_fit, make_folds
 from aleator.transforms.warping import Warp
 
@@ -57,21 +57,20 @@ def pile_probabilities(state: Arrays, x: Array) -> Array:
 
 
 def _fit(name: str, rows: Observations, classes: int, seed: int, trees: int) -> Arrays:
-    from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and seldom needed
-    from sklearn.linear_model import LogisticRegression
+    from sklearn.linear_model import LogisticRegression  # slow to import, and seldom needed
 
     kind, _, setting = name.partition(" ")
     counts = np.bincount(rows.y, rows.counts, classes) + 0.5
     state = {"slopes": np.zeros((rows.x.shape[1], classes)), "intercepts": np.log(counts)}
     if kind == "trees":
-        forest = ExtraTreesRegressor(
+        forest = extra_trees(
+            Observations(rows.x, np.eye(classes)[rows.y], weights=rows.weights),
             trees,
+            derive_seed(seed, "pile trees"),
             min_samples_leaf=int(setting) * -(-len(rows) // 3000),
             max_features=min(rows.x.shape[1], _MAX_FEATURES),
-            random_state=derive_seed(seed, "pile trees"),
         )
-        indicators = Observations(rows.x, np.eye(classes)[rows.y], weights=rows.weights)
-        state = export_trees(grow(forest, indicators))
+        state = export_trees(forest)
         state["value"] = state["value"].reshape(-1, classes)
     elif kind == "linear" and len(np.unique(rows.y)) == classes:
         with warnings.catch_warnings(action="ignore"):  # a rough optimum will do

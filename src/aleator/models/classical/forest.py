@@ -44,10 +44,30 @@ def fit_forest(forest: Any, task: Task, use_spread: bool) -> Fit:
 
 def grow(forest: Forest, rows: Observations) -> Forest:
     if rows.weights is not None:
-        # A leaf of its own would give a light row the full say there.
-        forest.set_params(min_weight_fraction_leaf=min(0.2 / rows.size, 0.5))
+        forest.set_params(min_weight_fraction_leaf=_lightest_leaf(rows))
     forest.fit(rows.x, rows.y, rows.weights)
     return forest
+
+
+def extra_trees(rows: Observations, count: int, seed: int, **settings: int) -> list[Any]:
+    """As scikit-learn's `ExtraTreesRegressor` grows them, without its checks and copies.
+
+    On a small table those take several times as long as growing the trees.
+    """
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    x = rows.x.astype(np.float32)
+    seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=count)
+    lightest = 0.0 if rows.weights is None else _lightest_leaf(rows)
+    tree = partial(ExtraTreeRegressor, min_weight_fraction_leaf=lightest, **settings)
+    with config_context(skip_parameter_validation=True):
+        return [tree(random_state=s).fit(x, rows.y, rows.weights, check_input=False) for s in seeds]
+
+
+def _lightest_leaf(rows: Observations) -> float:
+    """As a share of all weight. A leaf of its own would give a light row the full say there."""
+    return min(0.2 / rows.size, 0.5)
 
 
 def out_of_bag(forest: Any, x: Array) -> tuple[Array, Array, Array]:
@@ -84,7 +104,7 @@ def fit_variance(squared_error: Array, spread: Array, counts: Array) -> Array:
 
 def export_trees(forest: Any) -> Arrays:
     """The nodes of all trees in one table. A leaf has -1 for its children."""
-    trees = [estimator.tree_ for estimator in forest.estimators_]
+    trees = [estimator.tree_ for estimator in forest]
     roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
     children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
     shifted = [np.where(c < 0, -1, c + root) for c, root in zip(children, roots, strict=True)]

@@ -1,14 +1,13 @@
 """Extra trees whose leaves give a whole distribution (Meinshausen 2006), as a part of `auto`."""
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.core.seeds import derive_seed
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
-from aleator.models.classical.forest import export_trees, grow, leaf_finder
+from aleator.models.classical.forest import export_trees, extra_trees, leaf_finder
 from aleator.models.folds import Fold, cross_fit
 from aleator.models.interface import Fit, Predictor
 
@@ -60,13 +59,14 @@ class QuantileTrees(Part):
 def _forest(rows: Observations, trees: int, seed: int) -> Arrays:
     """Each node's value is the mean and the variance of its rows."""
     inputs = rows.x.shape[1]
-    forest = ExtraTreesRegressor(
+    forest = extra_trees(
+        rows,
         trees,
+        derive_seed(seed, "trees"),
         min_samples_leaf=max(_LEAF_ROWS, len(rows) // _FULL_TREE_ROWS),
         max_features=min(inputs, max(_TREE_INPUTS, inputs // 3)),
-        random_state=derive_seed(seed, "trees"),
     )
-    state = export_trees(grow(forest, rows))
+    state = export_trees(forest)
     variance = np.maximum(np.concatenate([tree.tree_.impurity for tree in forest]), 0)
     state["value"] = np.column_stack([state["value"], variance]).astype(np.float32)
     return state | {"blur": np.array(0.05 * variance[state["children"][:, 0] < 0].mean() + 1e-8)}
