@@ -31,10 +31,15 @@ def plans_in_use(given: Plan) -> dict[str, Plan]:
 
 
 def unused_cells(store: Store, plans: Iterable[Plan]) -> dict[Path, str]:
-    """Each unused file, with a description of its cell."""
-    used = {cell.key for plan in plans for cell in plan.all_cells()}
+    """Each unused file, with a description of its cell.
+
+    A cell whose data has yet to be downloaded has no key, so any stored cell like it may be in use.
+    """
+    planned = [cell for plan in plans for cell in plan.all_cells()]
+    used, undecided = {c.key for c in planned}, {str(c) for c in planned if c.key is None}
     summaries = {path: store.summary(path.stem) for path in store.files() if path.stem not in used}
-    return {path: summary.cell if summary else "damaged" for path, summary in summaries.items()}
+    described = {path: s.cell if s else "damaged" for path, s in summaries.items()}
+    return {path: cell for path, cell in described.items() if cell not in undecided}
 
 
 def reusable_keys(store: Store, plans: Iterable[Plan]) -> set[str]:
