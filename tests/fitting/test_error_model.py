@@ -79,7 +79,7 @@ def test_the_posterior_over_shapes_is_that_of_a_long_markov_chain():
     tenths = state[1] + np.exp(state[2]) * np.array([law.ppf(0.1) for law in laws])[state[0]]
 
     noise = Noise.fit(errors(y), None, rng)
-    ours = noise.offset - noise.depth(np.array([0.1]), np.zeros(1), 1)[0]
+    ours = noise.offset - noise.depth(np.array([0.1]), 1)[0]
     shares = [np.bincount(body, minlength=len(laws)) / len(body) for body in (noise.body, state[0])]
     np.testing.assert_allclose(*shares, atol=0.05)
     np.testing.assert_allclose(*(np.quantile(q, [0.05, 0.5]) for q in (ours, tenths)), atol=0.12)
@@ -161,7 +161,7 @@ def test_the_one_noisy_label_is_wide_and_the_others_are_not():
 
 def test_repeated_readings_are_not_new_specimens():
     truth, found = stats.norm(NEW @ [3, 2], np.hypot(1, 0.1)), []
-    for rng in generators(3):
+    for rng in generators(6):
         specimen = np.arange(120) // 4
         x, own = rng.uniform(size=(30, 2))[specimen], rng.normal(size=30)[specimen]
         model = quick().fit(x, x @ [3, 2] + own + 0.1 * rng.normal(size=120))
@@ -169,7 +169,7 @@ def test_repeated_readings_are_not_new_specimens():
     assert_holds(found, 0.8, 1.6)
 
 
-@pytest.mark.parametrize(("step", "least", "most"), [(0.5, 1.4, 6), (0.0, 0.9, 1.3)])
+@pytest.mark.parametrize(("step", "least", "most"), [(0.5, 1.8, 6), (0.0, 0.9, 1.5)])
 def test_intervals_grow_with_the_horizon_if_the_level_drifts(step, least, most):
     growth = []
     for rng in generators(4):

@@ -29,7 +29,8 @@ class Anova(NamedTuple):
         means, number = np.bincount(batch, rows.counts * rows.y) / sizes, len(sizes)
         between = sizes @ (means - sizes @ means / total) ** 2 / (number - 1)
         within = rows.counts @ (rows.y - means[batch]) ** 2 / (total - number * total / len(rows))
-        return cls(number, (total - sizes @ sizes / total) / (number - 1), between, within)
+        size = (total - sizes @ sizes / total) / (number - 1)
+        return cls(number, float(size), float(between), float(within))
 
     @property
     def batch_variance(self) -> float:

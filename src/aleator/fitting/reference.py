@@ -47,8 +47,9 @@ class Reference:
             if missing.any():
                 at = np.ix_(rows, np.arange(DRAWS), np.flatnonzero(missing))
                 result[at] = self._draws(x[rows], missing)
-        limited = np.isnan(x) & (False if ranges is None else np.isfinite(ranges).any(axis=2))
-        for row, column in np.argwhere(limited) if ranges is not None else ():
+        if ranges is None:
+            return result
+        for row, column in np.argwhere(np.isnan(x) & np.isfinite(ranges).any(axis=2)):
             seen, (low, high) = self.x[self.known[:, column], column], ranges[row, column]
             inside = seen[(low <= seen) & (seen <= high)]
             inside = inside if len(inside) else np.clip(self.median[[column]], low, high)

@@ -66,7 +66,8 @@ def test_the_student_loss_equals_scipys():
 @pytest.mark.parametrize(("df", "learned"), [(1, (0.75, 2)), (3, (2, 5)), (1e9, (6, 200))])
 def test_robust_learns_the_weight_of_the_tails(df, learned):
     x, y = smooth(600, 0)
-    model = Regressor("robust").fit(x, y + 0.2 * np.random.default_rng(1).standard_t(df, 600))
+    model = Regressor("robust", settings={"error_model": False})
+    model.fit(x, y + 0.2 * np.random.default_rng(1).standard_t(df, 600))
     new, truth = smooth(300, 2)
     p = model.predict_distribution(new)
     assert learned[0] < np.median(p.df) < learned[1]
@@ -116,8 +117,9 @@ def test_auto_turns_robust_when_targets_are_wild():
     (x, y), (new, truth) = smooth(300, 0, 0.3), smooth(1000, 1, 0.3)
     spoiled = y.copy()
     spoiled[:15] += np.linspace(10, 100, 15) * y.std()
-    clean, dirty = (Regressor().fit(x, target) for target in (y, spoiled))
-    assert "set aside" not in clean.explain()
+    settings = {"wild_values": "mistakes", "effort": "quick"}
+    clean, dirty = (Regressor(settings=settings).fit(x, target) for target in (y, spoiled))
+    assert "wild targets" not in clean.explain()
     assert "wild targets: 15" in dirty.explain()
     before, after = (m.predict_distribution(new).crps(truth).mean() for m in (clean, dirty))
     assert after < 1.1 * before
@@ -169,7 +171,7 @@ class Flat(Part):
 def test_a_part_is_one_class_and_one_line(monkeypatch):
     monkeypatch.setitem(PARTS, "flat", Line(f"{__name__}:Flat", choice="trees"))
     x, _ = smooth(100, 0)
-    model = Regressor(settings={"parts": ["trees"]}).fit(
+    model = Regressor(settings={"parts": ["trees"], "error_model": False}).fit(
         x, stats.norm.rvs(size=100, random_state=1)
     )
     assert "a flat line" in model.explain()

@@ -34,7 +34,7 @@ _PROBED_LEVELS, _PROBED_ROWS, _DRIFT_ROWS = 24, 12, 400
 
 def label_blocks(x: Array) -> list[Array]:
     """The columns of each label: a run of indicators, of which nearly every row has one."""
-    is_indicator = (np.isin(x, (0, 1)) | np.isnan(x)).all(axis=0)
+    is_indicator = np.asarray((np.isin(x, (0, 1)) | np.isnan(x)).all(axis=0))
     blocks: list[list[int]] = [[]]
     marked = np.zeros(len(x), bool)
     for column in range(x.shape[1]):
@@ -216,7 +216,9 @@ class Drift(NamedTuple):
     @classmethod
     def fit(cls, rows: Observations, mean_of: MeanOf, rng: np.random.Generator) -> Self | None:
         """From what is left of the targets when the model is held at the last time."""
-        found = np.flatnonzero((rows.time == rows.x.T).all(axis=1)) if rows.time is not None else []
+        if rows.time is None:
+            return None
+        found = np.flatnonzero((rows.time == rows.x.T).all(axis=1))
         rows = rows[rows.sides == 0].sampled(_DRIFT_ROWS, 0, "drift")
         if not len(found) or len(rows) < 8 or not np.ptp(time := rows.x[:, found[0]]):
             return None

@@ -17,7 +17,7 @@ _RAREST = 4.5
 def with_errors(fitted: FittedModel, held: HeldOut[Predictive]) -> FittedModel:
     """`held` has the rows that are in no pile, with standardised and linked targets."""
     # A new row with such a gap is averaged over it, so these errors say nothing of any answer.
-    is_complete = ~fitted.open_gaps(held.rows.x).any(axis=1)
+    is_complete = np.asarray(~fitted.open_gaps(held.rows.x).any(axis=1))
     if 0.5 < is_complete.mean() < 1:
         held = HeldOut(held.rows[is_complete], held.fold[is_complete], held.predicted[is_complete])
     errors = ErrorModel.fit(
@@ -28,7 +28,7 @@ def with_errors(fitted: FittedModel, held: HeldOut[Predictive]) -> FittedModel:
         fitted.sample.seed,
     )
     if fitted.model.target.wild_values == "mistakes":
-        errors = errors._replace(noise=errors.noise.without_wild())
+        errors = errors.without_wild()
     fitted = fitted.changed(errors=errors)
     if fitted.scale and fitted.model.target.target_bounds == "infer":
         target = fitted.preprocessing.target
@@ -60,6 +60,10 @@ def from_summary(fitted: FittedModel, summary: HeldOutSummary) -> HeldOut[Predic
     score: Array = ndtri(np.clip((level - below) / (1 - masses.sum(axis=1)), 1e-6, 1 - 1e-6))
     plain = (rows.y - model.centre) / model.spread
     score = np.where((np.abs(score) > _RAREST) & (np.abs(plain) > np.abs(score)), plain, score)
+    if rows.groups is not None:
+        # A fit without one of few batches is surer than the whole fit, which need not pay for that.
+        lower, upper = fitted.in_units(latent, masses).interval(0.9)
+        score *= np.minimum((summary.upper - summary.lower)[kept] / (upper - lower + 1e-300), 1)
     return HeldOut(
         rows, fold[kept], Predictive.gaussian(rows.y - score * model.spread, model.spread**2)
     )

@@ -72,6 +72,9 @@ class ErrorModel(NamedTuple):
 
     Attributes
     ----------
+    noise, lawful_noise
+        With and without the model's own shape. A bound takes the second: that shape is a guess
+        from the same few rows in the tail, and says nothing of how wrong it may be.
     missed
         The covariance of a quadratic in the terms, which stands for what the mean may have missed.
     beyond
@@ -86,6 +89,7 @@ class ErrorModel(NamedTuple):
     terms: Terms
     width: Width
     noise: Noise
+    lawful_noise: Noise
     batches: BatchEffects | None
     labels: dict[str, LabelEffect]
     drift: Drift | None
@@ -117,7 +121,9 @@ class ErrorModel(NamedTuple):
         is_step = np.append(terms.is_binary, [False, True, True, True])
         width = Width.fit(errors, is_step, x.shape[1], rng)
         errors = replace(errors, y=errors.y / width.fitted(placed.terms))
-        noise = Noise.fit(errors, None if batches else predicted.shape, rng, only)
+        noise = lawful = Noise.fit(errors, None, rng, only)
+        if not (batches or only):
+            noise = Noise.fit(errors, predicted.shape, rng)
         mean = noise.offset + noise.reach * np.diff(noise.wild_rates)[:, 0]
         usual = float(np.median(predicted.spread)) * robust_spread(errors)[1]
         labels = [LabelEffect.fit(rows.x, b, mean_of, usual, rng) for b in label_blocks(rows.x)]
@@ -129,6 +135,7 @@ class ErrorModel(NamedTuple):
             terms,
             width,
             noise,
+            lawful,
             batches,
             {str(i): label for i, label in enumerate(labels)},
             Drift.fit(rows, mean_of, rng),
@@ -139,8 +146,13 @@ class ErrorModel(NamedTuple):
             resolution(rows.y[rows.sides == 0]),
         )
 
+    def without_wild(self) -> Self:
+        return self._replace(
+            noise=self.noise.without_wild(), lawful_noise=self.lawful_noise.without_wild()
+        )
+
     def explain(self) -> str:
-        if (rate := self.noise.wild[0].sum()) < _WORTH_SAYING:
+        if (rate := self.lawful_noise.wild[0].sum()) < _WORTH_SAYING:
             return ""
         return (
             f"About {rate:.1%} of new values are expected to be wild, as in the table. If those "
@@ -218,7 +230,7 @@ class ErrorModel(NamedTuple):
 
         The `sign` is 1 for a lower bound, and -1 for an upper.
         """
-        model, noise = Standardised.of(predicted), self.noise
+        model, noise = Standardised.of(predicted), self.lawful_noise
         drawn = self._draw(x, model, slice(None))
         quadratic = _quadratic(drawn.placed.terms, self.width, self.terms)
         leverage = (quadratic @ self.missed * quadratic).sum(axis=1)
@@ -226,8 +238,7 @@ class ErrorModel(NamedTuple):
         missed = np.maximum(
             leverage / (1 + leverage), model.unknown * bool(len(self.terms.columns))
         )[:, None]
-        model_depth = -sign * model.shape.quantile(share if sign > 0 else 1 - share)
-        depth = drawn.width * noise.depth(share, np.maximum(model_depth, 0), sign)
+        depth = drawn.width * noise.depth(share, sign)
         reach = np.sqrt((1 - missed**2) * depth**2 + drawn.scatter * ndtri(share)[:, None] ** 2)
         doubt = np.sqrt(drawn.doubt + missed * (drawn.width * noise.scale) ** 2)
         ends = sign * drawn.width * noise.offset + doubt * self.normals - reach

@@ -24,7 +24,8 @@ BODIES = {
     "normal": (stats.norm(), 0.42),
     "long lower tail": (stats.gumbel_l(np.euler_gamma * _GUMBEL, _GUMBEL), 0.26),
     "long upper tail": (stats.gumbel_r(-np.euler_gamma * _GUMBEL, _GUMBEL), 0.12),
-    "heavy tails": (stats.t(5, scale=0.6**0.5), 0.2),
+    "heavy tails": (stats.t(5, scale=0.6**0.5), 0.18),
+    "a sharp peak": (stats.laplace(scale=0.5**0.5), 0.02),
 }
 # The prior probability of each share that the model's own shape may have in the body.
 _MODEL_SHARES = {0.0: 0.5, 0.5: 0.25, 0.9: 0.25}
@@ -33,7 +34,9 @@ _MODEL_SHARES = {0.0: 0.5, 0.5: 0.25, 0.9: 0.25}
 _WILD = 0.04
 _RATES = {0.005: 0.25, 0.02: 0.3, 0.05: 0.3, 0.12: 0.15}
 _LOW_SHARES = {1.0: 0.4, 0.5: 0.3, 0.0: 0.3}
-_REACHES = {5.0: 0.35, 11.0: 0.3, 28.0: 0.2, 90.0: 0.1, 400.0: 0.05}
+_REACHES = {5.0: 0.17, 7.5: 0.25, 11.0: 0.2, 18.0: 0.13, 35.0: 0.1, 100.0: 0.1, 400.0: 0.05}
+# The law of wild values is only assumed, so their reach stays in doubt by this share.
+_REACH_DOUBT = 0.15
 # A row may be wild from this many robust standard deviations on.
 _FAR, _MOST_FAR = 2.5, 120
 
@@ -78,7 +81,7 @@ class Noise(NamedTuple):
 
         `only` names the one body to consider, and rules out wild values.
         """
-        shares = _MODEL_SHARES if model_shape and not only else {0.0: 1.0}
+        shares = _MODEL_SHARES if model_shape else {0.0: 1.0}
         bodies = [i for i, name in enumerate(BODIES) if only in (None, name)]
         body, share = np.array(list(product(bodies, shares))).T
         chances = [chance for _, chance in BODIES.values()]
@@ -90,7 +93,9 @@ class Noise(NamedTuple):
         for zoom in range(_ZOOMS):
             offsets, logs = middle[:, None] + half[:, None] * _GRID
             grid = np.array(np.meshgrid(offsets, logs)).reshape(2, -1)
-            posterior = likelihood(*grid, body.astype(int), share) + prior[:, None] + wild_prior
+            posterior = (
+                likelihood(grid[0], grid[1], body.astype(int), share) + prior[:, None] + wild_prior
+            )
             if zoom < _ZOOMS - 1:
                 marginal = softmax(posterior).sum(axis=(1, 2))
                 middle = grid @ marginal
@@ -109,7 +114,7 @@ class Noise(NamedTuple):
             body[family].astype(int),
             share[family],
             rates[variant],
-            reach[variant] * unit,
+            reach[variant] * unit * np.exp(_REACH_DOUBT * draws.normals(rng)),
             _as_gaussians(by_body / by_body.sum()),
             np.array([by_side.sum(axis=0), distance]),
         )
@@ -117,11 +122,10 @@ class Noise(NamedTuple):
     def without_wild(self) -> Self:
         return self._replace(wild_rates=0 * self.wild_rates, wild=self.wild * [[0], [1]])
 
-    def depth(self, share: Array, model_depth: Array, sign: int) -> Array:
+    def depth(self, share: Array, sign: int) -> Array:
         """Shape (rows, draws): how far out each draw has this `share` of values beyond it.
 
-        The `sign` is 1 for the lower tail, and -1 for the upper. `model_depth` is the same for the
-        model's own shape.
+        The `sign` is 1 for the lower tail, and -1 for the upper.
         """
         rate, share = self.wild_rates[:, int(sign < 0)], share[:, None]
         score = ndtri(np.clip((share - rate) / (1 - self.wild_rates.sum(axis=1)), 1e-4, 0.5))
@@ -129,10 +133,8 @@ class Noise(NamedTuple):
         for index, table in enumerate(_QUANTILES):
             of_body = self.body == index
             usual[:, of_body] = -sign * np.interp(sign * score[:, of_body], _SCORES, table)
-        modelled = model_depth[:, None] * score / np.minimum(ndtri(share), -0.1)
-        body = np.sqrt((1 - self.model_share) * usual**2 + self.model_share * modelled**2)
         among_wild = ndtri(np.minimum(share / np.maximum(rate, 1e-9), 1))
-        return np.maximum(body * self.scale, self.reach * (1 - among_wild / 2))
+        return np.maximum(usual * self.scale, self.reach * (1 - among_wild / 2))
 
 
 def robust_spread(errors: Observations) -> tuple[float, float]:

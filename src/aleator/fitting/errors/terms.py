@@ -92,7 +92,9 @@ class Terms(NamedTuple):
             distance = distances_to(self.points)(position[:, :-1] * self.relevance).min(axis=1)
         distance, is_new = distance / self.usual, distance > _SAME
         terms = np.column_stack([position, np.log(spread), np.log(distance + 0.5), is_new])
-        beyond = np.linalg.norm(excess * self.relevance, axis=1)
+        # Chance alone gives every input a little relevance.
+        weights = self.relevance * (self.relevance / self.relevance.max(initial=0)) ** 1.5
+        beyond = np.linalg.norm(excess * weights, axis=1)
         return Placed(np.clip(terms, self.lowest, self.highest), beyond)
 
     def _positions(self, x: Array, centre: Array) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from aleator.fitting.errors.shapes import robust_spread
 
 # Prior standard deviations of a slope that hardly matters, one that does and a large one: for a
 # rank, and for an indicator or a logarithm.
-_OF_RANK, _OF_STEP = np.array([0.01, 0.12, 0.35]), np.array([0.08, 0.55, 1.0])
+_OF_RANK, _OF_STEP = np.array([0.01, 0.12, 0.35]), np.array([0.2, 0.7, 1.4])
 # About so many slopes matter, and each does with at most this probability.
 _MATTER, _MOST_LIKELY = 3.0, 0.4
 # The errors are taken to be logistic here, and wild beyond so many robust standard deviations.
