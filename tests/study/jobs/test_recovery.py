@@ -6,10 +6,16 @@ import resource
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
 
 from aleator.data.sources import manifest
+from aleator.study.config.files import parse_config
+from aleator.study.planning.cleaning import unused_cells
+from aleator.study.planning.plan import Plan
+from aleator.study.store.cells import Store
 from interruptions import held_at_seed_2, wait_for
 from project import small_study
 
@@ -150,6 +156,14 @@ def test_clean_lists_unused_cells_and_removes_them_only_on_request(trained):
     assert trained.described() == [
         f"constant on concrete_rounded, 50 rows, seed {s}" for s in range(3)
     ]
+
+
+def test_clean_keeps_a_cell_whose_data_has_yet_to_be_downloaded(trained):
+    config = parse_config({"studies": [small_study()], "results": trained.results})
+    plan, store = Plan(config), Store(trained.results)
+    assert len(unused_cells(store, [])) == 4
+    waiting = [MagicMock(key=None, __str__=lambda _, c=cell: str(c)) for cell in plan.all_cells()]
+    assert unused_cells(store, [SimpleNamespace(all_cells=lambda: waiting)]) == {}
 
 
 def test_a_command_explains_a_missing_config_without_a_traceback(tmp_path):
