@@ -27,10 +27,8 @@ from aleator.core.errors import InputError, suggestion
 from aleator.decisions import answers
 from aleator.decisions.joint import Joint, Requirements
 from aleator.distributions.predictive import Predictive
-from aleator.fitting.conformal import interval
 from aleator.fitting.dependence import Dependence
-from aleator.fitting.model import FittedModel
-from aleator.fitting.table import FitOptions, FittedTable, fit_targets
+from aleator.fitting.table import Answering, FitOptions, FittedTable, fit_targets
 from aleator.models.folds import time_blocks
 from aleator.models.registry import MODELS, build
 from aleator.saving.table import load_table, save_table
@@ -77,6 +75,9 @@ class Regressor(RegressorMixin, BaseEstimator):
     ----------
     columns_
         How each column of a data frame was treated; None after a fit to an array.
+    compact_
+        None, unless the model was loaded without its companion. Then it says in words how closely
+        the compact model follows the full one.
 
     Examples
     --------
@@ -171,8 +172,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         targets = fit_targets(model, tables, seed if given_seed is None else given_seed, options)
         names = list(getattr(self, "feature_names_in_", ())) or None
         dependence = Dependence.of(list(targets.values()))
+        settings = model.settings.model_dump(mode="json")
         return self._adopt(
-            FittedTable(options, targets, dependence, self.n_features_in_, names, columns)
+            FittedTable(options, settings, targets, dependence, self.n_features_in_, names, columns)
         )
 
     def predict_distribution(self, X: ArrayLike) -> Predictive | Joint:
@@ -186,9 +188,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         """The predictive mean, and with `return_std` its standard deviation too."""
         x = self._predictable(X)
         if not return_std:
-            return answers.for_each(self.fitted_, x, FittedModel.mean)
+            return answers.for_each(self.fitted_, x, lambda fitted, rows: fitted.mean(rows))
 
-        def moments(fitted: FittedModel, rows: Array) -> tuple[Array, Array]:
+        def moments(fitted: Answering, rows: Array) -> tuple[Array, Array]:
             p = fitted.predict(rows)
             return p.mean, p.std
 
@@ -204,11 +206,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         are too few for the level.
         """
         x = self._predictable(X)
-
-        def ends(fitted: FittedModel, rows: Array) -> tuple[Array, Array]:
-            return interval(fitted.predict(rows), fitted.calibration, level, side)
-
-        lower, upper = answers.for_each(self.fitted_, x, ends)
+        lower, upper = answers.for_each(
+            self.fitted_, x, lambda fitted, rows: fitted.interval(rows, level, side)
+        )
         return lower, upper
 
     def tolerance_bound(
@@ -263,13 +263,14 @@ class Regressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return answers.explanation(self.fitted_)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write one file that `aleator.load` reads on any machine, with or without a GPU.
+    def save(self, path: str | PathLike[str], keep_rows: bool = False) -> None:
+        """Write `path`, which holds no training row, and its companion `path + ".private"`.
 
-        A model without folds of its own is first fitted to five, unless a question has done that.
+        With `keep_rows`, write one file that holds everything. A model without folds of its own
+        is first fitted to five, unless a question has done that.
         """
         check_is_fitted(self)
-        save_table(self.fitted_, Path(path))
+        save_table(self.fitted_, Path(path), keep_rows)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fitted_")
@@ -290,6 +291,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def _adopt(self, fitted: FittedTable) -> Self:
         self.fitted_, self.columns_, self.n_features_in_ = fitted, fitted.columns, fitted.inputs
+        self.compact_ = answers.compact_note(fitted)
         if fitted.names:
             self.feature_names_in_ = np.array(fitted.names, dtype=object)
         return self
@@ -348,7 +350,10 @@ def _time(x: Array, columns: list[Column] | None, column: str | int) -> Array:
 
 
 def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Regressor:
-    """Read a model that `Regressor.save` or `aleator fit` wrote. No code in the file is run."""
+    """Read a model that `Regressor.save` or `aleator fit` wrote. No code in the file is run.
+
+    With its companion beside it, this is the fitted model. Without, a compact one answers.
+    """
     fitted = load_table(Path(path), str(device))
-    settings = fitted.first.model.settings.model_dump(mode="json")
+    settings = dict(fitted.settings)
     return Regressor(**fitted.options._asdict(), settings=settings, device=device)._adopt(fitted)

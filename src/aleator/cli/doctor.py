@@ -52,9 +52,10 @@ def network(name: str, device: str) -> Finding:
             started = time.perf_counter()
             model = Regressor(name, settings=_BRIEF, device=where).fit(x[:200], y[:200])
             seconds.append(time.perf_counter() - started)
-            p = model.fitted_.first.predict(x[200:])
+            (fitted,) = model.fitted_.whole("This check").values()
+            p = fitted.predict(x[200:])
             nll.append(-p.log_prob(y[200:]).mean())
-        moved = replace(model.fitted_.first, model=build(name, _BRIEF, "cpu"))
+        moved = replace(fitted, model=build(name, _BRIEF, "cpu"))
         same = np.allclose(moved.predict(x[200:]).mean, p.mean, atol=1e-3)
     except Exception as error:  # whatever a driver raises is the finding
         return Finding("CHANGE", f"{name} fails on {device}: {error!r}. Try another CUDA build.")

@@ -28,7 +28,7 @@ class NewRows:
                 "Fit it to a data frame, or use aleator.load(...).predict in Python."
             )
         self.used = [each for each in model.columns_ if each.kind != "unused"]
-        self._has_rows = model.fitted_.first.private is not None
+        self._has_rows = model.fitted_.first.extent is not None
         self.inputs = sum(len(column.input_names()) for column in self.used)
         earlier = Remembered.parse(model.fitted_.reading, "The saved model")
         settled = earlier.flags.model_dump(include={"brackets", "short_times"})

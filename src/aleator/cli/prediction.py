@@ -24,8 +24,8 @@ from aleator.decisions.joint import Requirements
 from aleator.distributions.censoring import above
 from aleator.distributions.predictive import Predictive
 from aleator.estimator import Regressor
-from aleator.fitting.conformal import interval, rows_needed
-from aleator.fitting.model import FittedModel
+from aleator.fitting.conformal import rows_needed
+from aleator.fitting.table import Answering
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
 from aleator.tables.writing import csv_lines
@@ -139,17 +139,17 @@ def _answers(
     }
     answers: dict[str, Any] = {}
     for index, (target, fitted) in enumerate(targets.items()):
-        found = _about(fitted, joint[target], question)
+        found = _about(fitted, x, joint[target], question)
         found |= {name: values[:, index] for name, values in bounds.items()}
         answers |= {f"{target}_{name}" if several else name: a for name, a in found.items()}
     if question.limits:
         answers["probability_of_meeting"] = joint.probability(question.limits)
     outside = [column.is_outside(inputs[column.name]) for column in used]
     if several:  # A target with gaps was measured over a range of its own.
-        outside += [fitted.sample.is_outside(x) for fitted in targets.values()]
+        outside += [f.extent.is_outside(x) for f in targets.values() if f.extent]
     answers["outside_training_range"] = np.any(outside, axis=0)
     answers["missing_inputs"] = inputs.isna().any(axis=1).to_numpy()
-    is_older = model.fitted_.first.private is None
+    is_older = table.first.extent is None
     answers["novelty"] = np.full(len(frame), np.nan) if is_older else model.novelty(frame)
     return pd.DataFrame(answers, inputs.index)
 
@@ -171,8 +171,8 @@ def _matrix(
     return x, ranges
 
 
-def _about(fitted: FittedModel, p: Predictive, question: Question) -> dict[str, Array]:
-    lower, upper = interval(p, fitted.calibration, question.level, question.side)
+def _about(fitted: Answering, x: Array, p: Predictive, question: Question) -> dict[str, Array]:
+    lower, upper = fitted.interval(x, question.level, question.side, p)
     answers = {"mean": p.mean, "std": p.std, "lower": lower, "upper": upper}
     answers["aleatoric_std"] = np.sqrt(p.aleatoric_variance)
     answers["epistemic_std"] = np.sqrt(p.epistemic_variance)
@@ -180,9 +180,9 @@ def _about(fitted: FittedModel, p: Predictive, question: Question) -> dict[str, 
         answers["probability_above"] = above(p, question.above)
     if question.below is not None:
         answers["probability_below"] = p.cdf(question.below)
-    if fitted.private and np.isfinite(fitted.private.measured).any():
+    if fitted.extent and np.isfinite(fitted.extent.measured).any():
         answers["median"] = p.median
-        answers["beyond_measured"] = fitted.private.is_beyond_measured(answers["median"])
+        answers["beyond_measured"] = fitted.extent.is_beyond_measured(answers["median"])
     return answers
 
 
@@ -224,12 +224,14 @@ def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Que
             f"Rows that are unlike the training rows, marked in novelty: {counts['novel']:,}. "
             "About one in fifty is marked by chance."
         )
-    if model.fitted_.first.private is None:
+    if model.compact_:
+        return [*notes, model.compact_]
+    if model.fitted_.first.extent is None:
         notes.append("The column novelty is empty, as this model is older than it. Fit it again.")
     return notes + [
         f'The bounds are infinite for "{name}": a conformal level of {question.level} needs '
         f"{rows_needed(question.level)} calibration rows, and the model has "
         f"{len(fitted.calibration)}. Lower --level, or fit to more rows."
-        for name, fitted in model.fitted_.targets.items()
+        for name, fitted in model.fitted_.whole("Conformal intervals").items()
         if fitted.calibration is not None and len(fitted.calibration) < rows_needed(question.level)
     ]

@@ -9,7 +9,7 @@ import typer
 
 from aleator.cli import flags
 from aleator.core.errors import InputError
-from aleator.core.outputs import REPORT, SCORES, OutputFolder, check_output
+from aleator.core.outputs import REPORT, SCORES, OutputFolder, check_output, companion_of
 from aleator.data.recipe import Split
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, entry
@@ -148,11 +148,15 @@ def fit(
     limit: Annotated[
         float, typer.Option(help="Clip this share in each tail of every column.")
     ] = 0.0,
+    keep_rows: Annotated[
+        bool, typer.Option("--keep-rows", help="Write one file, which holds the training rows.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or auto.")] = "auto",
 ) -> None:
     """Fit a model to your table, and save it."""
-    check_output(out, table)
+    for output in [out] if keep_rows else [out, companion_of(out)]:
+        check_output(output, table)
     entry(model)
     if model not in MODELS:
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
@@ -192,5 +196,11 @@ def fit(
         bar.update(task, total=1, completed=1)
     flags.say(filter(None, [regressor.explain()]))
     regressor.fitted_.reading = reading.remembered.model_dump(mode="json", exclude_defaults=True)
-    regressor.save(out)
-    print(f"Wrote {out}")
+    with flags.saying_warnings(), flags.progress() as bar:
+        task = bar.add_task("Saving", total=None)
+        regressor.save(out, keep_rows)
+        bar.update(task, total=1, completed=1)
+    if keep_rows:
+        print(f"Wrote {out}, which holds your rows.")
+    else:
+        print(f"Wrote {out}, the file to share. Keep {companion_of(out)}, which holds your rows.")

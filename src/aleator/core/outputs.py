@@ -24,6 +24,11 @@ def check_output(output: Path, *inputs: Path) -> None:
         raise InputError(f"{output} would overwrite the input {same}. Write somewhere else.")
 
 
+def companion_of(model: Path) -> Path:
+    """The file with a model's training rows. It lies beside the model itself, and not a link."""
+    return Path(f"{os.path.realpath(model) if model.is_symlink() else model}.private")
+
+
 def _input_at(target: Path, inputs: Iterable[Path]) -> Path | None:
     return next((p for p in inputs if p.exists() and target.exists() and target.samefile(p)), None)
 

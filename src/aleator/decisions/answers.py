@@ -13,8 +13,9 @@ from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
 from aleator.decisions.joint import Joint, Requirements
 from aleator.decisions.tolerance import Tolerance, remarks
+from aleator.fitting.compact import CompactModel
 from aleator.fitting.model import FittedModel
-from aleator.fitting.table import FittedTable
+from aleator.fitting.table import Answering, FittedTable
 from aleator.transforms.columns import positions
 
 
@@ -23,7 +24,7 @@ def joint(table: FittedTable, x: Array, ranges: Array | None = None) -> Joint:
     return Joint(predicted, table.dependence.correlations, table.dependence.at(x))
 
 
-def for_each(table: FittedTable, x: Array, answer: Callable[[FittedModel, Array], object]) -> Array:
+def for_each(table: FittedTable, x: Array, answer: Callable[[Answering, Array], object]) -> Array:
     """A chunk of rows at a time. Several targets lie along a last axis."""
     answers = [in_chunks(partial(answer, fitted), x) for fitted in table.targets.values()]
     return np.stack(answers, axis=-1) if len(answers) > 1 else answers[0]
@@ -56,7 +57,7 @@ def tolerance_bounds(
 def importances(table: FittedTable) -> pd.DataFrame:
     shares, numbered = {}, enumerate(np.arange(table.inputs)[:, None])
     inputs: Inputs = positions(table.columns) if table.columns else dict(numbered)
-    for name, fitted in table.targets.items():
+    for name, fitted in table.whole("Importance").items():
         result = importance(fitted, inputs)
         _warn(table, name, result.cautions())
         shares[name] = result.shares
@@ -74,7 +75,7 @@ def next_tests(
     check_request(count, goal, len(x))
     if target is not None and target not in table.targets:
         raise InputError(f'There is no target "{target}". {suggestion(target, table.targets)}')
-    fitted = table.first if target is None else table.targets[target]
+    fitted = table.whole("Suggestions")[next(iter(table.targets)) if target is None else target]
 
     def feasible(rows: Array) -> Array:
         return joint(table, rows).probability(require) if require else np.ones(len(rows))
@@ -85,44 +86,47 @@ def next_tests(
 
 
 def novelty(table: FittedTable, x: Array) -> Array:
-    references = (fitted.sample.reference for fitted in table.targets.values())
-    return np.any([in_chunks(reference.is_novel, x) for reference in references], axis=0)
+    return np.any([in_chunks(fitted.is_novel, x) for fitted in table.targets.values()], axis=0)
 
 
 def explanation(table: FittedTable) -> str:
-    said = {n: " ".join([f.explain(), *remarks(f)]).strip() for n, f in table.targets.items()}
+    targets = table.whole("An explanation")
+    said = {n: " ".join([f.explain(), *remarks(f)]).strip() for n, f in targets.items()}
     return " ".join(_about(table, name, text) for name, text in said.items() if text)
 
 
 def warn_of_inputs(table: FittedTable, x: Array) -> None:
     """Of gaps and labels for which the error bars make no allowance."""
-    samples = [fitted.private for fitted in table.targets.values() if fitted.private]
-    unforeseen = np.isnan(x).any(axis=0) & ~table.first.preprocessing.imputation.flagged
-    if not samples and unforeseen.any():
+    first = table.first
+    if (
+        isinstance(first, FittedModel)
+        and first.private is None
+        and np.isnan(x[:, ~first.preprocessing.imputation.flagged]).any()
+    ):
         warnings.warn(
             "This older model fills missing inputs with their median, and does not widen its "
             "error bars for them. Fit it again.",
             stacklevel=4,
         )
-    labels = [column.name for column in table.columns or () if column.kind == "text"]
-    inputs = positions(table.columns or ()) if labels else {}
-
-    def has_unknown(rows: Array, name: str) -> bool:
-        return bool((rows[:, inputs[name]].sum(axis=1) == 0).any())
-
-    allowed_for = (
-        [label.columns for label in table.first.errors.labels.values()]
-        if table.first.errors
-        else []
-    )
-    for name in (n for n in labels if not any(inputs[n][0] in block for block in allowed_for)):
-        # Unless rare labels in training have shown what to expect of one.
-        if has_unknown(x, name) and not all(has_unknown(each.rows.x, name) for each in samples):
+    for name, label in table.labels.items():
+        is_unknown = (x[:, label].sum(axis=1) == 0).any()
+        if is_unknown and not all(f.allows_for_unknown(label) for f in table.targets.values()):
             warnings.warn(
                 f'"{name}" has labels that the model has never seen. Do not trust its answers or '
                 "their error bars for those rows.",
                 stacklevel=4,
             )
+
+
+def compact_note(table: FittedTable) -> str | None:
+    errors = [each.error for each in table.targets.values() if isinstance(each, CompactModel)]
+    if not errors:
+        return None
+    return (
+        "The compact model answers, as the companion file is absent. Its predictions typically "
+        f"differ from the full model's by {max(errors):.2f} of a standard deviation, which the "
+        "error bars and design values allow for."
+    )
 
 
 def _about(table: FittedTable, name: str, text: str) -> str:

@@ -3,22 +3,24 @@
 Each draw of the error model has its own quantile, and the bound is a far point among those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError, suggestion
 from aleator.decisions.handbook import Anova, extreme_value_bound, normal_bound
-from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
+from aleator.fitting.compact import CompactModel, needs_companion
 from aleator.fitting.errors.effects import pushed_out
 from aleator.fitting.errors.fit import fold_numbers
 from aleator.fitting.errors.model import ErrorModel, Standardised
+from aleator.fitting.extent import Extent, without_rows
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out, with_error_model
+from aleator.fitting.table import Answering
 
 SIDES = ("lower", "upper")
 # By assumed shape: the error model's body, and whether it is that of the logarithms.
@@ -35,7 +37,7 @@ class Tolerance:
     """The bounds of one fit, for one content, confidence, side and perhaps an assumed shape."""
 
     def __init__(
-        self, fitted: FittedModel, content: float, confidence: float, side: str, shape: str | None
+        self, fitted: Answering, content: float, confidence: float, side: str, shape: str | None
     ) -> None:
         if side not in SIDES:
             raise InputError(f'The side cannot be "{side}". {suggestion(str(side), SIDES)}')
@@ -45,33 +47,34 @@ class Tolerance:
             if not 0.5 <= value < 1:
                 raise InputError(f"The {name} must be from 0.5 to below 1, not {value}.")
         self.fitted, self.content, self.confidence, self.shape = fitted, content, confidence, shape
-        self.sign, self.rows = 1 if side == "lower" else -1, fitted.sample.rows
-        if shape and SHAPES[shape][1] and self.rows.y.min() <= 0:
-            raise InputError(
-                f'The shape "{shape}" needs targets above zero. Give none, or "normal".'
-            )
+        if fitted.extent is None:
+            raise without_rows()
+        self.sign, self.extent = 1 if side == "lower" else -1, fitted.extent
 
     def bound(self, x: Array, ranges: Array | None = None) -> Array:
+        fitted, link = self.fitted, self.fitted.link
         if self.shape:
-            scale = self.fitted.scale
-            bounds = self._under_shape(self.shape, x, ranges)
-            return np.clip(bounds, *scale.bounds) if scale else bounds
-        fitted = with_error_model(self.fitted)
-        errors, scale, target = fitted.errors, fitted.scale, fitted.preprocessing.target
-        assert errors is not None
-        latent, masses = fitted.latent(x, ranges)
-        link, piles = (scale.link, scale.piles) if scale else (Link.of(), np.empty(0))
+            if isinstance(fitted, CompactModel):
+                raise needs_companion("Bounds under an assumed shape")
+            bounds = self._under_shape(fitted, self.shape, x, ranges)
+            return np.clip(bounds, *fitted.scale.bounds) if fitted.scale else bounds
+        if isinstance(fitted, CompactModel):
+            linked_bounds, masses = fitted.body_bounds(x, ranges, self.confidence, self.sign)
+        else:
+            fitted = with_error_model(fitted)
+            link = fitted.link
+            linked_bounds, masses = body_bounds(fitted, x, ranges, self.confidence, self.sign)
 
         def of_body(share: Array) -> Array:
-            z = errors.bound(x, latent, np.clip(share, 1e-4, 0.5), self.confidence, self.sign)
-            return np.clip(link.inverse(target.centre + target.scale * z), link.low, link.high)
+            z = linked_bounds(np.clip(share, 1e-4, 0.5))
+            return np.clip(link.inverse(z), link.low, link.high)
 
         share = np.full(len(x), 1 - self.content)
         bounds = of_body(share)
         # A pile on the bound's side of the centre uses up some of the share, or all of it.
-        known = len(self.rows) / (1 + min(x.shape[1], 10))
-        for pile, mass in zip(piles, masses.T, strict=True):
-            most = betaincinv(known * mass + 0.5, known * (1 - mass) + 0.5, self.confidence)
+        doubt = pile_doubt(self.extent, self.confidence)
+        for pile, mass in zip(fitted.piles, masses.T, strict=True):
+            most = (mass + doubt / 2 + np.sqrt(doubt * (mass - mass**2 + doubt / 4))) / (1 + doubt)
             left = np.where(self.sign * (bounds - pile) > 0, share - most, share)
             bounds = np.where(left > 0, of_body(left), pile)
             bounds = np.where(
@@ -86,31 +89,37 @@ class Tolerance:
     def cautions(self, x: Array, bounds: Array) -> Iterator[str]:
         """What the table cannot show, whatever is made of it."""
         wanted = _ENOUGH_FOR_A if self.content > 0.95 else _ENOUGH_FOR_B
-        if (measured := np.count_nonzero(self.rows.sides == 0)) < wanted:
+        if (measured := self.extent.measured_rows) < wanted:
             yield (
                 f"Too few rows for this bound: {measured} are measured, and it wants {wanted}. So "
                 "few can miss a rare kind of weak specimen."
             )
-        if self.rows.groups is not None and len(np.unique(self.rows.groups)) < 2:
+        if self.extent.batches == 1:
             yield "All rows are of one batch, so the bound says nothing of a new batch."
-        if self.fitted.sample.is_beyond_measured(bounds).any():
+        if self.extent.is_beyond_measured(bounds).any():
             yield "Some bounds lie beyond every measured value, so they are extrapolations."
-        if self.fitted.sample.is_outside(x).any():
+        if self.extent.is_outside(x).any():
             yield (
                 "Some rows are outside the training range. Their bounds are wider, but cannot "
                 "foresee a change of mechanism there."
             )
 
-    def _under_shape(self, shape: str, x: Array, ranges: Array | None) -> Array:
-        fitted, (body, is_logarithmic) = self.fitted, SHAPES[shape]
-        rows = replace(self.rows, y=np.log(self.rows.y)) if is_logarithmic else self.rows
+    def _under_shape(
+        self, fitted: FittedModel, shape: str, x: Array, ranges: Array | None
+    ) -> Array:
+        rows, (body, is_logarithmic) = fitted.sample.rows, SHAPES[shape]
+        if is_logarithmic and rows.y.min() <= 0:
+            raise InputError(
+                f'The shape "{shape}" needs targets above zero. Give none, or "normal".'
+            )
+        rows = replace(rows, y=np.log(rows.y)) if is_logarithmic else rows
         is_plain = body == "normal" or Anova.of(rows) is None
 
         def gaussians(median: Array, lower: Array, upper: Array) -> Predictive:
             spread = np.maximum(upper - lower, 1e-9 * np.abs(median) + 1e-300) / (2 * ndtri(0.95))
             if not is_logarithmic:
                 return Predictive.gaussian(median, spread**2)
-            median = np.maximum(median, self.rows.y.min() / 10)
+            median = np.maximum(median, fitted.sample.rows.y.min() / 10)
             return Predictive.gaussian(np.log(median), (spread / median) ** 2)
 
         def predicted(inputs: Array, limits: Array | None = None) -> Predictive:
@@ -139,6 +148,26 @@ class Tolerance:
             )
             bounds = errors.bound(x, new, share, self.confidence, self.sign)
         return np.exp(bounds) if is_logarithmic else bounds
+
+
+def body_bounds(
+    fitted: FittedModel, x: Array, ranges: Array | None, confidence: float | Array, sign: int
+) -> tuple[Callable[[Array], Array], Array]:
+    """Bounds on the link's scale as a function of the share beyond; and the piles' masses."""
+    fitted = with_error_model(fitted)
+    errors, target = fitted.errors, fitted.preprocessing.target
+    assert errors is not None
+    latent, masses = fitted.latent(x, ranges)
+
+    def bounds(share: Array) -> Array:
+        return target.centre + target.scale * errors.bound(x, latent, share, confidence, sign)
+
+    return bounds, masses
+
+
+def pile_doubt(extent: Extent, confidence: float) -> float:
+    """z²/n in Wilson's upper limit for a pile's mass. Only some rows bear on any one row's."""
+    return float(ndtri(confidence) ** 2 * (1 + min(len(extent.low), 10) / 2) / extent.rows)
 
 
 def remarks(fitted: FittedModel) -> Iterator[str]:

@@ -4,6 +4,7 @@ They cover at least their level on average, for new rows that are exchangeable w
 calibration rows, whether or not the model is right.
 """
 
+from collections.abc import Callable
 from math import ceil
 
 import numpy as np
@@ -30,17 +31,33 @@ def interval(
     predictive: Predictive, calibration: Array | None, level: float, side: str
 ) -> tuple[Array, Array]:
     """Conformal if there are calibration residuals, and otherwise the model's quantiles."""
+    _check(level, side)
+    if calibration is not None:
+        return _opened(*_calibrated(predictive, calibration, level, side), side)
+    if side == "both":
+        return predictive.interval(level)
+    return model_interval(predictive.quantile, level, side)
+
+
+def model_interval(
+    quantile: Callable[[float], Array], level: float, side: str
+) -> tuple[Array, Array]:
+    _check(level, side)
+    if side == "both":
+        return quantile((1 - level) / 2), quantile((1 + level) / 2)
+    end = quantile(level if side == "upper" else 1 - level)
+    return _opened(end, end, side)
+
+
+def _check(level: float, side: str) -> None:
     if side not in _SIDES:
         raise InputError(f'The side cannot be "{side}". {suggestion(side, _SIDES)}')
     if not 0 < level < 1:
         raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level}.")
-    endless = np.full(len(predictive), np.inf)
-    if calibration is not None:
-        lower, upper = _calibrated(predictive, calibration, level, side)
-    elif side == "both":
-        lower, upper = predictive.interval(level)
-    else:
-        lower = upper = predictive.quantile(level if side == "upper" else 1 - level)
+
+
+def _opened(lower: Array, upper: Array, side: str) -> tuple[Array, Array]:
+    endless = np.full(len(lower), np.inf)
     return -endless if side == "upper" else lower, endless if side == "lower" else upper
 
 

@@ -8,10 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from aleator.core.arrays import CHUNK_ROWS, Array, Arrays, chunks, in_chunks
-from aleator.core.errors import DivergedError, InputError
+from aleator.core.errors import DivergedError
 from aleator.core.observations import Observations
+from aleator.distributions.link import Link
 from aleator.distributions.predictive import Predictive
+from aleator.fitting import conformal
 from aleator.fitting.errors.model import ErrorModel
+from aleator.fitting.extent import Extent, without_rows
 from aleator.fitting.gaps import merge_draws
 from aleator.fitting.reference import DRAWS
 from aleator.fitting.sample import TrainingSample
@@ -63,8 +66,20 @@ class FittedModel:
     def sample(self) -> TrainingSample:
         """`private`, for an answer that cannot do without it."""
         if self.private is None:
-            raise InputError("This model was saved without its training rows. Fit it again.")
+            raise without_rows()
         return self.private
+
+    @property
+    def extent(self) -> Extent | None:
+        return self.private.extent if self.private else None
+
+    @property
+    def link(self) -> Link:
+        return self.scale.link if self.scale else Link.of()
+
+    @property
+    def piles(self) -> Array:
+        return self.scale.piles if self.scale else np.empty(0)
 
     def changed(self, **fields: Any) -> Self:
         """With other fields around the same fit, whose predictor need not be made again."""
@@ -104,6 +119,24 @@ class FittedModel:
             if np.isfinite(mean).all():
                 return mean
         return in_chunks(lambda rows: self.predict(rows).mean, x)
+
+    def interval(
+        self, x: Array, level: float, side: str, predicted: Predictive | None = None
+    ) -> tuple[Array, Array]:
+        """`predicted` spares the work if the rows' distributions are at hand."""
+        predicted = self.predict(x) if predicted is None else predicted
+        return conformal.interval(predicted, self.calibration, level, side)
+
+    def is_novel(self, x: Array) -> Array:
+        return self.sample.reference.unlikeness(x) > 1
+
+    def allows_for_unknown(self, label: Array) -> bool:
+        """Whether the error bars hold for an unseen level of the label with these indicators."""
+        effects = self.errors.labels.values() if self.errors else ()
+        if any(label[0] in effect.columns for effect in effects):
+            return True
+        # Rare levels in training, which have no indicator, show what to expect of one.
+        return bool(self.private and (self.private.rows.x[:, label].sum(axis=1) == 0).any())
 
     def latent(self, x: Array, ranges: Array | None = None) -> tuple[Predictive, Array]:
         """The model's distribution of the standardised, linked target, and each pile's probability.

@@ -56,20 +56,20 @@ class Reference:
             result[row, :, column] = np.quantile(inside, (np.arange(DRAWS) + 0.5) / DRAWS)
         return result
 
-    def is_novel(self, x: Array) -> Array:
-        """Far from every training row, or with an input that is unexpected, given the others."""
-        gaps, novel = np.isnan(x).any(axis=1), np.empty(len(x), dtype=bool)
-        novel[~gaps] = self._is_novel(x[~gaps])
+    def unlikeness(self, x: Array) -> Array:
+        """Above 1 for a novel row: one far from all others, or with an input that is unexpected."""
+        gaps, scores = np.isnan(x).any(axis=1), np.empty(len(x))
+        scores[~gaps] = self._unlikeness(x[~gaps])
         # A row with gaps is novel only if it is whatever they hold.
         completed = self.completions(x[gaps]).swapaxes(0, 1)[2::4]
-        novel[gaps] = np.all([self._is_novel(each) for each in completed], axis=0)
-        return novel
+        scores[gaps] = np.min([self._unlikeness(each) for each in completed], axis=0)
+        return scores
 
-    def _is_novel(self, x: Array) -> Array:
+    def _unlikeness(self, x: Array) -> Array:
         terms, (usual, limit) = self._terms(x), self._surprise_limits
         surprise = np.abs(self._errors_of_each(terms, self._precisions[-1])) / usual
-        far = _nearest(terms[:, : self.inputs], self.distinct, 0) > self._distance_limit
-        return far | (surprise[:, ~self.binary].max(axis=1, initial=0) > limit)
+        distance = _nearest(terms[:, : self.inputs], self.distinct, 0) / self._distance_limit
+        return np.maximum(distance, surprise[:, ~self.binary].max(axis=1, initial=0) / limit)
 
     def _draws(self, x: Array, missing: Array) -> Array:
         count = missing.sum()

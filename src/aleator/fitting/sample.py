@@ -11,6 +11,7 @@ from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.distributions.censoring import levels
 from aleator.distributions.predictive import Predictive
+from aleator.fitting.extent import Extent
 from aleator.fitting.reference import Reference, sample_reference
 
 # A normal score goes no further than about 4.75.
@@ -79,12 +80,6 @@ class TrainingSample:
     def reference(self) -> Reference:
         return Reference(self.inputs)
 
-    def is_beyond_measured(self, values: Array) -> Array:
-        """Past every measured value, on a side where rows were censored."""
-        return (values < self.measured[0]) | (values > self.measured[1])
-
-    def is_outside(self, x: Array) -> Array:
-        """Further beyond the range of the rows' inputs than a few of their spacings."""
-        low, high = np.fmin.reduce(self.rows.x), np.fmax.reduce(self.rows.x)
-        slack = 3 * (high - low) / len(self.rows)
-        return ((x < low - slack) | (x > high + slack)).any(axis=1)
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent.of(self.rows, self.measured)

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream, subsample
 from aleator.fitting import conformal
+from aleator.fitting.compact import CompactModel, needs_companion
 from aleator.fitting.dependence import Dependence
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import fit_models
@@ -17,7 +19,9 @@ from aleator.fitting.standardising import TrainingSet
 from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.transforms.clipping import Clipping
-from aleator.transforms.columns import Column
+from aleator.transforms.columns import Column, positions
+
+Answering = FittedModel | CompactModel
 
 # The fewest rows that weighted ones may count for.
 _LEAST_SIZE = 4
@@ -43,6 +47,10 @@ class FittedTable:
 
     Attributes
     ----------
+    settings
+        All of the model's, so that a later change of defaults does not reach this fit.
+    targets
+        Compact models, if a saved model was loaded without its companion.
     inputs, names, columns
         The number of columns; and after a fit to a data frame, their names and treatment.
     reading
@@ -50,7 +58,8 @@ class FittedTable:
     """
 
     options: FitOptions
-    targets: dict[str, FittedModel]
+    settings: dict[str, Any]
+    targets: Mapping[str, Answering]
     dependence: Dependence
     inputs: int
     names: list[str] | None
@@ -58,8 +67,32 @@ class FittedTable:
     reading: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def first(self) -> FittedModel:
+    def first(self) -> Answering:
         return next(iter(self.targets.values()))
+
+    @property
+    def labels(self) -> dict[str, Array]:
+        """The indicators of each column of text."""
+        inputs = positions(self.columns) if self.columns else {}
+        return {c.name: inputs[c.name] for c in self.columns or () if c.kind == "text"}
+
+    @property
+    def used_columns(self) -> list[Column]:
+        """After a fit to an array, they are numbers with scikit-learn's names."""
+        if self.columns:
+            return [column for column in self.columns if column.kind != "unused"]
+        extent = self.first.extent
+        ends = (extent.low, extent.high) if extent else np.outer([-1, 1], [np.inf] * self.inputs)
+        return [
+            Column(f"x{i}", "number", *map(float, pair))
+            for i, pair in enumerate(zip(*ends, strict=True))
+        ]
+
+    def whole(self, question: str) -> dict[str, FittedModel]:
+        """The targets, for a question that the compact models cannot answer."""
+        if isinstance(self.first, CompactModel):
+            raise needs_companion(question)
+        return {name: each for name, each in self.targets.items() if isinstance(each, FittedModel)}
 
 
 def fit_targets(

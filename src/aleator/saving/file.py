@@ -1,4 +1,4 @@
-"""Saved models: one safetensors file of plain arrays, with a JSON description in its header.
+"""A model's file: a safetensors file of plain arrays, with a JSON description in its header.
 
 Nothing in the file is run. A checksum covers both parts.
 """
@@ -21,14 +21,24 @@ FORMAT = len(MIGRATIONS) + 1
 
 
 def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
-    text = json.dumps(description)
+    write_bytes(path, encoded(description, arrays))
+
+
+def encoded(description: dict[str, Any], arrays: Arrays) -> bytes:
+    header = {"aleator_format": str(FORMAT), "description": json.dumps(description)}
     plain = {name: np.array(array, order="C") for name, array in arrays.items()}
-    header = {"aleator_format": str(FORMAT), "description": text, "sha256": _checksum(text, plain)}
-    write_bytes(path, save(plain, header))
+    return save(plain, header | {"sha256": checksum_of(description, arrays)})
 
 
-def read_model(path: Path) -> Saved:
-    """In today's format, whichever the file has."""
+def checksum_of(description: dict[str, Any], arrays: Arrays) -> str:
+    return _checksum(json.dumps(description), arrays)
+
+
+def read_model(path: Path, expected: tuple[str, Path] | None = None) -> Saved:
+    """In today's format, whichever the file has.
+
+    `expected` is the checksum that a companion must have, and the shared file that names it.
+    """
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Check the path.")
     damaged = InputError(f"{path} is damaged, or is not an Aleator model. Fit and save it again.")
@@ -47,6 +57,11 @@ def read_model(path: Path) -> Saved:
         raise damaged
     if not all(map(_is_forest, (a for name, a in arrays.items() if name.endswith("/children")))):
         raise damaged
+    if expected and header["sha256"] != expected[0]:
+        raise InputError(
+            f"{path} is the companion of another fit than {expected[1]}: its checksum differs. Put "
+            "the right one there, or move it away to let the compact model answer."
+        )
     saved = json.loads(header["description"]), arrays
     for migrate in MIGRATIONS[version - 1 :]:
         saved = migrate(*saved)

@@ -33,6 +33,7 @@ class Column(NamedTuple):
 
     With `blank_is_gap`, a blank label is one that is not known, and not a category of its own.
     Case counts in the labels that are `apart`. `symbols` has others whose case could count.
+    `spelt` has each category as the table spelt it.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Column(NamedTuple):
     blank_is_gap: bool = False
     apart: Sequence[str] = ()
     symbols: Sequence[str] = ()
+    spelt: Sequence[str] = ()
 
     def describe(self) -> str:
         if self.kind in ("number", "duration"):
@@ -166,7 +168,10 @@ def _learn(name: str, values: pd.Series) -> Column:
         remark += f"; case does not count, so {quoted(merged[0])} are one"
     remark += f"; {quoted(apart[:6])} are kept apart" if apart else ""
     symbols = [each for group in groups for each in group if is_symbol(each)]
-    return Column(name, "text", 0, 0, sorted(common.index), remark, not missing, apart, symbols)
+    categories = sorted(common.index)
+    spelling_of = {label: spelling(value) for value, label in labels_of(distinct, apart).items()}
+    spelt = [spelling_of[category] for category in categories]
+    return Column(name, "text", 0, 0, categories, remark, not missing, apart, symbols, spelt)
 
 
 def _kind_of_time(values: pd.Series) -> Literal["number", "date", "duration"] | None:

@@ -54,7 +54,7 @@ def from_summary(fitted: FittedModel, summary: HeldOutSummary) -> HeldOut[Predic
     rows, fold = fitted.linked(sample.rows), fold_numbers(fitted)
     kept = np.isin(sample.rows.table_positions, rows.table_positions)
     latent, masses = fitted.latent(rows.x)
-    model, piles = Standardised.of(latent), fitted.scale.piles if fitted.scale else np.empty(0)
+    model, piles = Standardised.of(latent), fitted.piles
     level = np.where(rows.sides > 0, summary.low[kept], summary.high[kept])
     below = (masses * (piles < sample.rows.y[kept, None])).sum(axis=1)
     score: Array = ndtri(np.clip((level - below) / (1 - masses.sum(axis=1)), 1e-6, 1 - 1e-6))

@@ -224,11 +224,12 @@ class ErrorModel(NamedTuple):
         return Predictive.mixture(*(field[:, None] for field in fields))
 
     def bound(
-        self, x: Array, predicted: Predictive, share: Array, confidence: float, sign: int
+        self, x: Array, predicted: Predictive, share: Array, confidence: float | Array, sign: int
     ) -> Array:
         """With this confidence, at most each row's `share` of values lies beyond the bound.
 
-        The `sign` is 1 for a lower bound, and -1 for an upper.
+        The `sign` is 1 for a lower bound, and -1 for an upper. Several confidences lie along
+        a first axis.
         """
         model, noise = Standardised.of(predicted), self.lawful_noise
         drawn = self._draw(x, model, slice(None))

@@ -21,7 +21,7 @@ def explanation_page(model: Regressor, name: str) -> str:
     columns = model.columns_ or numbered
     sections = {
         target: list(_blocks(target, fitted, columns))
-        for target, fitted in model.fitted_.targets.items()
+        for target, fitted in model.fitted_.whole("An explanation").items()
     }
     if len(names := list(sections)) > 1:
         frame = pd.DataFrame(model.fitted_.dependence.correlations[-1], columns=names)
