@@ -1,5 +1,6 @@
 """Commands for a saved model. The flags that say how to read a table arrive through the context."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,8 @@ import typer
 
 from aleator.cli import flags
 from aleator.core.errors import InputError
-from aleator.core.outputs import REPORT, OutputFolder, check_output
+from aleator.core.files import write_bytes
+from aleator.core.outputs import REPORT, OutputFolder, check_output, companion_of
 from aleator.tables.options import ReadOptions
 
 _CONTENT = {"A": 0.99, "B": 0.9}
@@ -48,7 +50,7 @@ def predict(
     require: flags.Require = None,
 ) -> None:
     """Predict each row of a table, with error bars. Columns are matched by name."""
-    check_output(out, table, model)
+    check_output(out, table, model, companion_of(model))
     flags.refuse_other_formats(out)
     for name in (name for name in basis or () if name.upper() not in _CONTENT):
         raise InputError(f'--basis is A or B, not "{name}".')
@@ -85,7 +87,7 @@ def suggest(
     count: Annotated[int, typer.Option(help="How many tests to pick.")] = 5,
 ) -> None:
     """Pick the next tests from a table of candidates."""
-    check_output(out, table, model)
+    check_output(out, table, model, companion_of(model))
     flags.refuse_other_formats(out)
     options = ReadOptions.parse(flags.read_options(context), "Flags")
 
@@ -107,7 +109,7 @@ def explain(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html.")],
 ) -> None:
     """Show which inputs drive the mean and the noise, and how well unseen rows are predicted."""
-    folder = OutputFolder(out, [model])
+    folder = OutputFolder(out, [model, companion_of(model)])
     folder.check([REPORT])
 
     from aleator.estimator import load
@@ -117,3 +119,34 @@ def explain(
     with folder.reserved():
         folder.write({REPORT: explanation_page(regressor, model.name).encode()})
     print(f"Wrote {out / REPORT}")
+
+
+def export(
+    model: flags.ModelPath,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A name that ends in .html or .onnx.")],
+) -> None:
+    """Write a model for use without Python: as one web page, or as an ONNX file."""
+    check_output(out, model, companion_of(model))
+    kind = out.suffix.lower()
+    if kind not in (".html", ".htm", ".onnx"):
+        raise InputError(f'--out must end in .html or .onnx, and "{out.name}" does not.')
+    if kind == ".onnx" and not find_spec("onnx"):
+        raise InputError("ONNX needs its extra. Run: pip install 'aleator[onnx]'")
+
+    from aleator.exporting.page import calculator_page
+    from aleator.saving.table import compact_models, load_table
+
+    table = load_table(model, "cpu", with_companion=False)
+    if table.options.calibration_fraction:
+        raise InputError(
+            f"{model} has conformal intervals, which rest on its rows and cannot be exported. Fit "
+            "it again without --conformal."
+        )
+    models = compact_models(table)
+    if kind == ".onnx":
+        from aleator.exporting.onnx_model import onnx_file
+
+        write_bytes(out, onnx_file(table, models))
+    else:
+        write_bytes(out, calculator_page(table, models, model.stem).encode())
+    print(f"Wrote {out}")

@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(tables.compare, tables.noise, tables.fit),
-    *(answers.predict, answers.suggest, answers.explain),
+    *(answers.predict, answers.suggest, answers.explain, answers.export),
 )
 for command in _COMMANDS:
     app.command()(command)

@@ -1,0 +1,194 @@
+"""The compact model as an ONNX graph. Each step repeats one of `fitting.compact`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from aleator import __version__
+from aleator.decisions.tolerance import pile_doubt
+from aleator.distributions.link import Link
+from aleator.exporting.graph import Graph, Value
+from aleator.fitting import compact
+from aleator.fitting.compact import CompactModel
+from aleator.fitting.table import FittedTable
+from aleator.transforms.columns import Column
+
+_OPSET, _IR_VERSION, _HALVINGS = 20, 9, 36
+_ANSWERS = ("median", "lower", "upper", "b_basis")
+
+
+def onnx_file(table: FittedTable, models: dict[str, CompactModel]) -> bytes:
+    """With several targets, each output's name starts with its target's."""
+    prefixes = [f"{name}_" if len(models) > 1 else "" for name in models]
+    outputs = [prefix + answer for prefix in prefixes for answer in _ANSWERS]
+    inputs = {c.name + " (input)" * (c.name in outputs): c for c in table.used_columns}
+    graph = Graph([*inputs, *outputs])
+    first, *others = (_encoded(Value(graph, name), column) for name, column in inputs.items())
+    x = first.beside(*others)
+    for prefix, model in zip(prefixes, models.values(), strict=True):
+        for name, value in zip(_ANSWERS, _answers(model, x), strict=True):
+            value.then("Reshape", np.array([-1]), name=prefix + name)
+    kinds = {
+        n: TensorProto.STRING if c.kind == "text" else TensorProto.DOUBLE for n, c in inputs.items()
+    }
+    described = helper.make_graph(
+        graph.nodes,
+        "aleator",
+        [
+            helper.make_tensor_value_info(n, kinds[n], ["rows"], c.describe())
+            for n, c in inputs.items()
+        ],
+        [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["rows"]) for name in outputs],
+    )
+    proto = helper.make_model(
+        described,
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="aleator",
+        producer_version=__version__,
+    )
+    return bytes(proto.SerializeToString())
+
+
+def _encoded(given: Value, column: Column) -> Value:
+    values = given.with_axis(1)
+    if column.kind != "text":
+        return values
+
+    def matches(pattern: str) -> Value:
+        return values.then("RegexFullMatch", pattern=pattern)
+
+    spelt = zip(column.categories, column.spelt or column.categories, strict=True)
+    first, *others = (matches(_pattern(both, column)) for both in spelt)
+    indicators = first.beside(*others).then("Cast", to=TensorProto.DOUBLE)
+    return matches(r"\s*").where(np.nan, indicators) if column.blank_is_gap else indicators
+
+
+def _pattern(spellings: Sequence[str], column: Column) -> str:
+    """In RE2's syntax. Spacing does not count, and case only between labels that are apart."""
+    escaped = [
+        r"\s+".join("".join(rf"\x{{{ord(c):x}}}" for c in word) for word in each.split())
+        for each in dict.fromkeys(spellings)
+    ]
+    any_case = "" if spellings[0] in column.apart else "(?i)"
+    return rf"{any_case}\s*(?:{'|'.join(escaped)})\s*"
+
+
+def _outputs(model: CompactModel, x: Value) -> tuple[Value, Value, Value]:
+    """The centre, the spread, and all outputs with their exponents limited."""
+    network, ramps = model.network, model.network.ramps
+    values = x.columns(*ramps.column)
+    risen = ((values - ramps.start) * ramps.slope).clip(0, 1)
+    hidden = features = values.then("IsNaN").where(ramps.at_gap, risen)
+    for number, (weights, biases) in enumerate(network.layers):
+        hidden = (hidden * hidden.then("Sigmoid") if number else hidden) @ weights + biases
+    line = features @ network.line[:, None]
+    centre = (hidden.columns(compact.CENTRE) + line) * network.unit + network.origin
+    outputs = hidden.clip(-compact.MAX_EXPONENT, compact.MAX_EXPONENT)
+    middle, per_reach = model.taught
+    further = x.then("IsNaN").where(0, (x - middle).then("Abs") * per_reach).reduced("Max")
+    spread = outputs.columns(compact.LOG_SPREAD).exp() * network.unit * further.then("Max", 1)
+    return centre, spread.then("Min", model.reins[3]), outputs
+
+
+def _answers(model: CompactModel, x: Value) -> list[Value]:
+    centre, spread, outputs = _outputs(model, x)
+    odds = [outputs.columns(compact.PILES.start + i).exp() for i in range(len(model.piles))]
+    total = sum(odds, centre * 0 + 1)
+    masses = [each / total for each in odds]
+    levels = np.array([0.5, 0.05, 0.95, 0.1])
+    quantiles = _quantiles(model, centre, spread, outputs, masses, levels)
+    *answers, tenth = (quantiles.columns(i) for i in range(len(levels)))
+    if model.depths is None:
+        return [*answers, centre * np.nan]
+    return [*answers, _b_basis(model, centre, spread, outputs, masses).then("Min", tenth)]
+
+
+def _quantiles(
+    model: CompactModel,
+    centre: Value,
+    spread: Value,
+    outputs: Value,
+    masses: list[Value],
+    levels: np.ndarray,
+) -> Value:
+    logits, offsets, log_widths = (
+        outputs.columns(*part) for part in np.split(np.r_[compact.SHAPE], 3)
+    )
+    link, (first, last, widest, _) = model.link, model.reins
+    ends = link.forward(np.array([link.low, link.high]))
+    scale = (spread * log_widths.exp()).then("Min", (spread * 1.5).then("Max", widest))
+    loc = (centre + spread * offsets.sinh()).clip(
+        (centre - spread * 2).then("Min", first), (centre + spread * 2).then("Max", last)
+    )
+    loc = loc.clip(scale * -3 + ends[0], scale * 3 + ends[1])
+    weight, locs, scales = (each.with_axis(1) for each in (logits.then("Softmax"), loc, scale))
+
+    def below(z: Value) -> Value:
+        return (((z.with_axis(2) - locs) / scales).normal_cdf() * weight).reduced("Sum", keep=False)
+
+    zero = centre * 0
+    before, rest = below(zero + ends[0]), -sum(masses, zero) + 1
+    inside, passed, tops = below(zero + ends[1]) - before, zero, []
+    for pile, mass in zip(model.piles, masses, strict=True):
+        body = ((below(zero + link.forward(pile)) - before) / inside).clip(0, 1)
+        lower = (each for value, each in zip(model.piles, masses, strict=True) if value <= pile)
+        tops.append(sum(lower, rest * body))
+        passed = passed + (tops[-1] < levels).where(mass, 0)
+    wanted = before + ((-passed + levels) / rest).clip(0, 1) * inside
+    low, high = (
+        (loc + scale * z).reduced(how) + 0 * levels for z, how in ((-7, "Min"), (7, "Max"))
+    )
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        is_short = below(middle) < wanted
+        low, high = is_short.where(middle, low), is_short.where(high, middle)
+    y = _unlinked(link, (low + high) / 2)
+    for pile, mass, top in zip(model.piles, masses, tops, strict=True):
+        y = (top < levels).then("Or", top - mass > levels).where(y, pile)
+    return y
+
+
+def _b_basis(
+    model: CompactModel, centre: Value, spread: Value, outputs: Value, masses: list[Value]
+) -> Value:
+    assert model.extent is not None
+    bases = outputs.columns(*compact.DEPTHS.start + compact.BASIS_OF_SHARE).exp()
+    each, knots = bases * model.depth_factors(0.95, 1), np.log(compact.SHARES)
+    deepest, *others = (
+        each.columns(*range(i, len(knots))).reduced("Max") for i in range(len(knots))
+    )
+    depths = deepest.beside(*others)
+    steps = depths.columns(*range(1, len(knots))) - depths.columns(*range(len(knots) - 1))
+
+    def of_body(share: Value) -> Value:
+        passed = ((share.clip(1e-4, 0.5).log() - knots[:-1]) / np.diff(knots)).clip(0, 1)
+        depth = deepest + (passed * steps).reduced("Sum") + model.error
+        return _unlinked(model.link, centre - spread * depth)
+
+    share, doubt = centre * 0 + 0.1, pile_doubt(model.extent, 0.95)
+    bound = of_body(share)
+    for pile, mass in zip(model.piles, masses, strict=True):
+        root = ((mass - mass * mass + doubt / 4) * doubt).then("Sqrt")
+        left = (bound > pile).where(share - (mass + doubt / 2 + root) / (1 + doubt), share)
+        bound = (left > 0).where(of_body(left), pile)
+        bound = (left < share).where(bound.then("Max", pile), bound)
+        share = (left > 0).where(left, share)
+    return bound
+
+
+def _unlinked(link: Link, z: Value) -> Value:
+    y = z
+    if link.anchors == 1:
+        y = z.clip(-300, 300).sinh() * link.width + (
+            link.below if np.isfinite(link.below) else link.above
+        )
+    if link.anchors == 2:
+        half = z.then("Abs").then("Min", 300) / 2
+        ratio = (half.exp() + (-half).exp()).then("Reciprocal") * (
+            (link.above - link.below) / link.width
+        )
+        inside = ((ratio + (ratio * ratio + 1).then("Sqrt")).log() - half).sinh() * link.width
+        y = (z > 0).where(-inside + link.above, inside + link.below)
+    return y.clip(link.low, link.high)
