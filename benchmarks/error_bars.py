@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from aleator import Regressor
+from aleator import Predictive, Regressor
 from aleator.core.arrays import Array
 from aleator.evaluation.scores import covered
 
@@ -33,6 +33,12 @@ def splits(rows: int) -> Iterator[tuple[Array, Array]]:
         yield np.delete(order, np.s_[fold::3]), order[fold::3]
 
 
+def scores(p: Predictive, y: Array) -> dict[str, Array]:
+    error = y[:, None] - p.quantiles(LEVELS)
+    crps = 2 * np.maximum(LEVELS * error, (LEVELS - 1) * error).mean(axis=1)
+    return {"crps": crps, "coverage": covered(p, y, np.array([0.9]))[:, 0]}
+
+
 def measure(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
     frame = pd.read_csv(path)
     y, parts, seconds = frame.pop(frame.columns[-1]).to_numpy(float), [], []
@@ -41,10 +47,7 @@ def measure(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
         model = Regressor(settings=settings).fit(frame.iloc[training], y[training])
         seconds.append(time.perf_counter() - started)
         p = model.predict_distribution(frame.iloc[test])
-        error = y[test, None] - p.quantiles(LEVELS)
-        rows = {
-            "crps": 2 * np.maximum(LEVELS * error, (LEVELS - 1) * error).mean(axis=1),
-            "coverage": covered(p, y[test], np.array([0.9]))[:, 0],
+        rows = scores(p, y[test]) | {
             "negative": (p.quantile(0.05) < 0) & (y.min() >= 0),
             "r2": 1 - (y[test] - p.mean) ** 2 / y.var(),
         }
@@ -55,10 +58,11 @@ def measure(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
     return {"table": path.name.partition(".")[0]} | rows.mean().to_dict() | about
 
 
-folder, out, *more = sys.argv[1:]
-records = []
-for file in sorted(Path(folder).glob("*.csv.gz")):
-    if not more[1:] or file.name.partition(".")[0] in more[1:]:
-        records.append(measure(file, json.loads(more[0]) if more else {}))
-        pd.DataFrame(records).to_csv(out, index=False, float_format="%.5g")
-print(pd.DataFrame(records).drop(columns="explanation").round(3).to_string(index=False))
+if __name__ == "__main__":
+    folder, out, *more = sys.argv[1:]
+    records = []
+    for file in sorted(Path(folder).glob("*.csv.gz")):
+        if not more[1:] or file.name.partition(".")[0] in more[1:]:
+            records.append(measure(file, json.loads(more[0]) if more else {}))
+            pd.DataFrame(records).to_csv(out, index=False, float_format="%.5g")
+    print(pd.DataFrame(records).drop(columns="explanation").round(3).to_string(index=False))

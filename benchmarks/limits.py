@@ -33,7 +33,9 @@ def aleator(line: str, folder: Path) -> tuple[float, float]:
 def fit(rows: int, columns: int, folder: Path, **settings: object) -> None:
     x = table(rows, columns)
     y = np.exp(2 * x["x0"] + np.sin(5 * x["x1"]) + 0.2 * rng.normal(size=rows))
-    Regressor(settings=settings).fit(x, y.rename("y")).save(folder / "model.aleator")
+    Regressor(settings=settings).fit(x, y.rename("y")).save(
+        folder / "model.aleator", keep_rows=True
+    )
 
 
 with tempfile.TemporaryDirectory() as scratch:

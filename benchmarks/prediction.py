@@ -2,7 +2,8 @@
 
 Targets, with 600 training rows of concrete: intervals for 50,000 rows in 10 times what the forest
 needs for means, and means in 5 times; one row with its interval in 3 ms; and a new process loads
-the model and predicts a row, without torch, in 1.5 times what importing scikit-learn takes.
+the model and predicts a row, without torch, in 1.5 times what importing scikit-learn takes. The
+compact model's intervals take no longer than the forest's means, and its file is under 500 kB.
 """
 
 import argparse
@@ -58,3 +59,7 @@ with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
     own = process(f"{start}; assert 'torch' not in sys.modules")
     peer = process("import sklearn.ensemble, pandas")
     print(f"A new process: {own:.2f} s, {own / peer:.2f} times the imports' {peer:.2f} s")
+    Path(f"{path}.private").unlink()
+    compact, peer = load(path), seconds(lambda: forest.predict(new))
+    own, size = seconds(lambda: compact.predict_interval(new)), Path(path).stat().st_size
+    print(f"Compact: {own:.2f} s, {own / peer:.2f} times the forest's, in {size / 1e3:.0f} kB")

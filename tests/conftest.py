@@ -107,6 +107,14 @@ def publishers_table(tmp_path_factory):
     return _table_reader(tmp_path_factory.mktemp("published"), [MIRROR])
 
 
+@pytest.fixture(autouse=True)
+def _hasty_saving(monkeypatch):
+    """Next to no training of the compact model. A test that needs a good one undoes this."""
+    monkeypatch.setattr("aleator.saving.imitation._PROBES", 600)
+    monkeypatch.setattr("aleator.saving.imitation._STEPS", 10)
+    monkeypatch.setattr("aleator.saving.table._LARGEST_ERROR", float("inf"))
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     from aleator.cli.main import main

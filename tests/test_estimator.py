@@ -104,7 +104,9 @@ def test_without_calibration_a_one_sided_bound_is_a_quantile():
 
 @pytest.fixture
 def saved(tmp_path):
-    Regressor("bayesian_ridge", limit=0.05, calibration_fraction=0.2).fit(X, Y).save(tmp_path / "m")
+    Regressor("bayesian_ridge", limit=0.05, calibration_fraction=0.2).fit(X, Y).save(
+        tmp_path / "m", keep_rows=True
+    )
     return tmp_path / "m"
 
 

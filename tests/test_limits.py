@@ -68,7 +68,9 @@ def test_a_billion_draws():
 @pytest.mark.parametrize("child", [0, 10**6], ids=["cycle", "no such node"])
 def test_a_saved_tree_that_never_ends(tmp_path, child):
     path = tmp_path / "m.aleator"
-    aleator.Regressor("extra_trees", settings={"trees": 3}).fit(X, X[:, 0]).save(path)
+    aleator.Regressor("extra_trees", settings={"trees": 3}).fit(X, X[:, 0]).save(
+        path, keep_rows=True
+    )
     description, arrays = read_model(path)
     children = arrays["targets/0/state/children"] = arrays["targets/0/state/children"].copy()
     children[0, 1] = child

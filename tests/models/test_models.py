@@ -1,18 +1,22 @@
 """The contract that every model keeps."""
 
+import re
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 from aleator import Regressor, load
 from aleator.core.errors import DivergedError
 from aleator.core.observations import Observations
 from aleator.evaluation.scores import score
+from aleator.exporting.page import calculator_page
 from aleator.fitting.path import fit_models
 from aleator.fitting.standardising import TrainingSet
 from aleator.models.registry import MODELS, build
+from aleator.saving.table import load_table
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
 
@@ -107,10 +111,38 @@ def test_hard_data_gives_finite_results_even_far_away(name, case):
 
 
 def test_it_predicts_the_same_after_saving_and_loading(name, tmp_path):
-    reference(name).save(tmp_path / "model")
+    reference(name).save(tmp_path / "model", keep_rows=True)
     np.testing.assert_allclose(
         predictions(load(tmp_path / "model")), predictions(reference(name)), rtol=1e-9
     )
+
+
+def test_no_row_is_in_the_shared_file_or_in_its_exports(name, tmp_path):
+    from onnx import load_from_string, numpy_helper
+
+    from aleator.exporting.onnx_model import onnx_file
+
+    # Far from any weight, so that no number matches by chance; and 61 is no other length.
+    x, y = rows(61)
+    table = np.column_stack([1000 + 50 * x, 3000 + 50 * np.roll(x, 1), 7000 + 100 * y])
+    fit(name, table[:, :2], table[:, 2]).save(tmp_path / "m")
+    shared = load_table(tmp_path / "m", "cpu", with_companion=False)
+    graph = load_from_string(onnx_file(shared, shared.targets)).graph
+    page = calculator_page(shared, shared.targets, "m")
+
+    def found(arrays):
+        numbers = np.concatenate([np.ravel(array) for array in arrays])
+        return np.isclose(table[..., None], numbers, rtol=2e-7).any(axis=2)
+
+    for arrays in (
+        list(load_file(tmp_path / "m").values()),
+        [numpy_helper.to_array(n.attribute[0].t) for n in graph.node if n.op_type == "Constant"],
+        [np.array(re.findall(r"\d+\.\d+", page), float)],
+    ):
+        assert found(arrays)[:, 2].sum() == 0
+        assert found(arrays).sum() <= 4 + 1  # the ends of two ranges, and one by chance
+        assert not any(len(table) in array.shape for array in arrays)
+    assert found(load_file(tmp_path / "m.private").values()).all()
 
 
 def test_a_rows_prediction_does_not_depend_on_the_other_rows(name):

@@ -97,7 +97,7 @@ def freeze_models(folder, fits, answer):
     folder.mkdir(parents=True)
     expected = {}
     for label, model in fits:
-        model.save(folder / f"{label}.aleator")
+        model.save(folder / f"{label}.aleator", keep_rows=True)
         expected[label] = answer(model)
     (folder / "answers.json").write_text(json.dumps(expected))
 
@@ -120,6 +120,12 @@ def freeze_decisions(folder):
     command = [sys.executable, "-m", "aleator", "fit", "tests.csv", "--out", "model.aleator"]
     subprocess.run([*command, *flags], cwd=folder, check=True)
     decisions(folder, folder / "predictions.csv")
+    with tempfile.TemporaryDirectory() as scratch:
+        decisions(without_companion(folder, Path(scratch) / "shared"), folder / "compact.csv")
+
+
+def without_companion(folder, copy):
+    return shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("*.private"))
 
 
 def freeze_cells(folder):

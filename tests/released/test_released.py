@@ -10,7 +10,15 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import pytest
-from freeze import PROGRAM, answers, decisions, further_answers, new_specimens, specimens
+from freeze import (
+    PROGRAM,
+    answers,
+    decisions,
+    further_answers,
+    new_specimens,
+    specimens,
+    without_companion,
+)
 from sklearn.base import clone
 
 import aleator
@@ -44,6 +52,8 @@ def test_a_saved_model_answers_as_it_did_and_again_after_saving(path, tmp_path):
     assert_as_frozen(aleator.load(path), path, 1e-5)
     aleator.load(path).save(tmp_path / "again")
     assert_as_frozen(aleator.load(tmp_path / "again"), path, 1e-5)
+    (tmp_path / "again.private").unlink()
+    assert np.isfinite(aleator.load(tmp_path / "again").predict(new_specimens())).all()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -94,6 +104,13 @@ def test_a_model_of_several_targets_reads_and_decides_as_it_did(folder, tmp_path
         assert (found[bases] / expected[bases]).median().between(0.9, 1.05).all()
         found, expected = found.drop(columns=bases), expected.drop(columns=bases)
     pd.testing.assert_frame_equal(found, expected, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format*/decisions/compact.csv")), ids=label)
+def test_a_shared_file_alone_decides_as_it_did(path, tmp_path):
+    found = decisions(without_companion(path.parent, tmp_path / "shared"), tmp_path / "out.csv")
+    expected = pd.read_csv(path)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-4, atol=1e-5)
 
 
 def test_a_program_that_follows_the_manual_runs(project):
