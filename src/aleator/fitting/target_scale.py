@@ -27,7 +27,7 @@ _WIDEST, _MAX_BEYOND = 1.5, 30.0
 # An inferred bound stands if so many rows should have passed it, and none did.
 _PRESSING = 1.0
 # Or if evenly spread values would so rarely crowd the nearest third of their range as these do.
-_CROWDED = 0.01
+_CROWDED = 0.05
 
 
 @dataclass(frozen=True)
