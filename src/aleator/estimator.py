@@ -172,7 +172,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         targets = fit_targets(model, tables, seed if given_seed is None else given_seed, options)
         names = list(getattr(self, "feature_names_in_", ())) or None
         dependence = Dependence.of(list(targets.values()))
-        settings = model.settings.model_dump(mode="json")
+        settings = model.target.model_dump(mode="json")
         return self._adopt(
             FittedTable(options, settings, targets, dependence, self.n_features_in_, names, columns)
         )

@@ -151,6 +151,26 @@ def test_a_fit_that_cannot_be_followed_says_so_and_refuses_alone(tmp_path, monke
         load(tmp_path / "m")
 
 
+@pytest.mark.parametrize(
+    "x",
+    [
+        pd.DataFrame({"a": [1.0] * 12}),
+        pd.DataFrame({"a": [5.0] * 12, "b": np.nan, "c": [np.nan] * 11 + [2]}),
+        pd.DataFrame({"kind": list("ab") * 6}),
+        np.array([[0.0, 3], [1e-9, 1e9]]),
+    ],
+    ids=["one condition", "next to no inputs", "only a label", "two rows"],
+)
+@pytest.mark.parametrize("model", ["auto", "bayesian_ridge"])
+@pytest.mark.parametrize("scatter", [0, 1])
+def test_a_degenerate_table_is_saved_too(x, model, scatter, tmp_path):
+    y = 7 + scatter * np.sin(np.arange(len(x)))
+    settings = {"parts": ["linear"]} if model == "auto" else {}
+    Regressor(model, settings=settings).fit(x, y).save(tmp_path / "m")
+    (tmp_path / "m.private").unlink()
+    assert np.isfinite(load(tmp_path / "m").predict_interval(x)).all()
+
+
 def test_a_companion_of_another_fit_is_refused_and_an_unreadable_one_is_absent(
     tmp_path, monkeypatch
 ):

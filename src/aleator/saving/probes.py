@@ -110,8 +110,8 @@ class Prober(NamedTuple):
             rows, rate = x[start], rng.uniform(0.1, 0.6, (count, 1))
             for _ in range(3):
                 rows = np.where(self._by_column(count) < rate, neighbour(), rows)
-            numeric = self.is_numeric
-            rows[:, numeric] = _with_ties(rows[:, numeric], filled[:, numeric], rng)
+            if (numeric := self.is_numeric).sum() > 1:
+                rows[:, numeric] = _with_ties(rows[:, numeric], filled[:, numeric], rng)
             return rows
 
         def tries() -> Iterator[Array]:
