@@ -5,6 +5,8 @@ cluster:
   gpu_partition: null
   # As in `sinfo -o %G`, such as a100.
   gpu_model: null
+  # gres, for a site that takes only --gres=gpu:1 and not --gpus=1.
+  gpu_flag: gpus
   # No job asks for longer. At most the limit of your partitions: `sinfo -o "%P %l"`.
   max_minutes: 1440
   qos: null

@@ -30,7 +30,7 @@ print(*(each.getsockname()[1] for each in sockets))')
   (umask 077 && head -c 128 /dev/urandom >"$dir/munge.key")
   # Slurm wants a file for each GPU, and any will do.
   mkfifo "$dir"/gpu{0,1}
-  echo "Name=gpu Type=fake File=$dir/gpu[0-1]" >"$dir/gres.conf"
+  echo "Name=gpu Type=fake-80gb File=$dir/gpu[0-1]" >"$dir/gres.conf"
   cat >"$SLURM_CONF" <<CONF
 ClusterName=private
 SlurmctldHost=$host(127.0.0.1)
@@ -59,10 +59,11 @@ ReturnToService=2
 GresTypes=gpu
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
-NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake:2 Features=fast
+NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake-80gb:2 Features=fast
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 PartitionName=accelerated Nodes=ALL MaxTime=INFINITE State=UP
 PartitionName=short Nodes=ALL MaxTime=1 State=UP
+PartitionName=hidden Nodes=ALL Hidden=YES MaxTime=INFINITE State=UP
 PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
 CONF
   munged --force --key-file="$dir/munge.key" --socket="$dir/munge.socket" \

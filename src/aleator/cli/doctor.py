@@ -12,7 +12,7 @@ import numpy as np
 from aleator.core.errors import InputError
 from aleator.estimator import Regressor
 from aleator.models.registry import MODELS, build
-from aleator.study.cluster.slurm import ask, seconds_in
+from aleator.study.cluster.slurm import ask, drop_filters, seconds_in
 from aleator.study.planning.plan import Plan
 from aleator.study.planning.status import cluster_jobs
 from aleator.training.devices import device_name
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
 def examine(plan: Plan) -> Iterator[Finding]:
     yield from partitions(plan)
     yield era5_key(plan)
-    wanted = plan.config.gpus and plan.config.device != "cpu"
+    wanted = plan.config.asks_for_gpus
     device = plan.config.device if plan.config.device.startswith("cuda") else "cuda"
     try:
         yield Finding("ok", f"GPU: {device_name(device)}")
@@ -72,12 +72,13 @@ def partitions(plan: Plan) -> Iterator[Finding]:
     if not shutil.which("sinfo"):
         yield Finding("note", "There is no Slurm here, so no partition was checked.")
         return
+    drop_filters()
     lines = ask("sinfo", "--noheader", "--exact", "--format", "%P|%l|%m|%G")
     if lines is None:
         yield Finding("CHANGE", "sinfo fails. Load your site's Slurm module, or set SLURM_CONF.")
         return
     site, jobs = plan.config.cluster, cluster_jobs(plan)
-    for gpu in (False, True) if plan.config.gpus else (False,):
+    for gpu in (False, True) if plan.config.asks_for_gpus else (False,):
         key = "cluster.gpu_partition" if gpu else "cluster.partition"
         given = str(site.resources(gpu)["slurm_partition"] or "").split(",")
         nodes = [n for n in lines if n[0].rstrip("*") in given or (given == [""] and "*" in n[0])]

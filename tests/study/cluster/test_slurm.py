@@ -4,7 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
+import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -33,14 +36,15 @@ PROFILE = [
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(monkeypatch):
     script = ROOT / "tests/private_slurm.sh"
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)  # for the test with an ordinary user
         subprocess.run([script, "start", folder], check=True)
         try:
             with monkeypatch.context() as patch:
                 patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
-                yield Project.create(tmp_path / "project")
+                yield Project.create(Path(folder, "project"))
         finally:
             subprocess.run([script, "stop", folder], check=True)
 
@@ -51,7 +55,9 @@ def command(*arguments):
 
 def jobs():
     """What Slurm knows of every job so far, in order of submission."""
-    text = subprocess.run(["scontrol", "show", "job", "-o"], capture_output=True, text=True).stdout
+    text = subprocess.run(
+        ["scontrol", "--all", "show", "job", "-o"], capture_output=True, text=True
+    ).stdout
     found = [
         dict(re.findall(r"(\S+?)=(\S*)", line)) for line in text.splitlines() if "JobId" in line
     ]
@@ -100,6 +106,33 @@ def test_a_request_that_can_never_be_met_ends_with_its_reason_and_doctor_foresee
     assert "Set cluster.max_minutes to 1." in advice
 
 
+def test_no_job_is_cancelled_in_a_hidden_partition_or_a_list_whatever_squeue_is_told(project):
+    cluster = {"partition": "short,hidden", "gpu_flag": "gres", "gpu_model": "fake-80gb"}
+    project.configure(small_study(models="vbll", networks={"epochs": 1}), cluster=cluster)
+    project.edit("src/aleator/training/devices.py", "SLURM_GPUS_ON_NODE", "NO_SUCH_VARIABLE")
+    update = ["scontrol", "update", "PartitionName=hidden"]
+    subprocess.run([*update, "State=DOWN"], check=True)
+    words = ["env", "SQUEUE_PARTITION=main", "SQUEUE_STATES=RUNNING", *command("cells")]
+    with project.start([*as_ordinary_user(project), *words]) as snakemake:
+        wait_for(lambda: jobs() or snakemake.poll() is not None)
+        time.sleep(12)  # several checks
+        subprocess.run([*update, "State=UP"], check=True)
+        assert snakemake.wait(180) == 0, (project.folder / "background.log").read_text()
+    (job,) = jobs()
+    assert (job["JobState"], job["Partition"]) == ("COMPLETED", "hidden")
+    assert job["TresPerNode"].replace("/", ":") == "gres:gpu:fake-80gb:1"
+    assert job["UserId"].startswith(project.folder.owner())
+
+
+def as_ordinary_user(project):
+    """A prefix for a command. Root stays root if no other user may run this Python."""
+    user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "env"]
+    if os.getuid() or subprocess.run([*user, sys.executable, "-c", "import aleator"]).returncode:
+        return []
+    subprocess.run(["chown", "-R", "nobody", project.folder], check=True)
+    return [*user, f"HOME={project.folder}"]
+
+
 def test_a_cell_that_cannot_fit_is_named_before_any_job(project):
     long = {"model": "hvbll", "settings": {"epochs": 10**8, "max_steps": None}}
     project.configure(small_study(models=[long, "constant"], seeds=1))
@@ -126,10 +159,11 @@ def test_training_is_submitted_while_more_downloads_wait_than_there_are_threads(
 
 def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(project, tmp_path):
     study = small_study(models=["hvbll", "constant"], networks={"epochs": 20})
+    project.configure(study, jobs={"threads": 2})
     # The GPUs are fake, so the networks ask for them and train on the CPU.
-    project.configure(study, device="cpu", jobs={"threads": 2})
+    project.edit("src/aleator/training/devices.py", "SLURM_GPUS_ON_NODE", "NO_SUCH_VARIABLE")
     project.edit("config/cluster.yaml", "gpu_partition: null", "gpu_partition: accelerated")
-    project.edit("config/cluster.yaml", "gpu_model: null", "gpu_model: fake")
+    project.edit("config/cluster.yaml", "gpu_model: null", "gpu_model: fake-80gb")
     project.edit("config/cluster.yaml", "gpu_constraint: null", "gpu_constraint: fast")
     project.edit("config/cluster.yaml", " options: []", " options: --nice=7")
     project.call(command())
@@ -139,7 +173,9 @@ def test_the_profile_asks_gpus_for_networks_only_and_gives_the_local_scores(proj
     for rule, job in zip(rules, jobs(), strict=True):
         log = training_log(project, job) if rule == "train" else ""
         request = (job["Partition"], job.get("TresPerJob", "").replace("/", ":"))
-        assert request == (("accelerated", "gres:gpu:fake:1") if "hvbll" in log else ("main", ""))
+        assert request == (
+            ("accelerated", "gres:gpu:fake-80gb:1") if "hvbll" in log else ("main", "")
+        )
         assert (job["Features"] == "fast") == ("hvbll" in log)
         assert job["Nice"] == "7"
         assert (job["NumCPUs"] == "2") == ("threads: 2" in log) == (rule == "train")

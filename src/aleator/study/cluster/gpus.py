@@ -1,11 +1,12 @@
 """Sharing out one machine's GPUs among the jobs of a run without Slurm."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import count
+
+from filelock import FileLock, Timeout
 
 from aleator.study.cluster.slurm import SUPERVISED, ask
 from aleator.study.config.schema import Config
@@ -13,7 +14,7 @@ from aleator.study.config.schema import Config
 
 def local_gpus(config: Config) -> list[str]:
     """The GPUs to train on, as CUDA_VISIBLE_DEVICES names them, found without torch."""
-    if config.device == "cpu" or version("torch").endswith("+cpu"):
+    if config.chosen_device == "cpu" or version("torch").endswith("+cpu"):
         return []
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         gpus = [name for name in visible.split(",") if name.strip() not in ("", "-1")]
@@ -34,11 +35,11 @@ def least_used_gpu(config: Config) -> Iterator[None]:
     folder = config.results / ".gpus"
     folder.mkdir(parents=True, exist_ok=True)
     for place in count():
-        with (folder / str(place)).open("w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
+        try:
+            held = FileLock(folder / str(place)).acquire(timeout=0)
+        except Timeout:
+            continue
+        with held:
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[place % len(gpus)]
             yield
             return

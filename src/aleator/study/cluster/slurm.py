@@ -4,9 +4,10 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from aleator.core.files import atomic
 from aleator.study.planning.keys import digest
@@ -17,11 +18,63 @@ SUPERVISED = "ALEATOR_SUPERVISED"
 
 def ask(*command: str) -> list[list[str]] | None:
     """The fields of each line that a command prints, or None if Slurm did not answer."""
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
-    except (OSError, subprocess.SubprocessError):
+    done = _run(command)
+    if done is None or done.returncode:
         return None
     return [line.strip().split("|") for line in done.stdout.splitlines()]
+
+
+def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str] | None:
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    except (OSError, subprocess.SubprocessError):
+        return None
+
+
+def drop_filters() -> None:
+    """Undo the variables by which a user narrows what Slurm's commands show or cancel.
+
+    Snakemake's plugin polls without `--all` and `--me`, so variables stand in for those.
+    """
+    for name in [n for n in os.environ if n.startswith(("SQUEUE_", "SCANCEL_", "SINFO_"))]:
+        del os.environ[name]
+    os.environ |= {"SQUEUE_ALL": "1", "SINFO_ALL": "1", "SQUEUE_USERS": str(os.getuid())}
+
+
+class JobState(NamedTuple):
+    """What squeue says of a job. `partitions` has several while it waits in a list of them."""
+
+    state: str
+    partitions: str = ""
+    reason: str = ""
+
+
+FORGOTTEN = JobState("UNKNOWN")
+_SQUEUE = ("squeue", "--noheader", "--all", "--states=all", "--format", "%i|%T|%P|%r")
+
+
+def states_of_run(name: str) -> dict[str, JobState] | None:
+    """By id, those of this user's jobs with this name. None if Slurm did not answer."""
+    lines = ask(*_SQUEUE, "--me", "--name", name)
+    return None if lines is None else _by_id(lines)
+
+
+def state_of_job(job: str) -> JobState | None:
+    """None unless Slurm describes this very job, or says that it has no such id."""
+    done = _run([*_SQUEUE, "--jobs", job])
+    if done is None or done.returncode:
+        return FORGOTTEN if done and "Invalid job id specified" in done.stderr else None
+    return _by_id([line.strip().split("|") for line in done.stdout.splitlines()]).get(job)
+
+
+def _by_id(lines: list[list[str]]) -> dict[str, JobState]:
+    return {line[0]: JobState(*line[1:4]) for line in lines if len(line) >= 4}
+
+
+def longest_minutes(partitions: str) -> float:
+    """The highest time limit among them; infinite if Slurm does not say."""
+    lines = ask("sinfo", "--noheader", "--all", "--format", "%l", "--partition", partitions)
+    return max((seconds_in(line[0]) for line in lines or ()), default=inf) / 60
 
 
 def seconds_in(text: str) -> float:
@@ -36,7 +89,9 @@ def seconds_left() -> float:
     """The time to this job's limit; infinite unless the job would be resubmitted."""
     if SUPERVISED not in os.environ or "SLURM_JOB_ID" not in os.environ:
         return inf
-    lines = ask("squeue", "--noheader", "--format", "%L", "--jobs", os.environ["SLURM_JOB_ID"])
+    lines = ask(
+        "squeue", "--noheader", "--all", "--format", "%L", "--jobs", os.environ["SLURM_JOB_ID"]
+    )
     return seconds_in(lines[0][0]) if lines else inf
 
 

@@ -7,28 +7,64 @@ real Slurm cover.
 
 import os
 import re
+import shlex
+import sys
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
 
-from aleator.study.cluster.slurm import SUPERVISED, ask
+from aleator.study.cluster.slurm import (
+    FORGOTTEN,
+    SUPERVISED,
+    JobState,
+    ask,
+    drop_filters,
+    longest_minutes,
+    state_of_job,
+    states_of_run,
+)
 from aleator.study.planning.plan import Plan
 
-# Reasons for pending that no other job's end will lift: the request itself is beyond a limit.
+# Reasons for pending that no other job's end will lift. The first lie in the job itself. The
+# second are limits of one partition, so another partition in a list may yet take the job.
 _NEVER_STARTS = re.compile(
-    r"Partition(Config|TimeLimit|NodeLimit|M..Nodes)|BadConstraints|MaxMemPerLimit|JobHoldMaxRequeue"
-    r"|Invalid(Account|QOS)|(Account|QOS)NotAllowed|DependencyNeverSatisfied|ReservationDeleted"
-    r"|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+|.*requeued held"
+    r"JobHoldMaxRequeue|Invalid(Account|QOS)|DependencyNeverSatisfied|ReservationDeleted"
+    r"|.*requeued held"
 )
+_REFUSED_BY_PARTITION = re.compile(
+    r"Partition(Config|TimeLimit|NodeLimit|M..Nodes)|BadConstraints|MaxMemPerLimit"
+    r"|(Account|QOS)NotAllowed|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+"
+    r"|Job's (QOS|account) not (permitted|known).*"
+)
+_NOT_ENDED = ("PENDING", "RUNNING", "COMPLETING", "CONFIGURING", "PREEMPTED", "UNKNOWN")
 _ORDINARY = ("None", "Priority", "Resources")
 # The plugin backs off to 180 s, which is most of the time for which Slurm remembers a job.
 _SECONDS_BETWEEN_CHECKS = 40
 _MAX_RESUBMISSIONS_WITHOUT_PROGRESS = 10
+_PREEMPTED = "was preempted"
 
 
 def supervise(executor: Any, plan: Plan) -> None:
     os.environ[SUPERVISED] = "1"
+    drop_filters()
     executor.check_active_jobs = Supervisor(executor, plan).check
+    # The plugin's own function refuses a hyphen in a GPU's type, and cannot give --gres for it.
+    option = shlex.quote(plan.config.cluster.gpu_request())
+    plugin = vars(sys.modules[type(executor).__module__])
+    its_own = plugin["set_gres_string"]
+    plugin["set_gres_string"] = lambda job: (
+        f" {option}" if job.resources.get("gpu") else its_own(job)
+    )
+
+
+def _never_starts(found: JobState, job: Any) -> bool:
+    if found.state != "PENDING":
+        return False
+    if "," not in found.partitions and _REFUSED_BY_PARTITION.fullmatch(found.reason):
+        return True
+    if found.reason == "PartitionTimeLimit":
+        return bool(job.resources.get("runtime", 0) > longest_minutes(found.partitions))
+    return bool(_NEVER_STARTS.fullmatch(found.reason))
 
 
 class Supervisor:
@@ -41,21 +77,22 @@ class Supervisor:
         self.idle_checks = 0
 
     async def check(self, active: list[Any]) -> AsyncIterator[Any]:
-        query = ["squeue", "--noheader", "--states=all", "--format", "%i|%T|%r"]
-        lines = ask(*query, "--name", self.executor.run_uuid) if active else []
+        states = states_of_run(self.executor.run_uuid) if active else {}
         # Without an answer, or with jobs on other clusters, only the plugin checks.
-        if lines is None or self.executor._submitted_job_clusters:
+        if states is None or self.executor._submitted_job_clusters:
             async for info in self.plugins_check(active):
                 yield info
             return
-        states = {line[0]: line[1:] for line in lines}
         ordinary, resubmitted = [], self.resubmitted.total()
         for info in active:
-            state, reason = states.get(info.external_jobid, ("UNKNOWN", ""))
-            if self._intervene(info, state, reason):
+            found = states.get(info.external_jobid)
+            # Nothing is done to a job on the word of a listing alone.
+            if found is None or found.state == "PREEMPTED" or _never_starts(found, info.job):
+                found = state_of_job(info.external_jobid)
+            if found and self._intervene(info, found):
                 continue
             # The plugin asks again, and must not be the first to see a job end.
-            if state in ("PENDING", "RUNNING", "COMPLETING", "CONFIGURING", "PREEMPTED"):
+            if found is None or found.state in _NOT_ENDED:
                 yield info
             else:
                 ordinary.append(info)
@@ -69,12 +106,12 @@ class Supervisor:
             before, min(before + self.idle_checks, _SECONDS_BETWEEN_CHECKS)
         )
 
-    def _intervene(self, info: Any, state: str, reason: str) -> bool:
+    def _intervene(self, info: Any, found: JobState) -> bool:
         """Resubmit, cancel or finish the job if the plugin would not. Returns whether it did."""
-        job, name = info.job, info.external_jobid
+        job, name, (state, _, reason) = info.job, info.external_jobid, found
         self.seen[name, state, reason] += 1
         lasting = self.seen[name, state, reason] > 1
-        if state == "PENDING" and lasting and _NEVER_STARTS.fullmatch(reason):
+        if lasting and _never_starts(found, job):
             return self._give_up(
                 info,
                 f"can never start: {reason}. It asks for {job.resources.get('runtime')} minutes "
@@ -85,8 +122,8 @@ class Supervisor:
             self.executor.logger.info(f"Slurm job {name} is waiting: {reason}.")
         # A preempted job that Slurm requeues is pending by the next check.
         if state == "PREEMPTED" and lasting:
-            return self._resubmit(info, "was preempted")
-        if state == "UNKNOWN" and self.seen[name, state, reason] > 2:
+            return self._resubmit(info, _PREEMPTED)
+        if found == FORGOTTEN and self.seen[name, state, reason] > 2:
             if all(os.path.exists(path) for path in job.output):  # noqa: PTH110
                 self.executor.report_job_success(info)
                 return True
@@ -118,7 +155,8 @@ class Supervisor:
         self.resubmitted[stage] += 1
         if self.resubmitted[stage] > _MAX_RESUBMISSIONS_WITHOUT_PROGRESS and "stopped" not in why:
             return self._give_up(info, f"{why} again and again. Choose another partition or QoS.")
-        ask("scancel", info.external_jobid)
+        if why == _PREEMPTED:  # which Slurm might yet requeue
+            ask("scancel", info.external_jobid)
         self.executor.logger.info(f"Slurm job {info.external_jobid} {why}. It is submitted again.")
         self.executor.run_job(info.job)
         return True

@@ -195,7 +195,8 @@ class Cluster(Record):
     account: str | int | None = None
     partition: str | None = None
     gpu_partition: str | None = None
-    gpu_model: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.]+$")] | None = None
+    gpu_model: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.+-]+$")] | None = None
+    gpu_flag: Literal["gpus", "gres"] = "gpus"
     max_minutes: PositiveInt = 1440
     qos: str | None = None
     gpu_qos: str | None = None
@@ -214,8 +215,12 @@ class Cluster(Record):
             "constraint": (gpu and self.gpu_constraint) or self.constraint,
             "slurm_extra": shlex.join(options) or None,
             "gpu": 1 if gpu else None,
-            "gpu_model": self.gpu_model if gpu else None,
         }
+
+    def gpu_request(self) -> str:
+        """The option by which sbatch is asked for one GPU."""
+        one = f"{self.gpu_model}:1" if self.gpu_model else "1"
+        return f"--gres=gpu:{one}" if self.gpu_flag == "gres" else f"--gpus={one}"
 
 
 class Architecture(Record):
@@ -254,6 +259,14 @@ class Config(Record):
     gpus: bool = True
     cluster: Cluster = Field(default_factory=Cluster)
     jobs: Jobs = Field(default_factory=Jobs)
+
+    @property
+    def chosen_device(self) -> str:
+        return "cpu" if self.device == "auto" and not self.gpus else self.device
+
+    @property
+    def asks_for_gpus(self) -> bool:
+        return self.gpus and self.device != "cpu"
 
     @model_validator(mode="after")
     def _can_be_planned(self) -> Self:
