@@ -13,7 +13,7 @@ import pytest
 from aleator.core.errors import InputError
 from aleator.data.pieces import era5_pieces
 from aleator.data.sets.weather import era5
-from aleator.data.sets.weather.regrid import regrid_piece
+from aleator.data.sets.weather.regrid import crop, regrid_piece
 from aleator.data.settings import Era5Settings
 from project import small_study
 from servers import closed_url, serve
@@ -168,7 +168,7 @@ def test_the_only_field_of_a_download_is_the_one_that_was_asked_for(tmp_path, mo
 
 
 @pytest.mark.filterwarnings("ignore:Consolidated metadata")
-def test_the_arco_route_reads_a_global_store_up_to_its_valid_time(tmp_path):
+def test_the_arco_route_reads_a_global_store_up_to_its_valid_time(tmp_path, monkeypatch):
     times = pd.date_range("2020-01-01", "2020-02-06", freq="12h")
     globe = made_up(
         times, np.arange(90, -91.0, -5), np.arange(0.0, 360, 5), "2m_temperature", "time"
@@ -184,6 +184,24 @@ def test_the_arco_route_reads_a_global_store_up_to_its_valid_time(tmp_path):
         fetched(tmp_path, source="arco", store=str(tmp_path / "store"), years=[2021])
     with pytest.raises(InputError, match="Could not read"):
         fetched(tmp_path, source="arco", store=str(tmp_path / "nothing"))
+
+    class HttpError(Exception):  # as gcsfs has it
+        code = 503
+
+    def flaky(*arguments):
+        if next(faults, False):
+            raise HttpError
+        return crop(*arguments)
+
+    monkeypatch.setattr("aleator.data.patience._FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("aleator.data.sets.weather.arco.crop", flaky)
+    faults = iter([True, False, True])
+    again = fetched(tmp_path, source="arco", store=str(tmp_path / "store"))
+    assert again.keys() == piece.keys()
+    np.testing.assert_array_equal(again["values"], piece["values"])
+    faults = iter([True] * 9)
+    with pytest.raises(InputError, match="run again later"):
+        fetched(tmp_path, source="arco", store=str(tmp_path / "store"))
 
 
 @pytest.mark.slow

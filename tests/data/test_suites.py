@@ -108,6 +108,33 @@ def test_an_openml_task_keeps_its_splits_and_leaves_out_what_it_ignores(tmp_path
             variants(tmp_path, config, openml_tasks=8)
 
 
+def test_a_busy_openml_is_asked_again_and_a_table_may_come_as_arff(tmp_path, monkeypatch):
+    monkeypatch.setattr("aleator.data.patience._FIRST_WAIT_SECONDS", 0)
+    faults = [(412, b'{"error":{"code":"107","message":"Database connection error."}}'), (429, b"")]
+    faults += [(412, b"<oml:code>107</oml:code>"), (500, b"")]
+    kinds = {n: f"{{{','.join(set(v))}}}" if v.dtype == "O" else "real" for n, v in FRAME.items()}
+    head = "".join(f"@attribute '{name}' {kind}\n" for name, kind in kinds.items())
+    table = f"@relation t\n{head}@data\n{FRAME.to_csv(index=False, header=False, na_rep='?')}"
+
+    class Busy(OpenMl):
+        def do_GET(self):
+            described = {"data_set_description": {"url": f"http://{self.headers['Host']}/d.arff"}}
+            files = {"/json/data/9": json.dumps(described), "/d.arff": table}
+            if faults:
+                self.reply(*faults.pop())
+            elif self.path in files:
+                self.reply(200, files[self.path].encode())
+            else:
+                super().do_GET()
+
+    with serve(Busy) as url:
+        config = {"sources": {"openml": {"url": url}}}
+        assert_on_the_splits(variants(tmp_path, config, openml_tasks=7))
+        faults += [(503, b"")] * 9
+        with pytest.raises(InputError, match=r"HTTP 503.*tried 6 times"):
+            variants(tmp_path, config, openml_tasks=8)
+
+
 def test_a_ratio_is_a_geometric_mean_with_students_interval():
     found = ratios(pd.DataFrame({"a": [1, 10, 100], "b": [1, 20, 400]}), "a").loc["b"]
     half = 4.3027 * np.log(2) / 3**0.5
