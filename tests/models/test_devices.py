@@ -1,5 +1,6 @@
 """Tensors stay on the device that was asked for."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,17 @@ from torch.overrides import TorchFunctionMode
 
 from aleator import Regressor
 from aleator.core.errors import InputError
+from aleator.core.observations import Observations
+from aleator.models.interface import Task
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.networks.mdn_losses import LOSSES
+from aleator.models.networks.swag import Swag
 from aleator.models.registry import MODELS, build
+from aleator.training import devices
 from aleator.training.devices import resolve_device
 
+# `make gpu-check DEVICE=cpu` tries the tests themselves.
+GPU = os.environ.get("ALEATOR_TEST_DEVICE", "cuda")
 NETWORKS = [name for name, entry in MODELS.items() if entry.is_network]
 
 
@@ -82,10 +89,39 @@ def test_a_gpu_that_was_asked_for_or_allocated_is_not_silently_replaced(monkeypa
         resolve_device("auto")
 
 
+def test_a_card_without_kernels_is_passed_over_or_named(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 99)
+    monkeypatch.setattr(devices, "_fault_of", devices._fault_of.__wrapped__)
+
+    def without_kernels(*shape, device):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch, "ones", without_kernels)
+    assert resolve_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="no kernel image"):
+        resolve_device("cuda")
+
+
+def test_swag_halves_a_stack_that_does_not_fit(monkeypatch):
+    model, iterates = build("swag", brief("swag")), Swag.iterates
+    tasks = [Task(Observations(X, Y), seed=seed) for seed in range(3)]
+    whole = model.fit(tasks)
+
+    def only_alone(self, stack, steps):
+        if len(stack.values) > 1:
+            raise torch.OutOfMemoryError
+        return iterates(self, stack, steps)
+
+    monkeypatch.setattr(Swag, "iterates", only_alone)
+    for one, other in zip(whole, model.fit(tasks), strict=True):
+        np.testing.assert_allclose(one.state["head.bias"], other.state["head.bias"], atol=1e-4)
+
+
 @pytest.mark.cuda
 @pytest.mark.parametrize("name", NETWORKS)
 def test_cuda_trains_as_well_as_the_cpu_and_its_fit_predicts_the_same_there(name):
-    on_cpu, on_gpu = (Regressor(name, device=device).fit(*rows(200)) for device in ("cpu", "cuda"))
+    on_cpu, on_gpu = (Regressor(name, device=device).fit(*rows(200)) for device in ("cpu", GPU))
     p = on_gpu.predict_distribution(NEW_X)
     # Dropout masks and rounding differ between the devices, so two fits agree only in quality.
     expected = on_cpu.predict_distribution(NEW_X).log_prob(NEW_Y).mean()

@@ -12,7 +12,6 @@ from aleator import Regressor, load
 from aleator.core.errors import DivergedError
 from aleator.core.observations import Observations
 from aleator.evaluation.scores import score
-from aleator.exporting.page import calculator_page
 from aleator.fitting.path import fit_models
 from aleator.fitting.standardising import TrainingSet
 from aleator.models.registry import MODELS, build
@@ -121,6 +120,7 @@ def test_no_row_is_in_the_shared_file_or_in_its_exports(name, tmp_path):
     from onnx import load_from_string, numpy_helper
 
     from aleator.exporting.onnx_model import onnx_file
+    from aleator.exporting.page import calculator_page
 
     # Far from any weight, so that no number matches by chance; and 61 is no other length.
     x, y = rows(61)

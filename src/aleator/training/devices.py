@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from aleator.core.errors import InputError, suggestion
 from aleator.training.backend import torch
@@ -15,7 +16,7 @@ _FLOATS_PER_THREAD = 400_000
 
 
 def resolve_device(choice: str | torch.device) -> torch.device:
-    """The device for "cpu", "cuda", "cuda:1" or "auto". Auto takes a GPU if there is one.
+    """The device for "cpu", "cuda", "cuda:1" or "auto". Auto takes a GPU if one works.
 
     In a Slurm job that was given a GPU, auto insists on it: falling back would hold the GPU
     while crawling on the CPU.
@@ -25,16 +26,21 @@ def resolve_device(choice: str | torch.device) -> torch.device:
         raise InputError(f'There is no device "{choice}". {suggestion(choice, _CHOICES)}')
     if choice == "cpu":
         return torch.device("cpu")
+    fault = None
     if torch.cuda.is_available():
         count = torch.cuda.device_count()
         if int(choice.partition(":")[2] or 0) >= count:
             raise InputError(f'There is no GPU "{choice}". They count from 0 to {count - 1}.')
-        return torch.device("cuda" if choice == "auto" else choice)
+        device = torch.device("cuda" if choice == "auto" else choice)
+        if not (fault := _fault_of(device)):
+            return device
     allocated = os.environ.get("SLURM_GPUS_ON_NODE", "0") != "0"
     if choice == "auto" and not allocated:
         return torch.device("cpu")
     asked = "Slurm gave this job a GPU" if allocated else f'The device is "{choice}"'
-    if torch.version.cuda is None:
+    if fault:
+        reason = f"torch cannot compute on it ({fault}). Run make setup with another CUDA version"
+    elif torch.version.cuda is None:
         reason = f"torch {torch.__version__} was built without CUDA. Run make setup CUDA=12.6"
     else:
         reason = (
@@ -43,6 +49,17 @@ def resolve_device(choice: str | torch.device) -> torch.device:
             "setup CUDA=12.6 or the like"
         )
     raise InputError(f"{asked}, but {reason}, or use CPUs: --config gpus=false device=cpu")
+
+
+@cache
+def _fault_of(device: torch.device) -> str | None:
+    """A build of torch may see a card for which it has no kernels."""
+    try:
+        ones = torch.ones(2, 2, device=device)
+        (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).partition("\n")[0] or type(error).__name__
+    return None
 
 
 def device_name(choice: str) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil, cos, inf, isfinite, pi
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _STEPS_PER_CHECK = 5
 _WARM_UP_STEPS = 20
 # Floats of activations and parameters in one stack. Beyond its cache a CPU gains nothing.
 _CAPACITY = {"cpu": 2**21, "cuda": 2**28}
+
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,26 @@ def train(
     device: torch.device,
 ) -> list[Trained]:
     """Train each member as if it were alone, in as few stacks as fit the device."""
-    results: dict[int, Trained] = {}
-    waiting = list(stacks(members, schedule.batch_size, device))
+
+    def work(some: Sequence[Member]) -> list[Trained]:
+        return _Run(some, loss, validation_loss, schedule, device).finish()
+
+    return in_stacks(work, members, schedule.batch_size, device)
+
+
+def in_stacks(
+    work: Callable[[Sequence[Member]], list[T]],
+    members: Sequence[Member],
+    batch_size: int | None,
+    device: torch.device,
+) -> list[T]:
+    """Each member's result. A stack that does not fit the device is halved until it does."""
+    results: dict[int, T] = {}
+    waiting = list(stacks(members, batch_size, device))
     while waiting:
         indexes = waiting.pop()
         try:
-            # No name holds the run, so that one which fails frees its memory for the next.
-            chosen = [members[i] for i in indexes]
-            trained = _Run(chosen, loss, validation_loss, schedule, device).finish()
-            results.update(zip(indexes, trained, strict=True))
+            results.update(zip(indexes, work([members[i] for i in indexes]), strict=True))
         except torch.OutOfMemoryError:
             if len(indexes) == 1:
                 raise

@@ -16,7 +16,7 @@ from aleator.training.batches import Member
 from aleator.training.devices import resolve_device, tuned_for
 from aleator.training.draws import Draws
 from aleator.training.layers import Parameters
-from aleator.training.loop import Trained, stacks
+from aleator.training.loop import Trained, in_stacks
 from aleator.training.stack import Stack
 
 _MOMENTUM = 0.9
@@ -45,11 +45,14 @@ class Swag(GaussianNetwork[SwagSettings]):
         sound = [i for i, result in enumerate(results) if result.arrays is not None]
         starts = [replace(members[i], start=results[i].arrays or {}) for i in sound]
         device = resolve_device(self.device)
-        for group in stacks(starts, self.settings.sgd_batch_size, device):
-            stack = Stack([starts[i] for i in group], device)
-            steps = starts[group[0]].steps_per_epoch(self.settings.sgd_batch_size)
-            for i, posterior in zip(group, self._posteriors(stack, steps), strict=True):
-                results[sound[i]] = replace(results[sound[i]], arrays=posterior)
+
+        def explored(some: Sequence[Member]) -> list[Arrays | None]:
+            steps = some[0].steps_per_epoch(self.settings.sgd_batch_size)
+            return list(self._posteriors(Stack(some, device), steps))
+
+        posteriors = in_stacks(explored, starts, self.settings.sgd_batch_size, device)
+        for i, posterior in zip(sound, posteriors, strict=True):
+            results[i] = replace(results[i], arrays=posterior)
         return results
 
     def iterates(self, stack: Stack, steps_per_epoch: int) -> Iterator[Tensor]:
@@ -72,8 +75,8 @@ class Swag(GaussianNetwork[SwagSettings]):
 
     def _posteriors(self, stack: Stack, steps_per_epoch: int) -> Iterator[Arrays | None]:
         with tuned_for(stack.values.numel()):
-            iterates = torch.stack(list(self.iterates(stack, steps_per_epoch)), dim=1)
-        for path in iterates.cpu().numpy():
+            iterates = [each.cpu().numpy() for each in self.iterates(stack, steps_per_epoch)]
+        for path in np.stack(iterates, axis=1):
             mean = path.mean(axis=0)
             recent = [stack.unflatten(row) for row in path[-self.settings.rank :] - mean]
             deviations = {name: np.stack([row[name] for row in recent]) for name in recent[0]}
