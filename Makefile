@@ -2,6 +2,7 @@
 # make test       set up, and run the tests
 # make test-all   also those that take a minute or more each
 # make lint       check style and types
+# make gpu-check  test and time a GPU, with no network: see docs/cluster.md
 PYTHON ?= python3
 VENV ?= .venv
 CORES ?= all
@@ -16,7 +17,7 @@ TORCH := $(shell sed -n 's/^torch==//p' envs/constraints.txt)
 CUDA ?= $(or $(patsubst $(VENV)/.torch-%,%,$(wildcard $(VENV)/.torch-*)),$(shell nvidia-smi >/dev/null 2>&1 && echo 1 || echo 0))
 BUILD = $(if $(filter 0,$(CUDA)),cpu,cu$(subst .,,$(CUDA)))
 
-.PHONY: benchmark setup test test-all lint
+.PHONY: benchmark setup test test-all lint gpu-check wheels
 
 benchmark: setup
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -32,6 +33,18 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check workflow
+
+DEVICE ?= cuda
+WHEELS ?= wheels
+JSON ?= results/gpu-check.json
+
+gpu-check:
+	$(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON)) benchmarks/gpu_check.py "$(DEVICE)" "$(WHEELS)" "$(JSON)"
+
+# gpytorch alone would bring torch along.
+wheels:
+	$(PYTHON) -m pip download --quiet --dest "$(WHEELS)" --only-binary :all: --constraint envs/constraints.txt $(ARGS) pydantic pytest safetensors
+	$(PYTHON) -m pip download --quiet --dest "$(WHEELS)" --only-binary :all: --constraint envs/constraints.txt --no-deps gpytorch linear-operator
 
 $(VENV)/.torch-$(CUDA): envs/constraints.txt
 	@echo '$(CUDA)' | grep -Eqx '0|1|[0-9]+\.[0-9]' || { echo "CUDA must be 0, 1 or a version such as 12.6."; exit 1; }
