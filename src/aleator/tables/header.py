@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -49,7 +50,7 @@ def find_header(
     """Positions in `head` of the header, if there is one, and of the first row of data."""
     if given == 0:
         return None, 0
-    grid = pd.DataFrame([cells for _, cells in head], dtype=TEXT)
+    grid = pd.DataFrame(zip_longest(*(cells for _, cells in head)), dtype=TEXT).T
     flat = pd.Series(grid.to_numpy().ravel(), dtype=TEXT).str.strip()
     flat = flat.mask(flat.str.lower().isin(missing))
     number, filled = (

@@ -105,3 +105,18 @@ def test_a_foundation_model_gives_its_own_quantiles(
     theirs = estimator.predict(steps.apply(X[:5]), output_type="quantiles", **{argument: [0.8]})
     at = np.ravel(theirs) * steps.target.scale + steps.target.centre
     np.testing.assert_allclose(fitted.predict(X[:5]).cdf(at), 0.8, atol=0.03)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        (
+            "catboost",
+            {"n_estimators": 5, "eta": 0.3, "od_wait": 2, "random_seed": 1, "silent": True},
+        ),
+        ("lightgbm", {"n_estimators": 5}),
+    ],
+)
+def test_a_librarys_other_names_for_our_defaults_work_without_a_warning(name, settings):
+    assert np.isfinite(Regressor(name, settings=settings).fit(X, Y).predict(X)).all()

@@ -1,5 +1,6 @@
 """Other libraries' models, set up as a careful user would. Settings go to their constructors."""
 
+import os
 from abc import abstractmethod
 from functools import partial
 from typing import Any, ClassVar
@@ -33,9 +34,13 @@ _PATIENCE = 50
 class Rival(Estimator):
     path: ClassVar[str]
     defaults: ClassVar[dict[str, Any]] = {}
+    # A default gives way to a setting under any other name that its library has for it.
+    synonyms: ClassVar[dict[str, set[str]]] = {}
 
     def __init__(self, settings: ExternalSettings, device: str = "cpu") -> None:
-        given = self.defaults | (settings.model_extra or {})
+        given = settings.model_extra or {}
+        self._replaced = {name for name, others in self.synonyms.items() if others & set(given)}
+        given = {k: v for k, v in self.defaults.items() if k not in self._replaced} | given
         path = given.pop("estimator", self.path)
         module, folder, name = locate(path)
         super().__init__((path, getattr(import_own(module, folder), name), given), device)
@@ -50,6 +55,7 @@ class _Boosted(Rival):
     def fitted(self, task: Task) -> Predictor:
         def trained(fold: Fold) -> Learner:
             seed = {"random_state": derive_seed(task.seed, "estimator")}
+            seed = {} if "random_state" in self._replaced else seed
             return fit(self.make(task.seed, **seed), fold.training, **self.stopping(fold.held))
 
         errors, estimators = held_out_errors(task, trained)
@@ -66,6 +72,13 @@ class CatBoost(_Boosted):
         "verbose": False,
         "allow_writing_files": False,
     }
+    synonyms: ClassVar = {
+        "iterations": {"n_estimators", "num_boost_round", "num_trees"},
+        "learning_rate": {"eta"},
+        "early_stopping_rounds": {"od_wait", "od_type"},
+        "verbose": {"silent", "logging_level"},
+        "random_state": {"random_seed"},
+    }
 
 
 class LightGbm(_Boosted):
@@ -80,6 +93,9 @@ class LightGbm(_Boosted):
         "n_jobs": 1,
         "verbose": -1,
     }
+
+    def stopping(self, held: Observations) -> dict[str, Any]:
+        return {"eval_X": held.x, "eval_y": held.y}
 
 
 class NgBoost(Rival):
@@ -136,6 +152,8 @@ class Conformal(Rival):
 
 class _Pretrained(Rival):
     def fitted(self, task: Task) -> Predictor:
+        # Or TabPFN would wait at the terminal for its licence to be accepted.
+        os.environ.setdefault("TABPFN_NO_BROWSER", "1")
         device = {} if self.device == "auto" else {"device": self.device}
         return partial(self.predict, fit(self.make(task.seed, **device), task.training))
 

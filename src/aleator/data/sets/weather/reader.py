@@ -164,7 +164,9 @@ def _on_axes(field: xr.DataArray, shown: str) -> xr.DataArray:
             "Select from it until only time, latitude and longitude are left."
         )
     if np.issubdtype(field["time"].dtype, np.integer):
-        field = field.assign_coords(time=pd.to_datetime(field["time"].values, format="%Y%m%d"))
+        field = field.assign_coords(
+            time=pd.to_datetime(field["time"].values.astype(str), format="%Y%m%d")
+        )
     return field.transpose(*AXES)
 
 
