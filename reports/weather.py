@@ -1,19 +1,12 @@
 # %%
 from aleator.report.papers import weather
-from aleator.report.sections import answer, cases, diagnostics
-
-# %% [markdown]
-# Models see the month, latitude and longitude. The year, day and hour are hidden, so the weather
-# is noise.
+from aleator.report.sections import answer, diagnostics
 
 # %%
-show(answer.answer(results.scores), weather.mean_map(results))
+show(answer.answer(results.scores))
 
 # %%
-show(weather.noise_maps(results))
-
-# %%
-show(cases.by_size(results.scores, "era5"))
+show(weather.sections(results))
 
 # %%
 show(diagnostics.calibration(results.scores), diagnostics.learning_curves(results.scores))

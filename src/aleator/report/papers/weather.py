@@ -1,13 +1,49 @@
 """Maps of a weather data set and of the noise that a model learned on it."""
 
+from calendar import month_name
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from aleator.core.arrays import Array
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure, finding
+from aleator.report.page.blocks import Block, figure, finding, listing
 from aleator.report.results import StudyResults
+from aleator.report.sections.cases import by_size
+
+
+def sections(results: StudyResults) -> Iterator[Block]:
+    """For each data set: what it covers, its maps, and its scores by size."""
+    for _, scores in results.scores.groupby("dataset", sort=False):
+        one = replace(results, all_scores=scores)
+        settings = one.cell(scores["key"].iloc[0]).variant.dataset.settings
+        usual = type(settings)().model_dump(include={"region", "variable"})
+        is_like_papers = settings.model_dump(include=set(usual)) == usual
+        yield from (coverage(one), mean_map(one), *noise_maps(one))
+        yield from by_size(scores, "era5" if is_like_papers else None)
+
+
+def coverage(results: StudyResults) -> Block:
+    table, name = results.table(), results.scores["dataset"].iloc[0]
+    latitude, longitude, (first, last) = (
+        table.extras[n] for n in ("latitude", "longitude", "period")
+    )
+    hidden = "Nothing else varies between its fields."
+    if len(table.extras["hidden"]):
+        parts = listing(table.extras["hidden"].tolist())
+        hidden = f"They do not see the {parts}, so the weather is noise."
+    return finding(
+        f"{name} has the {table.target} at {_degrees(latitude, 'NS')} and "
+        f"{_degrees(longitude, 'EW')}, from {first} to {last}.",
+        f"Models see the month, latitude and longitude. {hidden}",
+    )
+
+
+def _degrees(axis: Array, letters: str) -> str:
+    ends = [(end + 180) % 360 - 180 for end in axis[[0, -1]]]
+    return " to ".join(f"{abs(end):g}° {letters[int(end < 0)]}" for end in ends)
 
 
 def mean_map(results: StudyResults) -> Block:
@@ -18,7 +54,9 @@ def mean_map(results: StudyResults) -> Block:
     mesh = ax.pcolormesh(extras["longitude"], extras["latitude"], extras["mean"], cmap="RdYlBu_r")
     drawing.colorbar(mesh, label=table.target)
     _label(ax, f"{row['dataset']}, {year}-{month:02}")
-    return figure(drawing, "The mean of one month's fields (as Fig. 6 of the HVBLL paper).")
+    return figure(
+        drawing, f"The mean of the fields of {row['dataset']} in {month_name[month]} {year}."
+    )
 
 
 def noise_maps(results: StudyResults) -> Iterator[Block]:
@@ -47,8 +85,9 @@ def noise_maps(results: StudyResults) -> Iterator[Block]:
     drawing.colorbar(mesh, ax=axes, label=f"Noise s.d. of {table.target}")
     yield figure(
         drawing,
-        "Observed and learned noise. Observed is the standard deviation at each point over the "
-        "hidden years, days and hours of that month. The model saw only a sample of single values.",
+        f"Observed and learned noise in {row['dataset']}. Observed is the standard deviation at "
+        f"each point over all fields of {month_name[table.extras['date'][1]]}. The model saw "
+        "only a sample of single values.",
     )
 
 

@@ -14,7 +14,7 @@ from aleator.evaluation.comparison import (
     smallest_size,
 )
 from aleator.report.page import theme
-from aleator.report.page.blocks import Block, figure
+from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import CASE_AXES, HEADINGS, ranked_table, table
 from aleator.report.published import UCI, published
 
@@ -116,11 +116,11 @@ def _scatter(both: pd.DataFrame) -> Block:
     )
 
 
-def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
+def by_size(scores: pd.DataFrame, paper_dataset: str | None) -> Iterator[Block]:
     """Tables of NLL, MAE and CRPS by sample size, as Tables 14 to 19 of the HVBLL paper.
 
     `paper_dataset` is "era5" or "laminate". The paper's scale is unknown, so only ranks are
-    compared.
+    compared. With None, the paper has nothing like these scores and is left out.
     """
     for metric in ("nll", "mae", "crps"):
         means = scores.pivot_table(metric, "label", "n_samples", sort=False).sort_index(axis=1)
@@ -128,19 +128,25 @@ def by_size(scores: pd.DataFrame, paper_dataset: str) -> Iterator[Block]:
         tied = pd.DataFrame(False, means.index, means.columns)
         for size, rows in scores.groupby("n_samples"):
             tied.loc[_tied(rows, metric), size] = True
-        theirs = published("hvbll_scores").query("dataset == @paper_dataset and metric == @metric")
-        their_ranks = theirs.pivot_table("mean", "model", "n_samples").rank().mean(axis=1)
         names = {size: f"{size:,} rows" for size in means}
         frame = means.rename(columns=names)
-        frame["Rank here"] = means[means.index.isin(their_ranks.index)].rank().mean(axis=1)
-        frame["Rank in the paper"] = their_ranks
+        caption = (
+            f"Test {theme.METRICS[metric]} by size on {listing(list(scores['dataset'].unique()))}. "
+            "Means over seeds; the best is bold, and unsettled gaps are shaded."
+        )
+        theirs = published("hvbll_scores").query("dataset == @paper_dataset and metric == @metric")
+        if len(theirs):
+            ranks = theirs.pivot_table("mean", "model", "n_samples").rank().mean(axis=1)
+            frame["Rank here"] = means[means.index.isin(ranks.index)].rank().mean(axis=1)
+            frame["Rank in the paper"] = ranks
+            caption += (
+                f" The HVBLL paper's Table {theirs['table'].iloc[0]} does not state its scale, so "
+                "only ranks among its models are compared, averaged over sizes."
+            )
         frame.insert(0, "Model", frame.index)
         yield table(
             frame,
-            f"Test {theme.METRICS[metric]} by size (as Table {theirs['table'].iloc[0]} of the "
-            "HVBLL paper). Means over seeds; the best is bold, and unsettled gaps are shaded. "
-            "Ranks are among the paper's models, averaged over sizes. The paper does not state "
-            "the scale of its scores, so only ranks are compared.",
+            caption,
             means.eq(means.min()).rename(columns=names),
             tied.rename(columns=names),
             folded=metric != "nll",

@@ -54,6 +54,10 @@ def _maps(values: Array, time: pd.DatetimeIndex, settings: WeatherSettings) -> A
     return {
         "latitude": latitude,
         "longitude": longitude,
+        "period": np.array([time.min(), time.max()], "datetime64[D]").astype(str),
+        "hidden": np.array(
+            [p for p in ("year", "day", "hour") if getattr(time, p).nunique() > 1], str
+        ),
         "date": np.array([year, time.month.min()]),
         "mean": values[month & (time.year == year)].mean(axis=0),
         "observed_noise": values[month].std(axis=0)[rows, columns],
