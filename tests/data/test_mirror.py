@@ -17,7 +17,7 @@ def offline_plan(name, results, *settings):
 @pytest.mark.parametrize("name", ["config", "test"])
 def test_the_small_configs_need_no_download_and_name_their_stand_ins(name, tmp_path):
     plan = offline_plan(name, tmp_path)
-    assert plan.skipped == []
+    assert plan.skipped == {}
     caveats = [dataset.entry.caveat for dataset in plan.datasets.values() if dataset.files]
     assert caveats
     assert all(caveat.startswith("is a stand-in") for caveat in caveats)
@@ -26,7 +26,7 @@ def test_the_small_configs_need_no_download_and_name_their_stand_ins(name, tmp_p
 @needs_mirror
 def test_with_a_mirror_the_full_config_reads_all_but_era5_and_the_crops_weather(tmp_path):
     plan = offline_plan("full", tmp_path, f"mirrors={MIRROR}")
-    assert {dataset.name for dataset in plan.skipped} == {"era5", "crop_yield"}
+    assert set(plan.skipped) == {"era5", "crop_yield"}
     shapes = {}
     for dataset in (each for each in plan.datasets.values() if each.files):
         for file in dataset.files:

@@ -164,5 +164,5 @@ def test_offline_leaves_out_what_needs_the_network_and_plans_the_rest():
     )
     urls = {file.source.url for file in online.downloads.values()}
     assert "https://downloads.psl.noaa.gov/Datasets/cpc_global_precip/precip.2021.nc" in urls
-    assert [dataset.name for dataset in offline.skipped] == ["crop_yield", "gdsc"]
+    assert list(offline.skipped) == ["crop_yield", "gdsc"]
     assert [dataset.name for dataset in offline.datasets.values()] == ["diabetes"]

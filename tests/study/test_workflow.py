@@ -169,3 +169,10 @@ def test_the_large_configs_plan_every_job_without_writing_anything(project, conf
 def test_a_key_that_is_given_twice_is_refused(project):
     (project.folder / "run.yaml").write_text("studies: [toys]\noffline: true\nstudies: [uci]\n")
     assert 'duplicate key "studies"' in project.run("--dry-run", succeeds=False).output
+
+
+def test_the_linter_asks_only_for_what_the_snakefile_explains(project):
+    output = project.call(["snakemake", "--lint"], succeeds=False).output
+    assert set(re.findall(r"\* (.*)", output)) == {
+        "Specify a conda environment or container for each rule.:"
+    }

@@ -94,12 +94,16 @@ def _train_ahead(
     def planned(own: dict[str, Any]) -> Plan:
         return Plan(parse_config(own | {"results": work}))
 
-    with head_start.workers(count) as pool, flags.progress() as bar:
+    with (
+        head_start.workers(count) as pool,
+        head_start.workers(1) as gpu_pool,
+        flags.progress() as bar,
+    ):
         # The default model is always drawn, and its smaller fits fill the cores that end first.
         always = {"auto", "constant"} & {*config["studies"][0]["models"]}
         plan, scores = planned(with_labels(always)), {}
         task = bar.add_task("Comparing models", total=len(plan.batches))
-        for ended, _ in enumerate(head_start.train(plan, pool, count), 1):
+        for ended, _ in enumerate(head_start.train(plan, pool, gpu_pool, count), 1):
             bar.advance(task)
             if ended in (_FIRST_RANKING, len(plan.batches)):
                 scores = head_start.finished_scores(plan)
@@ -111,7 +115,7 @@ def _train_ahead(
         plan = planned(chosen)
         task = bar.add_task("Learning curves", total=len(plan.batches))
         with suppress(BrokenExecutor):
-            for _ in head_start.train(plan, pool, count):
+            for _ in head_start.train(plan, pool, gpu_pool, count):
                 bar.advance(task)
     return chosen
 
@@ -157,6 +161,7 @@ def _run_workflow(config: dict[str, Any], log: Path, cores: str) -> bool:
     imports = any(":" in name and ".py:" not in name for name in config["studies"][0]["models"])
     environment = os.environ | ({"PYTHONPATH": path} if imports else {})
     plan = Plan(parse_config(config | {"results": work / "results"}))
+    flags.say(plan.licence_notes())
     steps = [*map(plan.receipt_path, plan.batches.values()), plan.results / REPORT]
     with (
         log.open("w", encoding="utf-8") as file,

@@ -17,6 +17,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from aleator.core.stopping import stoppable
 from aleator.evaluation.comparison import ranking
+from aleator.study.cluster.gpus import local_gpus
 from aleator.study.jobs.preparing import prepare, write_variants
 from aleator.study.jobs.running import run_batch
 from aleator.study.jobs.scoring import score_study
@@ -43,8 +44,11 @@ def workers(count: int) -> Iterator[Executor]:
         pool.shutdown(kill_workers=True)
 
 
-def train(plan: Plan, pool: Executor, count: int) -> Iterator[CellBatch]:
-    """Each batch as it ends. The longest starts at once, if there is a core to spare for it."""
+def train(plan: Plan, pool: Executor, gpu_pool: Executor, count: int) -> Iterator[CellBatch]:
+    """Each batch as it ends. The longest starts at once, if there is a core to spare for it.
+
+    On a machine with a GPU, the batches that use it take turns in the one process of `gpu_pool`.
+    """
     plan.save()
     for dataset in plan.datasets.values():
         if not dataset.path.exists():
@@ -62,7 +66,8 @@ def train(plan: Plan, pool: Executor, count: int) -> Iterator[CellBatch]:
         return -(cell.variant.recipe.n_samples or inf), place
 
     ordered = sorted(plan.batches.values(), key=turn)
-    started = {pool.submit(_train, plan.path, batch.id): batch for batch in ordered}
+    pools = {False: pool, True: gpu_pool if local_gpus(plan.config) else pool}
+    started = {pools[b.takes_gpu].submit(_train, plan.path, b.id): b for b in ordered}
     return (started[each] for each in as_completed(started) if not each.exception())
 
 

@@ -27,13 +27,15 @@ def print_status(plan: Plan) -> None:
     print(f"{'study':{width}}", *(f"{kind:>9}" for kind in _KINDS))
     for name, counts in _counts(plan, states).items():
         print(f"{name:{width}}", *(f"{count:9}" for count in counts.values()))
-    for name in sorted({dataset.name for dataset in plan.skipped}):
+    for name in sorted(plan.skipped):
         print(f"Not run, as it needs the network: {name}")
     unsplit = (state.cell for state in states.values() if state.status == "unsplit")
     for name, split in sorted(
         {(c.variant.dataset.name, c.variant.recipe.split) for c in unsplit}, key=str
     ):
         print(f"Left out, as it cannot be split by {split}: {name}")
+    for line in plan.licence_notes():
+        print(line)
     if plan.older:
         print(f"From older code, as reuse_older_cells is set: {len(plan.older):,} cells")
 

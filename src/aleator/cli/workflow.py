@@ -1,6 +1,7 @@
 """Running the shipped workflow from any folder."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from itertools import takewhile
@@ -49,6 +50,8 @@ def run(context: typer.Context) -> None:
         each.startswith(("-c", "-j", "--cores", "--jobs", "--profile")) for each in arguments
     ):
         arguments += ["--cores", "all"]
+    if sys.platform == "win32":  # where execv would give the prompt back at once
+        sys.exit(subprocess.call(snakemake_command(arguments)))
     os.execv(sys.executable, snakemake_command(arguments))
 
 

@@ -1,6 +1,7 @@
 """Fetching one source from a mirror or its publisher, and checking it."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +30,23 @@ def fetch(name: str, source: Source, mirrors: Sequence[Path], target: Path) -> N
                 f"{source.sha256}. {remedy}, or, if the publisher changed the file and you trust "
                 f"it, set sources.{name}.sha256 in the config."
             )
+
+
+def fetch_tabpfn(target: Path) -> None:
+    """Through its own library, which gives the weights only to those who accepted their licence."""
+    os.environ["TABPFN_NO_BROWSER"] = "1"
+    from tabpfn.model_loading import download_model, resolve_model_version
+
+    with tempfile.TemporaryDirectory() as scratch, atomic(target) as temporary:
+        file, version = Path(scratch, target.name), resolve_model_version(target)
+        errors = download_model(file, version=version, which="regressor", model_name=target.name)
+        if errors != "ok":
+            raise InputError(
+                "Could not download the weights of tabpfn. Accept their licence at "
+                "https://ux.priorlabs.ai and set TABPFN_TOKEN, or save them as "
+                f"{target.name} in a folder listed under mirrors. Its library says: {errors[0]}"
+            )
+        shutil.copyfile(file, temporary)
 
 
 def _download(name: str, source: Source, folder: Path) -> Path:

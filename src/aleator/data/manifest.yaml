@@ -136,3 +136,15 @@ ncep_five_days:
   credit: >-
     NCEP/NCAR Reanalysis 1, E. Kalnay et al. (1996), NOAA PSL; cut by the xarray and HoloViz
     developers
+tabicl:
+  url: https://huggingface.co/jingang/TabICL/resolve/main/tabicl-regressor-v2-20260212.ckpt
+  file: tabicl-regressor-v2-20260212.ckpt
+  licence: BSD 3-Clause
+  credit: The pretrained weights of TabICL, by J. Qu, D. Holzmüller, G. Varoquaux and M. Le Morvan
+tabpfn:
+  url: https://huggingface.co/Prior-Labs
+  file: tabpfn-v3.5-20260909.safetensors
+  licence: >-
+    Non-commercial use only from version 2.5 on, and the Prior Labs License for version 2
+    (https://docs.priorlabs.ai/models)
+  credit: The pretrained weights of TabPFN, by Prior Labs

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Entry:
     """What is known of a model without importing it.
 
-    `takes` names the optional fields of `Observations` that the model heeds, and "gpu".
+    `takes` names the optional fields of `Observations` that the model heeds, and "gpu". A model
+    that can use a GPU but is not known to gain from one has no `gains_from_gpu`.
 
     Two fields tell a cell's key what imports cannot: `inner` has the settings of the models that
     this one builds with their defaults, and `scoring` the modules of scores that steer its fit.
@@ -31,6 +32,12 @@ class Entry:
     package: str = ""
     inner: tuple[type[s.Settings], ...] = ()
     scoring: tuple[str, ...] = ()
+    gains_from_gpu: bool = True
+
+    def device(self, choice: str) -> str:
+        """Where it trains, if the user's choice is this."""
+        is_wanted = self.gains_from_gpu or choice != "auto"
+        return choice if "gpu" in self.takes and is_wanted else "cpu"
 
     @property
     def module(self) -> str:
@@ -53,6 +60,7 @@ MODELS = {
         _CENSORING,
         inner=(s.GaussianProcessSettings, s.MultiscaleGpSettings, s.NetworkSettings, s.MdnSettings),
         scoring=("aleator.distributions.crps",),
+        gains_from_gpu=False,
     ),
     "hvbll_ensemble": Entry(
         "aleator.models.last_layer.hvbll_ensemble:HvbllEnsemble", s.EnsembleSettings, _CENSORING
@@ -159,7 +167,7 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
         model = build_external(name, settings.model_extra or {}, device)
     else:
         module, _, attribute = entry(name).path.partition(":")
-        model = getattr(import_module(module), attribute)(settings, device)
+        model = getattr(import_module(module), attribute)(settings, entry(name).device(device))
         model.takes = entry(name).takes
     model.target = settings
     return model

@@ -1,6 +1,7 @@
 """Sharing, choosing and checking GPUs, without one."""
 
 import os
+import re
 import subprocess
 import weakref
 from itertools import pairwise
@@ -13,9 +14,10 @@ from aleator.cli import doctor
 from aleator.core.errors import InputError
 from aleator.study.cluster import gpus
 from aleator.study.cluster.slurm import seconds_in
-from aleator.study.config.files import parse_config
+from aleator.study.config.files import parse_config, read_yaml
 from aleator.study.jobs import running
 from aleator.study.planning.plan import Plan
+from aleator.study.planning.status import cluster_jobs
 from aleator.training.devices import resolve_device
 from interruptions import before_storing_a_cell
 from project import ROOT, small_study
@@ -60,6 +62,7 @@ def test_a_device_may_have_a_number_or_be_torchs_own(monkeypatch):
     Regressor("vbll", settings={"epochs": 1}, device=torch.device("cpu")).fit([[0], [1]], [0, 1])
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr("aleator.training.devices._fault_of", lambda device: None)
     assert resolve_device("cuda:1") == resolve_device(torch.device("cuda", 1))
     assert resolve_device("cuda:1").index == 1
     with pytest.raises(InputError, match="from 0 to 1"):
@@ -100,6 +103,35 @@ def test_doctor_tries_the_era5_key(monkeypatch, tmp_path, status, verdict):
         monkeypatch.setenv("CDSAPI_URL", url)
         monkeypatch.setenv("CDSAPI_KEY", "key")
         assert doctor.era5_key(Plan(config(tmp_path, studies=["era5"]))).verdict == verdict
+
+
+def requests(folder, config, **keys):
+    keys = read_yaml(ROOT / f"config/{config}.yaml") | {"results": folder} | keys
+    return cluster_jobs(Plan(parse_config(keys)))
+
+
+def test_only_a_job_that_gains_from_a_gpu_asks_for_one(tmp_path):
+    study = small_study(models=["auto", "vbll", "constant"])
+    for keys, wanted in [
+        ({}, ["vbll"]),
+        ({"device": "cuda"}, ["auto", "vbll"]),
+        ({"device": "cpu"}, []),
+    ]:
+        jobs = cluster_jobs(Plan(config(tmp_path, studies=[study], **keys)))
+        assert sorted(job["about"].split()[0] for job in jobs if job["gpu"]) == wanted
+
+
+def test_the_papers_config_needs_no_gpu_on_cpus_and_ctr23_fits_a_usual_node(tmp_path):
+    assert not any(job["gpu"] for job in requests(tmp_path, "paper", device="cpu"))
+    jobs = requests(tmp_path, "config", studies=["ctr23"])
+    assert max(job["minutes"] for job in jobs) <= 1440
+    assert max(job["megabytes"] for job in jobs) <= 32_000
+
+
+def test_no_command_imports_what_windows_lacks():
+    posix = r"^(import|from) (fcntl|pwd|grp|resource|termios|pty|tty)\b"
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("scripts/*.py")]
+    assert [file.name for file in files if re.search(posix, file.read_text(), re.M)] == []
 
 
 def test_slurms_times_are_read():

@@ -80,7 +80,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
         incomplete=(wanted["status"] != "done").any(),
         problems=[block.html for block in problems(plan, wanted)],
         provenance=[block.html for block in provenance(plan, scores)],
-        sources={file.name.partition(".")[0]: file.source for file in plan.downloads.values()},
+        sources=plan.credits,
         older=scores.loc[scores["older_code"], "key"].nunique(),
     )
     # An earlier plan's stamp would say that this report was made from that plan.
@@ -130,7 +130,10 @@ def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tu
 
 def _caveats(plan: Plan, study: Study) -> list[str]:
     datasets = {cell.variant.dataset for cell in plan.cells_shown_in(study)}
-    return sorted({f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat})
+    caveats = {f"{each.name} {each.entry.caveat}" for each in datasets if each.entry.caveat}
+    if any(each.kind == "era5" for each in datasets):
+        caveats.add(f"ERA5: {plan.credits['era5'].credit}.")
+    return sorted(caveats)
 
 
 def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[str]:

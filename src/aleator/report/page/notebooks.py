@@ -72,7 +72,8 @@ def run_notebook(
         source = Path(scratch) / "source.ipynb"
         jupytext.write(notebook, source)
         # Sockets in a private folder: kernels that start at once can pick the same TCP port.
-        transport = Config({"KernelManager": {"transport": "ipc", "ip": f"{scratch}/kernel"}})
+        sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": f"{scratch}/kernel"}
+        transport = Config({"KernelManager": sockets})
         # Papermill raises at the end even for errors that a cell's tag allows.
         with suppress(papermill.PapermillExecutionError) if partial else nullcontext():
             papermill.execute_notebook(

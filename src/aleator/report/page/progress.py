@@ -18,11 +18,10 @@ _MEANING = {
 
 
 def problems(plan: Plan, scores: pd.DataFrame) -> Iterator[Block]:
-    for dataset in {each.name: each for each in plan.skipped}.values():
-        urls = sorted({f.source.url for f in dataset.files if f.source and not f.at_hand})
+    for name, url in plan.skipped.items():
         yield finding(
-            f"{dataset.name} was not run, as it needs the network.",
-            f"Run without offline to fetch it from {urls[0]}, or see docs/data.md.",
+            f"{name} was not run, as it needs the network.",
+            f"Run without offline to fetch it from {url}, or see docs/data.md.",
         )
     absent = [dataset for dataset in plan.datasets.values() if not dataset.path.exists()]
     for dataset in absent:

@@ -29,8 +29,8 @@ def not_run(plan: Plan) -> str:
     ran, sentences = {study.name for study in plan.scored}, []
     if ran & set(_PAPERS) and (absent := [name for name in _PAPERS if name not in ran]):
         sentences.append(f"Studies not run: {listing(absent)}.")
-    if skipped := list(dict.fromkeys(dataset.name for dataset in plan.skipped)):
-        sentences.append(f"Data not run, for want of the network: {listing(skipped)}.")
+    if skipped := list(plan.skipped):
+        sentences.append(f"Not run, for want of the network: {listing(skipped)}.")
     return " ".join(sentences)
 
 

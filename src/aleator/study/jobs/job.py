@@ -1,5 +1,6 @@
 """The command line that every rule's script has."""
 
+import os
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,9 @@ def job(description: str | None) -> Iterator[tuple[Plan, Path]]:
     parser = ArgumentParser(description=description)
     parser.add_argument("plan", type=Path, help="a file in results/plans")
     parser.add_argument("target", type=Path, help="the file to make, as the plan names it")
-    arguments = parser.parse_args()
+    arguments = parser.parse_known_args()[0]
+    # A library that asks a question then fails at once, and does not wait for an answer.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with stoppable(end_workers=True), plain_errors():
         yield Plan.load(arguments.plan), arguments.target
 

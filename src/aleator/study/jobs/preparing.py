@@ -13,7 +13,7 @@ from aleator.core.arrays import Arrays, nest
 from aleator.core.errors import InputError
 from aleator.core.files import atomic, sha256, write_text
 from aleator.core.observations import Observations
-from aleator.data.download import fetch
+from aleator.data.download import fetch, fetch_tabpfn
 from aleator.data.table import RowSets, Table
 from aleator.data.variants import make_variant
 from aleator.study.planning.cells import Variant, variant_code
@@ -30,6 +30,8 @@ def download(file: DataFile, mirrors: Sequence[Path]) -> None:
         from aleator.data.openml import fetch_task  # slow to import
 
         fetch_task(file.source.url.rstrip("/"), file.request["task"], file.path)
+    elif file.request and file.request["source"] == "tabpfn":
+        fetch_tabpfn(file.path)
     elif file.request:
         from aleator.data.sets.weather.era5 import fetch_piece  # slow to import
 

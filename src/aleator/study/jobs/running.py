@@ -38,14 +38,14 @@ class _StaleError(InputError):
     """No cell of this job can be stored any more."""
 
 
-def run_batch(plan: Plan, batch: CellBatch) -> None:
+def run_batch(plan: Plan, batch: CellBatch, attempt: int = 1) -> None:
     """Write the receipt if every cell ends up stored. A cell that crashes stops no other."""
     plan.pause_path(batch).unlink(missing_ok=True)
     with least_used_gpu(plan.config) if batch.takes_gpu else nullcontext():
-        _run_batch(plan, batch)
+        _run_batch(plan, batch, attempt)
 
 
-def _run_batch(plan: Plan, batch: CellBatch) -> None:
+def _run_batch(plan: Plan, batch: CellBatch, attempt: int) -> None:
     waiting = [cell for cell in batch.cells if not plan.store.has(_key(cell))]
     print(f"{batch}: {len(batch.cells) - len(waiting)} stored, {len(waiting)} to train", flush=True)
     print(f"threads: {os.environ.get('OMP_NUM_THREADS', 'all')}", flush=True)
@@ -56,10 +56,10 @@ def _run_batch(plan: Plan, batch: CellBatch) -> None:
         from aleator.training.devices import resolve_device  # torch is slow to import
 
         # Once for the job, so that a GPU that does not work is not blamed on each cell.
-        print(f"device: {resolve_device(plan.config.device)}", flush=True)
+        print(f"device: {resolve_device(waiting[0].method.device)}", flush=True)
     failures: list[str] = []
     deadline, pace, progressed = time.monotonic() + seconds_left(), 0.0, False
-    for stack in plan.sizing.stacks(waiting, int(os.environ.get("ALEATOR_ATTEMPT", 1))):
+    for stack in plan.sizing.stacks(waiting, attempt):
         started, estimate = time.monotonic(), plan.sizing.seconds(stack)
         if progressed and started + _MARGIN * pace * estimate + _SECONDS_TO_END > deadline:
             write_text(plan.pause_path(batch), "")
@@ -104,7 +104,7 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
-    model: Model[Any] = build(method.model, cells[0].model_settings, plan.config.device)
+    model: Model[Any] = build(method.model, cells[0].model_settings, method.device)
     path = plan.variants_path(variants[0].dataset)
     rows = read_variants(variants, path)
     # The code was imported between the plan's reading of it and this one.

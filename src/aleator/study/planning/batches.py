@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
+from pathlib import Path
 
 from aleator.models.registry import entry
 from aleator.study.config.schema import Config, Jobs
@@ -27,7 +28,13 @@ class CellBatch:
 
     @property
     def takes_gpu(self) -> bool:
-        return "gpu" in entry(self.cells[0].method.model).takes
+        return self.cells[0].method.takes_gpu
+
+    @property
+    def weights(self) -> list[Path]:
+        """The downloads that its pretrained models start from."""
+        file = self.cells[0].method.weights
+        return [file.path] if file and file.source else []
 
     def __str__(self) -> str:
         models = sorted({cell.method.model for cell in self.cells})
@@ -43,7 +50,7 @@ def stack_of(cell: Cell) -> tuple[str, str, int, int]:
 
 
 def on_gpu(cell: Cell, config: Config) -> bool:
-    return config.gpus and config.device != "cpu" and "gpu" in entry(cell.method.model).takes
+    return config.gpus and cell.method.takes_gpu
 
 
 def evenly(cells: Sequence[Cell], most: int) -> list[Sequence[Cell]]:
@@ -67,9 +74,10 @@ def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[CellBatch]:
         axes, dataset = cell.axes(), cell.variant.dataset
         group = (
             entry(cell.method.model).is_network,
-            "gpu" in entry(cell.method.model).takes,
+            cell.method.takes_gpu,
             # A failed download must not hold back the cells of other data sets.
             dataset.address if dataset.needs_network else None,
+            cell.method.weights and cell.method.weights.path,
             *(axes[axis] for axis in jobs.group_by),
         )
         groups.setdefault(group, []).append(cell)

@@ -12,8 +12,9 @@ from aleator.data.recipe import Noise, Recipe, Split
 from aleator.models.external.paths import locate
 from aleator.models.registry import MODELS, entry, is_own, resolve_settings
 from aleator.study.config.schema import Case, Config, ModelChoice, Study
-from aleator.study.planning.datasets import Dataset, Datasets
+from aleator.study.planning.datasets import DataFile, Dataset, Datasets
 from aleator.study.planning.keys import code_digest, digest, external_digest
+from aleator.study.planning.weights import weights_file
 from aleator.transforms.clipping import NO_CLIPPING, Clipping
 
 
@@ -59,16 +60,23 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """A model with all of its settings."""
+    """A model with all of its settings.
+
+    `weights` is the file that a pretrained model starts from. `device` is no part of any key.
+    """
 
     model: str
     label: str
     settings: Mapping[str, Any]
     code: str
+    device: str = "cpu"
+    takes_gpu: bool = False
+    weights: DataFile | None = None
 
     @cached_property
     def id(self) -> str:
-        return digest(self.model, self.settings, self.code)
+        weights = [self.weights.path.name] if self.weights else []
+        return digest(self.model, self.settings, self.code, *weights)
 
     @cached_property
     def user_code(self) -> str:
@@ -109,7 +117,10 @@ class Cell:
     def model_settings(self) -> Mapping[str, Any]:
         """The method's, with the table's bounds, which hold for every model."""
         bounds = getattr(self.variant.dataset.settings, "bounds", None)
-        return {**self.method.settings, "target_bounds": bounds} if bounds else self.method.settings
+        added: dict[str, Any] = {"target_bounds": bounds} if bounds else {}
+        if self.method.weights:
+            added["model_path"] = str(self.method.weights.path.absolute())
+        return {**self.method.settings, **added}
 
     def axes(self) -> dict[str, Any]:
         method = {"model": self.method.model, "label": self.method.label}
@@ -242,4 +253,13 @@ def _method(choice: ModelChoice, study: Study, config: Config) -> Method:
     shared = {name: value for name, value in study.networks.items() if name in fields}
     given = shared | config.models.get(choice.model, {}) | choice.settings
     settings = resolve_settings(choice.model, given).model_dump(mode="json")
-    return Method(choice.model, choice.label or choice.model, settings, method_code(choice.model))
+    device = model.device(config.chosen_device)
+    return Method(
+        choice.model,
+        choice.label or choice.model,
+        settings,
+        method_code(choice.model),
+        config.chosen_device if is_own(choice.model) else device,
+        device != "cpu",
+        weights_file(choice.model, settings, config),
+    )

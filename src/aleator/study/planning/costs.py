@@ -16,8 +16,16 @@ _CPU_FLOPS, _GPU_FLOPS, _GPU_BYTES_PER_SECOND = 2e10, 3e12, 3e11
 _PER_MEMBER, _PER_LAYER = 1e-4, 5e-4
 # A step reads or writes each weight and each activation about this often.
 _PASSES = 12
-# Nothing is known of a user's model, so it gets what a very large forest would.
-_UNKNOWN = {"trees": 5000}
+# Other libraries' models, as so many fully grown trees: in time, and in memory. Boosted trees are
+# many, but shallow. Nothing is known of a user's model, so it gets the most of each.
+_AS_TREES = {
+    "catboost": (2000, 50),
+    "lightgbm": (2000, 100),
+    "ngboost": (5000, 50),
+    "quantile_forest": (1000, 600),
+    "conformal": (2000, 400),
+}
+_UNKNOWN = 5000, 600
 # The work of `auto`, in multiples of that at its normal effort.
 _EFFORT = {"quick": 1, "normal": 1, "best": 4}
 # Its networks with embeddings have a size of their own, whatever the others' is.
@@ -38,8 +46,10 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
     """The cost of `count` cells like this one, trained together on one CPU core or one GPU."""
     rows, inputs = cell.variant.dataset.shape or cell.variant.dataset.settings.rough_shape()
     rows = cell.variant.recipe.n_samples or rows
-    settings: Mapping[str, Any] = cell.method.settings if cell.method.model in MODELS else _UNKNOWN
-    costs = [Cost(0, count * 8e-6 * 6 * rows * inputs)]
+    settings, costs = cell.method.settings, [Cost(0, count * 8e-6 * 6 * rows * inputs)]
+    if cell.method.model not in MODELS:
+        slow, large = (_trees(rows, n) for n in _AS_TREES.get(cell.method.model, _UNKNOWN))
+        return Cost(slow.seconds, large.megabytes + costs[0].megabytes)
     if "hidden" in settings:
         costs.append(_networks(settings, rows, inputs, count, gpu))
     if "parts" in settings:
@@ -56,6 +66,7 @@ def stack_cost(cell: Cell, count: int, gpu: bool) -> Cost:
                 _networks(embedded | {"folds": settings["folds"]}, rows, inputs, count, gpu)
             )
     elif "hyperparameter_rows" in settings:
+        rows = min(rows, settings["max_rows"])
         costs.append(_gp(rows, min(rows, settings["hyperparameter_rows"]), settings["iterations"]))
     elif "hidden" not in settings:
         costs.append(_trees(rows, settings.get("trees", 1)))

@@ -6,7 +6,7 @@ undoing an edit finds the old file again.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from os.path import getmtime
 from pathlib import Path
 from typing import Self, TypeVar
@@ -15,10 +15,11 @@ from aleator.core.errors import InputError, suggestion
 from aleator.core.files import DIGEST_PATTERN, sha256, write_text
 from aleator.core.locations import PACKAGE, ROOT, find
 from aleator.core.outputs import OutputFolder
+from aleator.data.sources import Source, manifest
 from aleator.models.registry import resolve_settings
 from aleator.study.config.schema import Config, Study
 from aleator.study.planning.batches import CellBatch, make_batches
-from aleator.study.planning.cells import Cell, Variant, expand, method_code
+from aleator.study.planning.cells import Cell, Method, Variant, expand, method_code
 from aleator.study.planning.datasets import DataFile, Dataset, Datasets, Piece
 from aleator.study.planning.keys import code_digest, digest
 from aleator.study.planning.resources import Sizing
@@ -61,9 +62,11 @@ class Plan:
                 self.cells[study.name] = expand(study, config, datasets)
             except InputError as error:
                 raise InputError(f"Study {study.name}: {error}") from None
-        self.skipped = self._leave_out_downloads() if config.offline else []
+        self.skipped = self._leave_out_downloads() if config.offline else {}
         if not self.scored:
-            raise InputError("Every data set needs the network, and offline is set. Add a mirror.")
+            raise InputError(
+                "Every data set or model needs the network, and offline is set. Add a mirror."
+            )
         self.survey = survey or take_survey(list(self.all_cells()), self.store, config)
         self.older, self.sizing = self.survey.older, Sizing(config, self.survey)
         for name, cells in self.cells.items():
@@ -95,11 +98,24 @@ class Plan:
         )
         return self.results / "architecture" / f"{tag}.yaml"
 
-    def _leave_out_downloads(self) -> list[Dataset]:
-        datasets = dict.fromkeys(cell.variant.dataset for cell in self.all_cells())
-        absent = [d for d in datasets if not all(f.at_hand or f.path.exists() for f in d.files)]
+    def _leave_out_downloads(self) -> dict[str, str]:
+        """By name, an address that each data set or pretrained model that is left out needs."""
+
+        @cache
+        def lacking(dataset: Dataset, method: Method) -> dict[str, str]:
+            needed = [(dataset.name, file) for file in dataset.files]
+            needed += [(method.model, method.weights)] if method.weights else []
+            return {
+                name: file.source.url
+                for name, file in needed
+                if file.source and not (file.at_hand or file.path.exists())
+            }
+
+        absent: dict[str, str] = {}
         for name, cells in self.cells.items():
-            self.cells[name] = [cell for cell in cells if cell.variant.dataset not in absent]
+            lacks = [lacking(cell.variant.dataset, cell.method) for cell in cells]
+            self.cells[name] = [cell for cell, lack in zip(cells, lacks, strict=True) if not lack]
+            absent |= {name: url for lack in lacks for name, url in lack.items()}
         return absent
 
     @classmethod
@@ -162,8 +178,26 @@ class Plan:
 
     @cached_property
     def downloads(self) -> ByWildcard[DataFile]:
-        files = (file for each in self.datasets.values() for file in each.files)
-        return ByWildcard({file.path.name: file for file in files if file.source})
+        files = [file for each in self.datasets.values() for file in each.files]
+        return ByWildcard({file.path.name: file for file in files + self.weights if file.source})
+
+    @cached_property
+    def weights(self) -> list[DataFile]:
+        methods = dict.fromkeys(cell.method for cell in self.all_cells())
+        return [method.weights for method in methods if method.weights]
+
+    @cached_property
+    def credits(self) -> dict[str, Source]:
+        """By name, the publishers of all data and weights, even where the user gives the files."""
+        sources = manifest(self.config.sources)
+        found = {file.name.partition(".")[0]: file.source for file in self.downloads.values()}
+        names = [d.kind for d in self.datasets.values() if d.kind == "era5"]
+        names += [file.name for file in self.weights]
+        return {n: s for n, s in found.items() if s} | {name: sources[name] for name in names}
+
+    def licence_notes(self) -> list[str]:
+        names = sorted({file.name for file in self.weights})
+        return [f"The licence of the weights of {n}: {self.credits[n].licence}." for n in names]
 
     @cached_property
     def pieces(self) -> ByWildcard[Piece]:
