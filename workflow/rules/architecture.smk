@@ -2,15 +2,17 @@ rule search_architecture:
     input:
         lambda wildcards: plan.variants_path(plan.architecture_variant.dataset),
     output:
-        RESULTS / "architecture/{tag}.yaml",
+        made=RESULTS / "architecture/{tag}.yaml",
     log:
         LOGS / "search_architecture/{tag}.log",
     resources:
         **needs(FIXED["search_architecture"]),
+    params:
+        script=script_of("search_architecture"),
     message:
-        "Searching for an architecture, into {output}"
+        "Searching for an architecture, into {output.made}"
     shell:
-        run_script("search_architecture")
+        RUN_SCRIPT
 
 
 rule architecture:

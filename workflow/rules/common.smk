@@ -1,4 +1,3 @@
-import shlex
 import subprocess
 from functools import cache
 
@@ -20,10 +19,13 @@ def command(script):
     return [sys.executable, "-P", str(ROOT / "scripts" / f"{script}.py"), str(plan.path)]
 
 
-def run_script(script):
-    """The shell line of a rule. Braces in paths are doubled, since Snakemake formats the line."""
-    line = shlex.join(command(script)).replace("{", "{{").replace("}", "}}")
-    return line + " {output[0]:q} > {log:q} 2>&1"
+def script_of(name):
+    """As a function, in whose result Snakemake takes no braces for wildcards."""
+    return lambda wildcards: command(name)
+
+
+# Snakemake quotes each word for the shell at hand, and the rest suits bash and cmd.exe alike.
+RUN_SCRIPT = "{params.script:q} {output.made:q} > {log:q} 2>&1"
 
 
 def hashed_inputs(paths, data):
@@ -57,7 +59,9 @@ def needs(request):
         return request(wildcards) if callable(request) else request
 
     def at_site(name):
-        return lambda wildcards: site.resources(plan.config.gpus and of(wildcards).gpu)[name]
+        return lambda wildcards: site.resources(plan.config.asks_for_gpus and of(wildcards).gpu)[
+            name
+        ]
 
     def runtime(wildcards, attempt):
         return min(2 ** (attempt - 1) * of(wildcards).minutes, site.max_minutes)

@@ -1,6 +1,6 @@
 rule download:
     output:
-        RESULTS / "downloads/{file}",
+        made=RESULTS / "downloads/{file}",
     log:
         LOGS / "download/{file}.log",
     localrule: True
@@ -9,8 +9,9 @@ rule download:
         era5_requests=lambda wildcards: int(is_queued(wildcards)),
         login_jobs=lambda wildcards: int(not is_queued(wildcards)),
     params:
+        script=script_of("download"),
         about=lambda wildcards: f"Fetching {plan.downloads[wildcards.file].name}",
     message:
         "{params.about}"
     shell:
-        run_script("download")
+        RUN_SCRIPT

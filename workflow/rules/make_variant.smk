@@ -2,7 +2,7 @@ rule make_variant:
     input:
         cut_from,
     output:
-        RESULTS / "variants/{tag}.npz",
+        made=RESULTS / "variants/{tag}.npz",
     log:
         LOGS / "make_variant/{tag}.log",
     localrule: True
@@ -10,8 +10,9 @@ rule make_variant:
         login_jobs=1,
         mem_mb=2000,
     params:
+        script=script_of("make_variant"),
         about=lambda wildcards: f"Splitting {plan.variants[wildcards.tag][0].dataset.name}",
     message:
         "{params.about}"
     shell:
-        run_script("make_variant")
+        RUN_SCRIPT

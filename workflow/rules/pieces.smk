@@ -2,25 +2,29 @@ rule regrid:
     input:
         piece_from,
     output:
-        RESULTS / "pieces/regrid/{tag}.npz",
+        made=RESULTS / "pieces/regrid/{tag}.npz",
     log:
         LOGS / "regrid/{tag}.log",
     resources:
         **needs(FIXED["regrid"]),
+    params:
+        script=script_of("make_piece"),
     message:
         "Regridding {input}"
     shell:
-        run_script("make_piece")
+        RUN_SCRIPT
 
 
 rule generate:
     output:
-        RESULTS / "pieces/generate/{tag}.npz",
+        made=RESULTS / "pieces/generate/{tag}.npz",
     log:
         LOGS / "generate/{tag}.log",
     resources:
         **needs(FIXED["generate"]),
+    params:
+        script=script_of("make_piece"),
     message:
         "Computing a lot of laminate specimens"
     shell:
-        run_script("make_piece")
+        RUN_SCRIPT

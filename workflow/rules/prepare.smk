@@ -2,7 +2,7 @@ rule prepare:
     input:
         prepared_from,
     output:
-        RESULTS / "data/{tag}.npz",
+        made=RESULTS / "data/{tag}.npz",
     log:
         LOGS / "prepare/{tag}.log",
     localrule: True
@@ -10,8 +10,9 @@ rule prepare:
         login_jobs=1,
         mem_mb=2000,
     params:
+        script=script_of("prepare"),
         about=lambda wildcards: f"Preparing {plan.datasets[wildcards.tag].name}",
     message:
         "{params.about}"
     shell:
-        run_script("prepare")
+        RUN_SCRIPT

@@ -3,12 +3,14 @@ rule score:
         lambda wildcards: plan.receipts_of(study_of(wildcards)),
         lambda wildcards: variants_of(filter(depends_on_rows, plan.cells[wildcards.study])),
     output:
-        RESULTS / "scores/{study}/{tag}.csv",
+        made=RESULTS / "scores/{study}/{tag}.csv",
     log:
         LOGS / "score/{study}/{tag}.log",
     resources:
         **needs(FIXED["score"]),
+    params:
+        script=script_of("score"),
     message:
         "Scoring {wildcards.study}"
     shell:
-        run_script("score")
+        RUN_SCRIPT

@@ -1,8 +1,9 @@
 rule train:
     input:
         lambda wildcards: variants_of(batch_of(wildcards).cells),
+        lambda wildcards: [ancient(path) for path in batch_of(wildcards).weights],
     output:
-        RESULTS / "receipts/{tag}.json",
+        made=RESULTS / "receipts/{tag}.json",
     log:
         LOGS / "train/{tag}.log",
     threads: plan.config.jobs.threads
@@ -11,8 +12,9 @@ rule train:
         local_gpus=lambda wildcards: int(batch_of(wildcards).takes_gpu),
         try_number=lambda wildcards, attempt: attempt,
     params:
+        script=script_of("train"),
         about=lambda wildcards: f"Training {batch_of(wildcards)}",
     message:
         "{params.about}"
     shell:
-        "ALEATOR_ATTEMPT={resources.try_number} " + run_script("train")
+        "{params.script:q} {output.made:q} {resources.try_number} > {log:q} 2>&1"
