@@ -14,7 +14,7 @@ import pandas as pd
 from bs4 import BeautifulSoup, Tag
 
 from aleator.core.locations import ROOT
-from aleator.evaluation.comparison import CASE
+from aleator.evaluation.intervals import CASE
 from aleator.study.jobs.scoring import read_table
 
 PAGE, FOLDER = ROOT / "docs/results.md", ROOT / "docs/results"

@@ -32,9 +32,9 @@ def test_copies_of_a_variant_add_no_evidence_but_other_data_sets_do():
     assert width((4, 1, 1)) < width((1, 1, 1)) / 2
 
 
-def test_a_cell_that_failed_is_left_out_for_every_model():
+def test_a_cell_that_did_not_run_is_left_out_for_every_model():
     frame = scores({"a": np.array([[[1.0, 1, 100]]]), "b": np.array([[[2.0, 2, 2]]])})
-    frame.loc[5, ["status", "nll"]] = "failed", np.nan
+    frame.loc[5, ["status", "nll"]] = "missing", np.nan
     assert ranking(frame, "nll")["mean"].to_dict() == {"a": 1, "b": 2}
 
 

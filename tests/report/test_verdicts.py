@@ -4,9 +4,11 @@ import re
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
-from aleator.evaluation.comparison import difference, effect
+from aleator.evaluation.comparison import difference, effect, paired
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.papers import (
     advantage,
@@ -20,12 +22,14 @@ from aleator.report.papers import (
     probabilistic,
     toys,
 )
-from aleator.report.papers.claims import factor
+from aleator.report.papers.claims import Claim, beats, factor
 from aleator.report.sections import own_table
 from aleator.report.sections.answer import answer
 from score_tables import grid, scores
+from simulations import benchmark
 
-SUPPORTED, CONTRADICTED, NOT_SETTLED = Verdict
+SUPPORTED, CONTRADICTED, NOT_SETTLED, IMMATERIAL = Verdict
+SIMULATED = benchmark("verdicts")
 
 
 @pytest.mark.parametrize(
@@ -179,7 +183,7 @@ def test_the_best_score_with_weather_is_a_mean_and_not_the_luckiest_seed():
 def test_a_claim_whose_models_did_not_run_is_not_settled_and_names_them():
     row = advantage.baselines_claim(behind("hvbll", ["pnn", "dvi"], -9, 5)).claim
     assert row["Verdict"] == NOT_SETTLED
-    assert "ldbll, mc_dropout, swag, mdn" in row["Evidence"]
+    assert "ldbll, mc_dropout, swag and mdn" in row["Evidence"]
 
 
 def test_a_great_gain_over_one_baseline_does_not_make_up_for_a_loss_to_another():
@@ -242,7 +246,7 @@ def test_a_mean_over_fewer_seeds_is_not_marked_as_the_best(seeds, bold):
 def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():
     once = grid(lambda rows: 0 * rows["seed"], 3, label=["m"], dataset=["mauna_loa"])
     twice = once.iloc[[0, 1, 2] * 2].assign(dataset=["mauna_loa"] * 3 + ["mauna_loa_adjusted"] * 3)
-    assert factor(twice, "nll") == pytest.approx(factor(once, "nll"))
+    assert tuple(factor(twice, "nll")) == pytest.approx(tuple(factor(once, "nll")))
 
 
 A, B, C = np.random.default_rng(0).normal(size=(3, 1, 1, 10))
@@ -293,3 +297,70 @@ def test_what_copied_rows_do_is_said_once_and_only_if_they_matter():
     frame.loc[frame["label"] == "b", "nll"] -= 0.75
     (said,) = opening(frame)[3:]
     assert "Without them, b is behind a by 1.000" in said
+
+
+@pytest.mark.parametrize("name", SIMULATED.SETTINGS)
+def test_false_verdicts_are_rare_whatever_the_seeds_share(name):
+    found = SIMULATED.shares(SIMULATED.SETTINGS[name], 0, 0, 15)
+    assert found[SUPPORTED] + found[CONTRADICTED] < 0.2
+
+
+def test_a_table_under_two_names_counts_once():
+    once = scores({"a": A, "b": B}).assign(table="same")
+    twice = pd.concat([once, once.assign(dataset="copy")], ignore_index=True)
+    assert tuple(difference(twice, "nll", "a", "b")) == pytest.approx(
+        tuple(difference(once, "nll", "a", "b"))
+    )
+
+
+def test_the_overlap_shrinks_as_far_as_added_noise_explains_the_spread():
+    frame = SIMULATED.scores(SIMULATED.SETTINGS["Cauchy noise"], 0, np.random.default_rng(0))
+    assert 0 < frame["overlap"].max() < 0.04 < frame["test_share"].min()
+
+
+def test_intervals_for_several_rivals_are_bonferronis():
+    frame = scores({"a": A, "b": B})
+    one, six = (difference(frame, "nll", "a", "b", rivals) for rivals in (1, 6))
+    expected = stats.ttest_rel(A.ravel(), B.ravel()).confidence_interval
+    assert (one.lower, six.upper) == pytest.approx(
+        (expected(0.95).low, expected(1 - 0.05 / 6).high)
+    )
+
+
+def test_a_failure_counts_as_the_worst_score_and_rules_out_advice():
+    frame = scores({"a": np.zeros((1, 1, 40)), "b": 5 + np.resize(B, (1, 1, 40))})
+    frame.loc[0, ["status", "nll"]] = "diverged", np.nan
+    assert paired(frame, "nll")["a"].sum() == frame["nll"].max()
+    assert opening(frame)[0].startswith("a scores best, but some of its fits failed.")
+
+
+@pytest.mark.parametrize(("validation", "mean"), [([2.0, 1.0], "3.000"), ([np.nan] * 2, "2.000")])
+def test_test_rows_do_not_choose_among_varied_settings(validation, mean):
+    frame = scores({"m k=1": 1 + 0 * A, "m k=2": 3 + 0 * A, "other": 9 + B})
+    frame["family"] = np.where(frame["label"] == "other", "", "m")
+    frame["validation_nll"] = frame["label"].map(
+        dict(zip(["m k=1", "m k=2"], validation, strict=True))
+    )
+    said = " ".join(opening(frame))
+    assert "Use m." in said
+    assert f"NLL of {mean}" in said
+
+
+@pytest.mark.parametrize(
+    ("gain", "share", "within", "words"),
+    [
+        (0.3, 0.0, None, "more seeds would settle it"),
+        (0.3, 0.2, None, "More seeds cannot"),
+        (0.3, 0.0, (-2, 2), "no material difference"),
+    ],
+)
+def test_an_open_verdict_says_what_would_settle_it(gain, share, within, words):
+    noise = (B - B.mean()) / B.std(ddof=1)
+    frame = scores({"a": A, "b": A + gain + noise}, share=share)
+    html = beats(
+        Claim("a wins", "Its gain", paper="Ours", within=within), frame, "nll", "a", ["b"]
+    ).html
+    assert words in html
+    if found := re.search(r"about (\d+) more", html):
+        seeds = 10 + int(found[1]) - np.array([0, 1])
+        assert list(stats.t.ppf(0.975, seeds - 1) / seeds**0.5 < gain) == [True, False]

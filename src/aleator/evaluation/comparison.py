@@ -1,79 +1,108 @@
-"""Comparing models on a table of scores.
+"""Comparing models on a table of scores, cell by cell."""
 
-Seeds and variants of one data set share rows, so neither counts as independent evidence.
-"""
-
+import json
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-CASE = ["dataset", "omitted", "n_samples", "noise_site", "noise_fraction", "limit", "test_set"]
-# Two seeds say next to nothing of the spread between seeds.
-MIN_SEEDS = 3
+from aleator.evaluation.intervals import CASE, MIN_SEEDS, Estimate, case_means, estimate
+
+_INDEX = [*CASE, "table", "overlap", "seed"]
+# Columns that describe a fit, and do not rank it.
+_UNRANKED = re.compile(r"coverage_\d+|seconds|parameters|mean_std|\w+_variance")
 
 
-class Estimate(NamedTuple):
-    """A mean over cases with its 95 % interval, whose ends are NaN for too few seeds."""
-
-    mean: float
-    lower: float
-    upper: float
-
-    @property
-    def excludes_zero(self) -> bool:
-        return self.lower > 0 or self.upper < 0
-
-    def exp(self) -> "Estimate":
-        """From a mean of logarithms to the geometric mean."""
-        return Estimate(*(float(np.exp(value)) for value in self))
+def finished(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows of cells that have scores. `failed` has the labels that failed on the same rows."""
+    done = scores[scores["status"] == "done"]
+    if "failed" in done:
+        return done
+    split = [*(name for name in CASE if name != "test_set"), "seed"]
+    split += ["study"] if "study" in scores else []
+    failures = scores[scores["status"].isin(["diverged", "failed"])]
+    labels = {key: tuple(rows["label"]) for key, rows in failures.groupby(split)}
+    return done.assign(failed=[labels.get(key, ()) for key in done[split].itertuples(False, None)])
 
 
 def paired(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """A column for each label, and a row for each case and seed that all of them finished."""
-    done = scores[scores["status"] == "done"]
-    shares = done.groupby(CASE)["test_share"].transform("mean")
-    index = [*CASE, "test_share", "seed"]
-    wide = done.assign(test_share=shares).pivot_table(metric, index, "label", sort=False)
-    return wide.dropna()
+    """A column for each label, and a row for each case and seed that all of them have.
+
+    A cell that diverged or crashed gets the worst score that any cell of its case has.
+    """
+    done = _with_tables(finished(scores))
+    if not _UNRANKED.fullmatch(metric) and done["failed"].any():
+        worst = done.groupby(CASE)[metric].transform("min" if metric == "r2" else "max")
+        failed = done.assign(**{metric: worst}, label=done["failed"]).explode("label")
+        done = pd.concat([done, failed[failed["label"].isin(done["label"])]], ignore_index=True)
+    return done.pivot_table(metric, _INDEX, "label", sort=False).dropna()
 
 
-def case_means(wide: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
-    """Each case's mean over seeds, so that cases with more seeds do not weigh more."""
-    return wide.groupby(CASE, sort=False).mean()
+def _with_tables(scores: pd.DataFrame) -> pd.DataFrame:
+    """With one `overlap` for each case. Scores that lack the two columns go by name and share."""
+    overlap = scores.get("overlap", scores["test_share"])
+    overlap = overlap.groupby([scores[name] for name in CASE]).transform("mean")
+    return scores.assign(table=scores.get("table", scores["dataset"]), overlap=overlap)
+
+
+def _paired_parts(scores: pd.DataFrame, metric: str) -> pd.DataFrame | None:
+    """As `paired`, with a column for each label and each part of the test rows, where those are."""
+    done = _with_tables(finished(scores))
+    if "row_parts" not in done:
+        return None
+    done = done[done["row_parts"].fillna("") != ""]
+    values = pd.DataFrame([json.loads(text).get(metric, ()) for text in done["row_parts"]])
+    if values.empty:
+        return None
+    index = pd.MultiIndex.from_frame(done[[*_INDEX, "label"]])
+    return values.set_axis(index).groupby(index.names).mean().unstack("label").swaplevel(axis=1)
+
+
+def mean_score(scores: pd.DataFrame, metric: str, label: str) -> Estimate:
+    own = scores[scores["label"] == label]
+    parts = _paired_parts(own, metric)
+    return estimate(paired(own, metric)[label], None if parts is None else parts[label])
+
+
+def _gap(
+    wide: pd.DataFrame, parts: pd.DataFrame | None, first: str, second: str, rivals: int = 1
+) -> Estimate:
+    by_part = None
+    if parts is not None and first in parts and second in parts:
+        by_part = parts[first] - parts[second]
+    return estimate(wide[first] - wide[second], by_part, rivals)
+
+
+def one_of_each_family(scores: pd.DataFrame) -> pd.DataFrame:
+    """With the labels that one `vary` made as one model, so that no test row chooses among them.
+
+    Each split takes the value that is best on its validation rows. Without any, it takes the mean.
+    """
+    scores = finished(scores)
+    if "family" not in scores or not (is_varied := scores["family"].fillna("") != "").any():
+        return scores
+    varied, cell = scores[is_varied], [*CASE, "family", "seed"]
+    is_best = varied["validation_nll"] == varied.groupby(cell)["validation_nll"].transform("min")
+    chosen = varied[is_best | varied["validation_nll"].isna()]
+    numbers = chosen.select_dtypes(float).columns.difference(cell)
+    merged = chosen.assign(**chosen.groupby(cell)[list(numbers)].transform("mean"))
+    merged = merged.drop_duplicates(cell).assign(label=lambda each: each["family"], row_parts="")
+    names = dict(zip(varied["label"], varied["family"], strict=True))
+    # A family that has the name of another model is told apart from it.
+    merged["label"] += np.where(
+        merged["label"].isin(scores.loc[~is_varied, "label"]), " (varied)", ""
+    )
+    family_labels = dict(zip(merged["family"], merged["label"], strict=True))
+    both = pd.concat([scores[~is_varied], merged], ignore_index=True).assign(family="")
+    return both.assign(
+        failed=[tuple(family_labels.get(names.get(n), n) for n in each) for each in both["failed"]]
+    )
 
 
 def seed_spread(wide: pd.DataFrame) -> pd.Series:
     """Each column's standard deviation between the seeds of a case, averaged over cases."""
     return wide.groupby(CASE, sort=False).std().mean()
-
-
-def estimate(values: pd.Series) -> Estimate:
-    """The mean over cases of a column of `paired`, or of a difference between two.
-
-    The interval is for these data sets, under new samples of their rows. Variants of one size
-    are averaged seed by seed. Seeds overlap, so their variance is inflated as by Nadeau and
-    Bengio (2003). Sizes of one data set count as fully correlated, and data sets as independent.
-    Seeds that all test the same rows give no interval.
-    """
-    cases = case_means(values)
-    variance = welch = 0.0
-    for _, dataset in values.groupby("dataset"):
-        error, freedom = 0.0, np.inf
-        for _, size in dataset.groupby("n_samples"):
-            by_seed = size.groupby("seed").mean()
-            share = size.index.get_level_values("test_share").max()
-            if len(by_seed) < MIN_SEEDS or share >= 1:
-                return Estimate(float(cases.mean()), np.nan, np.nan)
-            spread = by_seed.std() * np.sqrt(1 / len(by_seed) + share / (1 - share))
-            error += spread * len(case_means(size)) / len(cases)
-            freedom = min(freedom, len(by_seed) - 1)
-        variance += error**2
-        welch += error**4 / freedom
-    half = special.stdtrit(variance**2 / welch, 0.975) * np.sqrt(variance) if welch else variance
-    mean = float(cases.mean())
-    return Estimate(mean, mean - half, mean + half)
 
 
 def contrast(rows: pd.DataFrame, others: pd.DataFrame, metric: str, *axes: str) -> pd.DataFrame:
@@ -87,20 +116,24 @@ def effect(rows: pd.DataFrame, metric: str) -> Estimate | None:
     """The `estimate` of a column, if there are rows. Those of one case and seed are averaged."""
     if rows.empty:
         return None
-    fits = rows.groupby([*CASE, "seed"], sort=False)[["test_share", metric]].mean()
-    found = estimate(fits.set_index("test_share", append=True)[metric])
+    found = estimate(_with_tables(rows).groupby(_INDEX, sort=False)[metric].mean())
     # One model's seeds do not stand in for another's.
     seeds = rows.groupby(["dataset", "n_samples", "label"])["seed"].nunique().min()
     return found if seeds >= MIN_SEEDS else Estimate(found.mean, np.nan, np.nan)
 
 
 def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Labels from the lowest mean up, each with its paired difference to the first."""
-    wide = paired(scores, metric)
+    """Labels from the lowest mean up, each with its paired difference to the first.
+
+    `failed` marks those of which a cell diverged or crashed.
+    """
+    wide, parts = paired(scores, metric), _paired_parts(scores, metric)
     means = case_means(wide).mean().sort_values()
-    gaps = [estimate(wide[label] - wide[means.index[0]]) for label in means.index]
-    frame = pd.DataFrame(gaps, index=means.index).rename(columns={"mean": "gap"})
-    return frame.assign(mean=means, tied=[not gap.excludes_zero for gap in gaps])
+    gaps = [_gap(wide, parts, label, means.index[0]) for label in means.index]
+    frame = pd.DataFrame(map(tuple, gaps), means.index, ["gap", "lower", "upper"])
+    failed = {label for labels in finished(scores)["failed"] for label in labels}
+    tied = [not gap.excludes_zero for gap in gaps]
+    return frame.assign(mean=means, tied=tied, failed=means.index.isin(failed))
 
 
 class Advantage(NamedTuple):
@@ -120,10 +153,17 @@ def advantage(scores: pd.DataFrame, metric: str, ours: str, theirs: str) -> Adva
     return Advantage(float(gain.mean()), float((gain > 0).mean()), len(gain))
 
 
-def difference(scores: pd.DataFrame, metric: str, first: str, second: str) -> Estimate:
-    """The first label's score less the second's, on the cells that both finished."""
-    wide = paired(scores[scores["label"].isin([first, second])], metric)
-    return estimate(wide[first] - wide[second])
+def difference(
+    scores: pd.DataFrame, metric: str, first: str, second: str, rivals: int = 1, ratio: bool = False
+) -> Estimate:
+    """The first label's score less the second's; or over it, in geometric mean, for a `ratio`."""
+    both = finished(scores)[lambda each: each["label"].isin([first, second])]
+    wide, parts = paired(both, metric), _paired_parts(both, metric)
+    if not ratio:
+        return _gap(wide, parts, first, second, rivals)
+    return _gap(
+        np.log(wide), None if parts is None else np.log(parts), first, second, rivals
+    ).through(np.exp)
 
 
 def smallest_size(scores: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from aleator.evaluation.comparison import case_means, paired
+from aleator.evaluation.comparison import paired
+from aleator.evaluation.intervals import CASE
 
 
 class Ranks(NamedTuple):
@@ -27,8 +28,8 @@ class Ranks(NamedTuple):
 
 
 def mean_ranks(scores: pd.DataFrame, metric: str) -> Ranks | None:
-    """Each data set ranks the models once, as its cases share rows. None if too few to test."""
-    by_dataset = case_means(paired(scores, metric)).groupby("dataset").mean()
+    """Each table ranks the models once, as its cases share rows. None if too few to test."""
+    by_dataset = paired(scores, metric).groupby([*CASE, "table"]).mean().groupby("table").mean()
     datasets, models = by_dataset.shape
     if datasets < 2 or models < 3:
         return None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aleator.data.table import RowSets, Table
 from aleator.distributions.predictive import Predictive
+from aleator.evaluation.comparison import finished
 from aleator.study.config.schema import Study
 from aleator.study.jobs.preparing import read_variants
 from aleator.study.jobs.scoring import read_table
@@ -45,7 +46,7 @@ class StudyResults:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The rows of `all_scores` whose cells finished."""
-        return self.all_scores[self.all_scores["status"] == "done"]
+        return finished(self.all_scores)
 
     def cell(self, key: str) -> Cell:
         """The planned cell: its variant of the data, its model with settings, and its clipping."""

@@ -20,6 +20,7 @@ from aleator.report.page.provenance import provenance
 from aleator.report.page.scope import not_run, overlap, scope
 from aleator.report.page.splits import split_notes
 from aleator.report.page.tables import table_files
+from aleator.report.sections import own_study
 from aleator.study.config.schema import Study
 from aleator.study.jobs.scoring import as_csv, read_table
 from aleator.study.planning.plan import Plan
@@ -66,7 +67,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     # A table that was left out has its note in the section, and is not missing.
     wanted = scores[scores["status"] != "unsplit"]
     claims = [row | {"Study": each.anchor} for each in sections for row in each.claims]
-    claims.sort(key=lambda row: list(PAPERS).index(row["Paper"]))
+    claims.sort(key=lambda row: (row["Paper"] in PAPERS, row["Paper"]))
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
     )
@@ -86,7 +87,7 @@ def write_report(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]
     # An earlier plan's stamp would say that this report was made from that plan.
     for stamp in plan.stamp_path.parent.glob(DIGEST_PATTERN):
         stamp.unlink()
-    text = {name: as_text(scores[name]) for name in ("label", "message")}
+    text = {name: as_text(scores[name]) for name in ("label", "message", "family", "tuned")}
     files = {f"{EXPORTS}/{name}": content for name, content in _files(sections, claims)}
     files |= {SCORES: as_csv(scores.assign(**text)), REPORT: page.encode()}
     plan.output.write(files, clearing=EXPORTS)
@@ -104,10 +105,14 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
     sections: list[Section] = []
     for study in plan.reported:
         caveats = [*split_notes(plan, study, scores), *_caveats(plan, study)]
-        caveats += _scoring_notes(plan, study, scores)
+        shown = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
+        caveats += [*_scoring_notes(shown), *own_study.untuned(shown)]
         section = Section(study.name, study.title, caveats)
         opens = study.notebook in ("compare", "shift") or not any(each.answer for each in sections)
         _fill(section, exporter, notebooks.get(study.name), opens)
+        for block in own_study.blocks(study, shown):
+            section.html += block.html
+            section.claims += [dict(block.claim)] if block.claim else []
         if section.answer and (shared := overlap(plan, study)):
             section.answer.setdefault("note", []).append(note(shared).html)
         sections.append(section)
@@ -124,7 +129,7 @@ def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tu
         yield from embedded(section.anchor, html)
     if claims:
         columns = ["Paper", "Section", "Claim", "Verdict", "Evidence", "Study"]
-        files = table_files(pd.DataFrame(claims)[columns], "The papers' claims")
+        files = table_files(pd.DataFrame(claims)[columns], "The claims")
         yield from ((f"claims.{suffix}", content) for suffix, content in files.items())
 
 
@@ -136,8 +141,7 @@ def _caveats(plan: Plan, study: Study) -> list[str]:
     return sorted(caveats)
 
 
-def _scoring_notes(plan: Plan, study: Study, scores: pd.DataFrame) -> Iterator[str]:
-    shown = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
+def _scoring_notes(shown: pd.DataFrame) -> Iterator[str]:
     for name, rows in shown[shown["status"] == "done"].groupby("dataset", sort=False):
         if piles := rows["nll_piles"].iloc[0]:
             yield (

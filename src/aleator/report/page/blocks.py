@@ -15,7 +15,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from aleator.evaluation.comparison import MIN_SEEDS, Estimate
+from aleator.evaluation.intervals import MIN_SEEDS, Estimate
 
 FINDING_MIME = "application/x-aleator-finding"
 ROLE_MIME = "application/vnd.aleator.role+json"
@@ -92,7 +92,7 @@ def _rounded(value: float) -> str:
 
 def with_interval(effect: Estimate, form: Callable[[float], str] = _rounded) -> str:
     if np.isnan(effect.lower):
-        return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} sets of test rows)"
+        return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} seeds)"
     return f"{form(effect.mean)} (95 % interval {form(effect.lower)} to {form(effect.upper)})"
 
 

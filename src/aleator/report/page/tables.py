@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.core.arrays import Array
-from aleator.evaluation.comparison import Estimate
+from aleator.evaluation.intervals import Estimate
 from aleator.report.page.blocks import Block, counted, data_uri, split_caption
 from aleator.report.page.latex import latex
 from aleator.tables.writing import as_text

@@ -6,17 +6,15 @@ import pandas as pd
 
 from aleator.evaluation.comparison import (
     advantage,
-    contrast,
     difference,
-    effect,
     paired,
     smallest_size,
 )
-from aleator.evaluation.verdicts import Verdict, judge
+from aleator.evaluation.verdicts import judge
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import Claim, verdict
+from aleator.report.papers.claims import Claim, beats
 from aleator.report.published import published
 from aleator.report.results import StudyResults
 
@@ -53,21 +51,9 @@ def baselines_claim(scores: pd.DataFrame, training: str = "") -> Block:
 
 
 def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, training: str) -> Block:
-    """The claim is as good as its weakest gain, which no great gain over another makes up for."""
-    stated = Claim(f"HVBLL beats {name} on real data", "", paper="HVBLL", section="§4.4")
-    theirs, ours = scores[scores["label"].isin(labels)], scores[scores["label"] == "hvbll"]
-    rows = contrast(theirs, ours, "nll", "label")
-    gains = {label: gain for label, gaps in rows.groupby("label") if (gain := effect(gaps, "nll"))}
-    if absent := [label for label in labels if label not in gains]:
-        return verdict(stated, None, needs=f"fits of {', '.join(['hvbll', *absent])}")
-    order = [Verdict.CONTRADICTED, Verdict.NOT_SETTLED, Verdict.SUPPORTED]
-    weakest = min(gains, key=lambda label: (order.index(judge(gains[label])), gains[label].mean))
-    over = f", at its weakest, over {weakest}" if len(labels) > 1 else ""
-    by_case = rows.groupby(["dataset", "omitted", "n_samples", "label"])["nll"].mean()
-    return verdict(
-        stated._replace(effect=f"Its gain in NLL{training}{over}"),
-        gains[weakest],
-        f"It is ahead in {(by_case > 0).sum()} of {len(by_case)} pairs of case and rival.",
+    statement, gain = f"HVBLL beats {name} on real data", f"Its gain in NLL{training}"
+    return beats(
+        Claim(statement, gain, paper="HVBLL", section="§4.4"), scores, "nll", "hvbll", labels
     )
 
 

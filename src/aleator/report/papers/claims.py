@@ -1,21 +1,26 @@
 """A claim, and the wording of its verdict."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from aleator.evaluation.comparison import Estimate, contrast, effect
-from aleator.evaluation.verdicts import Verdict, judge
-from aleator.report.page.blocks import Block, finding, with_interval
+from aleator.evaluation.comparison import contrast, difference, effect, paired
+from aleator.evaluation.intervals import Estimate
+from aleator.evaluation.verdicts import Verdict, judge, seeds_to_settle
+from aleator.report.page.blocks import Block, counted, finding, listing, with_interval
+from aleator.report.page.glossary import PAPERS
 from aleator.report.published import paper_name
 
 
 class Claim(NamedTuple):
     """A statement to test, which holds if its `effect` lies between `above` and `below`.
 
-    The claims of a `paper`, which is a key of the glossary, make up the table at the report's top.
+    The claims that name a `paper` make up the table at the report's top. An effect that lies
+    `within` those ends is no material difference.
     """
 
     statement: str
@@ -24,6 +29,10 @@ class Claim(NamedTuple):
     below: float = inf
     paper: str = ""
     section: str = ""
+    within: tuple[float, float] | None = None
+
+    def judge(self, found: Estimate) -> Verdict:
+        return judge(found, self.above, self.below, self.within)
 
     def range(self) -> str:
         ends = {"above": self.above, "below": self.below}
@@ -36,8 +45,9 @@ def factor(rows: pd.DataFrame, metric: str) -> Estimate | None:
     Two forms of one table are not independent, so they count as one data set.
     """
     tables = rows["dataset"].map(lambda name: paper_name(name).removesuffix("_adjusted"))
-    mean = effect(rows.assign(dataset=tables), metric)
-    return mean and mean.exp()
+    contents = rows.get("table", tables).groupby(tables).transform("first")
+    mean = effect(rows.assign(dataset=tables, table=contents), metric)
+    return mean and mean.through(np.exp)
 
 
 def mse_ratio(rows: pd.DataFrame, others: pd.DataFrame, axis: str) -> Estimate | None:
@@ -49,9 +59,16 @@ def verdict(claim: Claim, found: Estimate | None, detail: str = "", needs: str =
     """The verdict on the effect that was `found`, or what the claim `needs` if there is none."""
     outcome, evidence = Verdict.NOT_SETTLED, f"It needs {needs}."
     if found is not None:
-        outcome = judge(found, claim.above, claim.below)
+        outcome = claim.judge(found)
         evidence = f"{claim.effect}: {with_interval(found)}. The claim needs it {claim.range()}."
-    source = f" ({claim.paper} paper, {claim.section})" if claim.paper else ""
+        if outcome == Verdict.IMMATERIAL and claim.within:
+            evidence += " Anything from {:g} to {:g} is no material difference.".format(
+                *claim.within
+            )
+        if outcome == Verdict.NOT_SETTLED and found.with_more_seeds:
+            evidence += f" {_prospect(claim, found)}"
+    where = ", ".join(filter(None, [f"{claim.paper} paper", claim.section]))
+    source = f" ({where})" if claim.paper in PAPERS else ""
     headline = f"{claim.statement}{source}: {outcome}."
     text = evidence if found is None else f"{evidence} {detail}".strip()
     block = finding(headline, text, lead=not claim.paper)
@@ -59,3 +76,43 @@ def verdict(claim: Claim, found: Estimate | None, detail: str = "", needs: str =
         return block
     row = {"Paper": claim.paper, "Section": claim.section, "Claim": claim.statement}
     return replace(block, claim=row | {"Verdict": outcome.value, "Evidence": evidence})
+
+
+def _prospect(claim: Claim, found: Estimate) -> str:
+    more = seeds_to_settle(found, lambda each: claim.judge(each) != Verdict.NOT_SETTLED)
+    if more is None:
+        return "More seeds cannot settle an effect of this size. More tables or rows might."
+    return f"If the effect stays as it is, about {counted(more, 'more seed')} would settle it."
+
+
+def beats(
+    claim: Claim,
+    scores: pd.DataFrame,
+    metric: str,
+    ours: str,
+    rivals: Sequence[str],
+    ratio: bool = False,
+) -> Block:
+    """The verdict that `ours` beats every rival, which is as good as its weakest gain.
+
+    The intervals hold together, so that the worst of many is not mistaken for a loss.
+    """
+
+    def has_pairs(rival: str) -> bool:
+        wide = paired(scores[scores["label"].isin([ours, rival])], metric)
+        return wide.shape[1] == 2 and not wide.empty
+
+    if absent := [rival for rival in rivals if not has_pairs(rival)]:
+        return verdict(claim, None, needs=f"fits of {listing([ours, *absent])} with that score")
+    gains = {}
+    for rival in rivals:
+        higher, lower = (ours, rival) if metric == "r2" else (rival, ours)
+        gains[rival] = difference(scores, metric, higher, lower, len(rivals), ratio)
+    order = [Verdict.CONTRADICTED, Verdict.NOT_SETTLED, Verdict.IMMATERIAL, Verdict.SUPPORTED]
+    weakest = min(
+        gains, key=lambda rival: (order.index(claim.judge(gains[rival])), gains[rival].mean)
+    )
+    if len(rivals) > 1:
+        together = f"with intervals that hold for all {len(rivals)} at once"
+        claim = claim._replace(effect=f"{claim.effect}, at its weakest, over {weakest}, {together}")
+    return verdict(claim, gains[weakest])

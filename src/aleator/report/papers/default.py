@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.evaluation.comparison import case_means, paired
+from aleator.evaluation.comparison import paired
+from aleator.evaluation.intervals import case_means
 from aleator.report.page.blocks import Block, counted, finding
 from aleator.report.page.tables import CASE_AXES, table
 from aleator.report.published import UCI, published

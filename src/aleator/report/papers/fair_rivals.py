@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.evaluation.comparison import case_means, difference, paired
+from aleator.evaluation.comparison import difference, paired
+from aleator.evaluation.intervals import case_means
 from aleator.evaluation.verdicts import judge
 from aleator.report.page.blocks import Block
 from aleator.report.page.tables import interval_columns, table
-from aleator.report.papers.claims import Claim, verdict
+from aleator.report.papers.claims import Claim, beats
 
 
 def comparison(scores: pd.DataFrame) -> Iterator[Block]:
@@ -17,8 +18,9 @@ def comparison(scores: pd.DataFrame) -> Iterator[Block]:
     if "auto" not in means or not helped:
         return
     leads = {label: difference(scores, "nll", label, "auto") for label in helped}
-    claim = Claim(f"auto beats its strongest rival, {helped[0]}", "Its lead in NLL")
-    yield verdict(claim, leads[helped[0]])
+    yield beats(
+        Claim("auto beats each of these rivals", "Its lead in NLL"), scores, "nll", "auto", helped
+    )
     records = [
         {
             "Rival": label.removesuffix(" helped"),

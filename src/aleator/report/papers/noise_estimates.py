@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import true_e_noise
-from aleator.evaluation.comparison import Estimate, effect, smallest_size
+from aleator.evaluation.comparison import effect, smallest_size
+from aleator.evaluation.intervals import Estimate
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import table
@@ -53,7 +54,7 @@ def typical_factor(fits: pd.DataFrame) -> Estimate | None:
     off = effect(
         smallest_size(fits.assign(off=np.log(fits["e_noise"] / fits["truth"]).abs())), "off"
     )
-    return off and off.exp()
+    return off and off.through(np.exp)
 
 
 def _ratios(frame: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.sets.toys import domain, true_e_noise
-from aleator.evaluation.comparison import Estimate, contrast, effect, smallest_size
+from aleator.evaluation.comparison import contrast, effect, smallest_size
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import table
@@ -70,7 +70,7 @@ def prior_claims(scores: pd.DataFrame, truth: float) -> list[Block]:
     typical, fall = effect(few, "nll"), effect(contrast(few, many, "nll", "n_samples"), "nll")
     needs = f"a size of at most {_FEW_ROWS} rows"
     return [
-        verdict(_OVERFITS, typical and Estimate(*np.sinh(typical)), detail, needs),
+        verdict(_OVERFITS, typical and typical.through(np.sinh), detail, needs),
         verdict(_MORE_ROWS, fall, needs=f"{needs}, and a larger one"),
     ]
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aleator.evaluation.comparison import case_means, contrast, effect, paired, seed_spread
+from aleator.evaluation.comparison import contrast, effect, paired, seed_spread
+from aleator.evaluation.intervals import case_means
 from aleator.evaluation.verdicts import judge
 from aleator.report.page.blocks import Block
 from aleator.report.page.tables import CASE_AXES, interval_columns, table

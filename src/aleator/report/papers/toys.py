@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from aleator.data.sets.toys import domain, true_mean, true_noise
 from aleator.data.settings import ToySettings
-from aleator.evaluation.comparison import Estimate, contrast, effect, smallest_size
+from aleator.evaluation.comparison import contrast, effect, smallest_size
 from aleator.evaluation.noise_fit import NoiseFit, noise_fit
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, with_interval
@@ -59,7 +59,7 @@ def correlation_claim(hvbll: pd.DataFrame, vbll: pd.DataFrame) -> Block:
     )
     if gain:
         detail += f" Its gain in NLL over VBLL is {with_interval(gain)}."
-    return verdict(_CLAIM, Estimate(*np.tanh(z)), detail)
+    return verdict(_CLAIM, z.through(np.tanh), detail)
 
 
 def noise_fit_table(results: StudyResults) -> Block:

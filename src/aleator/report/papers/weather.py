@@ -93,4 +93,5 @@ def noise_maps(results: StudyResults) -> Iterator[Block]:
 
 def _label(ax: Axes, title: str) -> None:
     ax.set(title=title, xlabel="Longitude (°E)", ylabel="Latitude (°N)")
+    ax.locator_params(nbins=4)
     ax.grid(False)

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from aleator.evaluation.comparison import (
-    Estimate,
-    case_means,
     difference,
-    estimate,
+    mean_score,
+    one_of_each_family,
     paired,
     ranking,
     seed_spread,
 )
+from aleator.evaluation.intervals import Estimate, case_means
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
 from aleator.report.page.blocks import (
@@ -39,7 +39,7 @@ _COPIES_MATTER = 0.01
 ASSUMPTIONS = (
     "The 95 % intervals are for these data sets, under new samples of their rows. Variants of a "
     "data set are averaged seed by seed, the variance between seeds is raised for the rows that "
-    "they share (Nadeau and Bengio 2003), and only different data sets count as independent."
+    "they share (Nadeau and Bengio 2003), and only different tables count as independent."
 )
 
 
@@ -50,6 +50,8 @@ def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
     report opens its page. With `advised`, the label of a model that has been recommended already,
     the first sentence is left out and the intervals are that model's.
     """
+    yield from _about_families(scores)
+    scores = one_of_each_family(scores)
     if paired(scores, "nll").empty:
         yield sentence("No ranking yet.", "No case has been finished by all of the models.")
         return
@@ -64,6 +66,9 @@ def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
             yield _which(ranked)
         yield lead(ranked, f"It has {score}. ")
     yield intervals(scores, advised or best)
+    if failed := list(ranked.index[ranked["failed"]]):
+        text = f"Some fits of {listing(failed)} diverged or crashed. Each counts as the worst score"
+        yield replace(note(f"{text} of its case."), answer="note")
     if len(ranked) > 1:
         yield picture(scores, ranked)
         yield from _copies(scores, best, rival(ranked))
@@ -75,6 +80,16 @@ def answer(scores: pd.DataFrame, advised: str | None = None) -> Iterator[Block]:
                 f"{listing(worse)} scored worse than a constant prediction.",
                 f"{worse[-1]} is behind it by {gap}.",
             )
+
+
+def _about_families(scores: pd.DataFrame) -> Iterator[Block]:
+    varied = scores[scores.get("family", pd.Series("", scores.index)).fillna("") != ""]
+    for name, rows in varied.groupby("family", sort=False) if len(varied) else ():
+        how = "the one that is best on each split's validation rows"
+        if rows["validation_nll"].isna().any():
+            how = "their mean. To have one chosen on validation rows, use tune in place of vary"
+        text = f"Test rows may not choose among the {rows['label'].nunique()} settings of {name}."
+        yield replace(note(f"{text} It is ranked by {how}."), answer="note")
 
 
 def _gap(ranked: pd.DataFrame, label: str) -> Estimate:
@@ -91,8 +106,10 @@ def rival(ranked: pd.DataFrame) -> str:
 
 
 def recommendation(ranked: pd.DataFrame) -> str:
-    """Advice is given only where the lead over every other model is settled."""
+    """Advice needs a lead over every other model that is settled, and no fit failed."""
     best = ranked.index[0]
+    if ranked.loc[best, "failed"]:
+        return f"{best} scores best, but some of its fits failed."
     return f"{best} scores best." if _unsettled(ranked) else f"Use {best}."
 
 
@@ -126,7 +143,7 @@ def lead(ranked: pd.DataFrame, before: str = "") -> Block:
 
 
 def mean_coverage(scores: pd.DataFrame, label: str) -> Estimate:
-    return estimate(paired(scores[scores["label"] == label], "coverage_90")[label])
+    return mean_score(scores, "coverage_90", label)
 
 
 def intervals(scores: pd.DataFrame, label: str) -> Block:
@@ -195,8 +212,9 @@ def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0)
 def leaderboard(scores: pd.DataFrame) -> Iterator[Block]:
     """A table of the models by mean test NLL, with paired gaps, CRPS, R², coverage and time.
 
-    It uses the cases and seeds that all models finished, and is left out if there are none.
+    It uses the cases and seeds that all models have, and is left out if there are none.
     """
+    scores = one_of_each_family(scores)
     if paired(scores, "nll").empty:
         return
     ranked = ranking(scores, "nll")

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from aleator.core.errors import InputError
-from aleator.evaluation.comparison import MIN_SEEDS, Estimate, paired
+from aleator.evaluation.comparison import one_of_each_family, paired
+from aleator.evaluation.intervals import MIN_SEEDS, Estimate
 from aleator.evaluation.verdicts import Verdict, judge
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, figure, note, percent, sentence
@@ -24,8 +25,13 @@ _INTERVALS = (
 
 
 def by_table(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """A row for each table and a column for each label, on the splits that all labels finished."""
-    return paired(scores, metric).groupby("dataset", sort=False).mean()
+    """A row for each table and a column for each label, on the splits that all labels have.
+
+    A table that is there under several names has the first.
+    """
+    wide = paired(scores, metric)
+    names = wide.index.to_frame(index=False).groupby("table")["dataset"].transform("first")
+    return wide.groupby(pd.Index(names), sort=False).mean()
 
 
 def ratios(crps: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -38,6 +44,7 @@ def ratios(crps: pd.DataFrame, reference: str) -> pd.DataFrame:
 
 
 def ranking(scores: pd.DataFrame) -> Iterator[Block]:
+    scores = one_of_each_family(scores)
     crps = by_table(scores, "crps")
     if crps.shape[1] < 2 or crps.empty:
         yield sentence("No ranking yet.", "It needs two models that have finished a table.")

@@ -5,14 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from aleator.evaluation.comparison import (
-    CASE,
-    case_means,
-    paired,
-    ranking,
-    seed_spread,
-    smallest_size,
-)
+from aleator.evaluation.comparison import paired, ranking, seed_spread, smallest_size
+from aleator.evaluation.intervals import CASE, case_means
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, figure, listing
 from aleator.report.page.tables import CASE_AXES, HEADINGS, ranked_table, table

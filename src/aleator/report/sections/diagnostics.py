@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from aleator.evaluation.comparison import case_means, paired
+from aleator.evaluation.comparison import paired
+from aleator.evaluation.intervals import case_means
 from aleator.evaluation.ranks import Ranks, mean_ranks
 from aleator.evaluation.scores import LEVELS
 from aleator.report.page import theme
