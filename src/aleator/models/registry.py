@@ -144,7 +144,7 @@ def _is_installed(package: str) -> bool:
 def entry(name: str) -> Entry:
     if is_own(name):
         locate(name)
-        return Entry("aleator.models.external.custom:Estimator", s.ExternalSettings)
+        return Entry("aleator.models.external.custom:OwnModel", s.ExternalSettings)
     if name in RIVALS:
         if not _is_installed(RIVALS[name].package):
             raise InputError(f"The model {name} needs its package: pip install '.[{name}]'.")
@@ -162,9 +162,9 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
 def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
     settings = resolve_settings(name, given)
     if is_own(name):
-        from aleator.models.external.custom import build_external  # planning must not import NumPy
+        from aleator.models.external.custom import OwnModel  # planning must not import NumPy
 
-        model = build_external(name, settings.model_extra or {}, device)
+        model: Model[Any] = OwnModel(name, settings.model_extra or {}, device)
     else:
         module, _, attribute = entry(name).path.partition(":")
         model = getattr(import_module(module), attribute)(settings, entry(name).device(device))

@@ -7,15 +7,26 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from aleator.core.errors import InputError
+from aleator.models.external.paths import is_installed, locate
 
 # The folders that were put on Python's path here, with the modules that had to make way.
 _SET_ASIDE: dict[Path, dict[str, ModuleType]] = {}
 
 
+def load_own(path: str) -> Any:
+    """A user's class or function, from its import path."""
+    module, folder, attribute = locate(path)
+    imported = import_own(module, folder)
+    if not hasattr(imported, attribute):
+        raise InputError(f'{path}: {module} has no "{attribute}". Check the name after the colon.')
+    return getattr(imported, attribute)
+
+
 def import_own(module: str, folder: Path) -> ModuleType:
-    if not {"site-packages", "dist-packages"} & set(folder.parts):
+    if not is_installed(folder):
         _enter(folder)
         invalidate_caches()
         _refuse_shadowed(module, folder, set())

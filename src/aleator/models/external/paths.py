@@ -35,3 +35,14 @@ def locate(path: str) -> Location:
         )
     places = list(spec.submodule_search_locations or [spec.origin or ""])
     return Location(where, Path(places[0]).absolute().parent, attribute)
+
+
+def is_installed(folder: Path) -> bool:
+    """Whether it lies among installed packages, whose files nobody edits."""
+    return bool({"site-packages", "dist-packages"} & set(folder.parts))
+
+
+def short_name(path: str) -> str:
+    """Without the folder of a file, which may be spelt in many ways. Its code tells files apart."""
+    where, colon, attribute = path.rpartition(":")
+    return f"{Path(where).name}{colon}{attribute}" if where.endswith(".py") else path

@@ -22,8 +22,7 @@ from aleator.models.external.estimators import (
     fit,
     held_out_errors,
 )
-from aleator.models.external.importing import import_own
-from aleator.models.external.paths import locate
+from aleator.models.external.importing import load_own
 from aleator.models.folds import Fold
 from aleator.models.interface import Predictor, Task
 from aleator.models.settings import ExternalSettings
@@ -42,8 +41,7 @@ class Rival(Estimator):
         self._replaced = {name for name, others in self.synonyms.items() if others & set(given)}
         given = {k: v for k, v in self.defaults.items() if k not in self._replaced} | given
         path = given.pop("estimator", self.path)
-        module, folder, name = locate(path)
-        super().__init__((path, getattr(import_own(module, folder), name), given), device)
+        super().__init__((path, load_own(path), given), device)
 
 
 class _Boosted(Rival):
