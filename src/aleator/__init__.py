@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from aleator.head import HVBLLHead
     from aleator.noise import estimate_noise
     from aleator.scorers import predict_distribution, scorer
+    from aleator.study.jobs.stored import predictions
     from aleator.transforms.winsorizer import Winsorizer
 
 __version__ = "0.1.0"
@@ -20,6 +21,7 @@ __all__ = [
     "estimate_noise",
     "load",
     "predict_distribution",
+    "predictions",
     "scorer",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "estimate_noise": "aleator.noise",
     "predict_distribution": "aleator.scorers",
     "scorer": "aleator.scorers",
+    "predictions": "aleator.study.jobs.stored",
 }
 
 

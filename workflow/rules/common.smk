@@ -100,8 +100,3 @@ def cut_from(wildcards):
 
 def batch_of(wildcards):
     return plan.batches[wildcards.tag]
-
-
-def depends_on_rows(cell):
-    """A cell of older code is checked against its rows, and data without a checksum may change."""
-    return cell.older or not cell.variant.dataset.pinned

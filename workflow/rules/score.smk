@@ -1,7 +1,7 @@
 rule score:
     input:
         lambda wildcards: plan.receipts_of(study_of(wildcards)),
-        lambda wildcards: variants_of(filter(depends_on_rows, plan.cells[wildcards.study])),
+        lambda wildcards: variants_of(plan.cells[wildcards.study]),
     output:
         made=RESULTS / "scores/{study}/{tag}.csv",
     log:

@@ -77,8 +77,11 @@ class Record(BaseModel):
         return {k: v for k, v in values.items() if k not in added or added[k] != v}
 
     @classmethod
-    def parse(cls, data: Any, place: str) -> Self:
-        """Validate `data`, naming `place` and the key in the message for each fault."""
+    def parse(cls, data: Any, place: str, places: Mapping[str, str] = {}) -> Self:
+        """Validate `data`, naming `place` and the key in the message for each fault.
+
+        `places` has the place of each key that came from somewhere else.
+        """
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -88,5 +91,6 @@ class Record(BaseModel):
                 text = fault["msg"].removeprefix("Value error, ")
                 if fault["type"] not in ("value_error", "missing"):
                     text += f", not {fault['input']!r}."
-                lines.append(": ".join(filter(None, [place, path, text])))
+                where = places.get(path.partition(".")[0], place)
+                lines.append(": ".join(filter(None, [where, path, text])))
             raise InputError("\n".join(lines)) from None

@@ -95,3 +95,5 @@ DATASETS = {
 
 # Describes every data set for which the config gives the path of a user's file.
 USER_TABLE = DatasetSpec("aleator.data.sets.user_table:user_table", settings=s.TableSettings)
+# And every one that is the import path of a user's function.
+USER_FUNCTION = DatasetSpec("aleator.data.sets.generated:first_table", settings=s.FunctionSettings)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from aleator.core.schema import Added, Listed, Record
 from aleator.tables.options import ReadOptions, Roles
@@ -245,3 +245,22 @@ class OpenmlSettings(DataSettings):
 
     def rough_shape(self) -> tuple[int, int]:
         return self.max_rows or 50_000, 30
+
+
+class FunctionSettings(DataSettings):
+    """The settings of a user's function that makes rows. Any others are arguments for it.
+
+    `rows` is how many it is asked for where a case gives no size.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    function: str
+    code: str
+    rows: Annotated[int, Field(ge=10, le=10_000_000)] = 500
+
+    def recipe(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"function"})
+
+    def rough_shape(self) -> tuple[int, int]:
+        return self.rows, 10

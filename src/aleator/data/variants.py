@@ -1,18 +1,25 @@
 """Cutting a variant from a table: omit inputs, sample rows, split them and contaminate them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
-from aleator.data.recipe import Recipe
+from aleator.data.recipe import Noise, Recipe
 from aleator.data.splits import arranged_for, split
 from aleator.data.table import RowSets, Table
 
+Corruption = Callable[[Observations, np.random.Generator], Observations]
 
-def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
+
+def make_variant(
+    name: str, table: Table, recipe: Recipe, corrupt: Corruption | None = None
+) -> RowSets:
+    """`corrupt` takes the place of the recipe's Cauchy noise."""
     recipe.check(name, *table.x.shape)
 
     def observed(x: Array) -> Array:
@@ -29,7 +36,10 @@ def make_variant(name: str, table: Table, recipe: Recipe) -> RowSets:
         if len(rows)
     }
     if recipe.noise.site != "none":
-        noisy = {use: _contaminated(rows, use, recipe) for use, rows in sets.items()}
+        corrupt = corrupt or partial(_contaminated, recipe.noise)
+        noisy = {
+            use: corrupt(rows, stream(recipe.seed, f"noise in {use}")) for use, rows in sets.items()
+        }
         noisy["contaminated"] = noisy.pop("untouched")
         sets |= noisy
     if "grid" in table.extras:
@@ -45,9 +55,8 @@ def _detrended(table: Table, training: Array) -> Array:
     return table.y - terms @ np.linalg.lstsq(terms[training], table.y[training])[0]
 
 
-def _contaminated(rows: Observations, use: str, recipe: Recipe) -> Observations:
+def _contaminated(noise: Noise, rows: Observations, rng: np.random.Generator) -> Observations:
     """Cauchy noise in the data's own units. All sites and fractions share their draws."""
-    noise, rng = recipe.noise, stream(recipe.seed, f"noise in {use}")
     scale = np.where(rng.random(len(rows.y)) < noise.fraction, noise.scale, 0.0)
     y = rows.y + scale * rng.standard_cauchy(len(rows.y))
     x = rows.x + scale[:, None] * rng.standard_cauchy(rows.x.shape)

@@ -31,8 +31,8 @@ _SAVED_FIELDS = (
     "calibration",
     "errors",
 )
-# In the fit's standard deviations. At this error, the compact model's CRPS is a fifth higher.
-_LARGEST_ERROR = 0.7
+# In the fit's standard deviations. At this error, the compact model's CRPS is a quarter higher.
+_LARGEST_ERROR = 0.8
 
 
 def save_table(table: FittedTable, path: Path, keep_rows: bool) -> None:

@@ -133,6 +133,17 @@ def as_ordinary_user(project):
     return [*user, f"HOME={project.folder}"]
 
 
+def test_an_own_models_job_asks_for_its_gpu_minutes_and_memory(project):
+    asked = {"device": "cuda", "minutes": 7, "megabytes": 1234}
+    project.configure(small_study(models=[{"model": "sklearn.linear_model:Ridge"} | asked]))
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    with project.start(command("cells")):
+        wait_for(jobs)
+    (job,) = jobs()
+    assert (job["TimeLimit"], job["MinMemoryNode"]) == ("00:07:00", "1234M")
+    assert job["TresPerJob"].replace("/", ":") == "gres:gpu:1"
+
+
 def test_a_cell_that_cannot_fit_is_named_before_any_job(project):
     long = {"model": "hvbll", "settings": {"epochs": 10**8, "max_steps": None}}
     project.configure(small_study(models=[long, "constant"], seeds=1))

@@ -118,23 +118,32 @@ def _study(entry: Any) -> Study:
     fields = {"extends": entry} if isinstance(entry, str) else entry
     if not isinstance(fields, Mapping):
         raise InputError(f"Config: studies: {entry!r} is neither a study's name nor a study.")
-    place = _study_file(str(fields["extends"])) if "extends" in fields else "Config: studies"
-    resolved = _extended(fields, ())
+    layers = _layers(fields, "Config: studies", ())
+    resolved = {key: value for _, layer in layers for key, value in layer.items()}
+    places = {key: place for place, layer in layers for key in layer}
+    valid = [*Study.model_fields, *Suite.model_fields]
+    for key in (key for key in resolved if key not in valid):
+        raise InputError(f'{places[key]}: unknown key "{key}". {suggestion(str(key), valid)}')
+    # A fault between several keys is laid at the last place that gave any.
+    place = next((place for place, layer in reversed(layers) if layer), "Config: studies")
     if resolved.get("published"):
         resolved["published"] = find(str(resolved["published"]))
     if suite := {key: resolved.pop(key) for key in Suite.model_fields if key in resolved}:
-        resolved["cases"] = Suite.parse(suite, f"{place}").cases(resolved.get("published"))
-    return Study.parse({"title": resolved.get("name")} | resolved, f"{place}")
+        resolved["cases"] = Suite.parse(suite, place, places).cases(resolved.get("published"))
+    return Study.parse({"title": resolved.get("name")} | resolved, place, places)
 
 
-def _extended(fields: Mapping[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
-    overrides = {key: value for key, value in fields.items() if key != "extends"}
+def _layers(
+    fields: Mapping[str, Any], place: str, seen: tuple[Path, ...]
+) -> list[tuple[str, dict[str, Any]]]:
+    """The keys of each study that this one extends, and last its own, each with their place."""
+    own = place, {key: value for key, value in fields.items() if key != "extends"}
     if "extends" not in fields:
-        return overrides
+        return [own]
     path = _study_file(str(fields["extends"]))
     if path in seen:
         raise InputError(f"{path} extends itself. Remove its extends key.")
-    return _extended({"name": path.stem} | read_yaml(path), (*seen, path)) | overrides
+    return [*_layers({"name": path.stem} | read_yaml(path), str(path), (*seen, path)), own]
 
 
 def _study_file(name: str) -> Path:

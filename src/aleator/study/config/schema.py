@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     FilePath,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
+from aleator.core.errors import suggestion
 from aleator.core.schema import Listed, Record
 from aleator.data.recipe import MIN_SAMPLES, Split
 
@@ -27,7 +30,21 @@ Site = Literal["none", "target", "features", "both"]
 Share = Annotated[float, Field(gt=0, le=1)]
 Limit = Annotated[float, Field(ge=0, lt=0.5)]
 Overrides = dict[str, Any]
-MAX_SEEDS, MAX_CELLS = 10_000, 1_000_000
+Grid = dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+MAX_SEEDS, MAX_CELLS, MAX_TRIALS = 10_000, 1_000_000, 1000
+# The scores that a claim may be about. The first have the target's units.
+RATIO_SCORES = ("crps", "mae", "mse", "median_ae", "width_90")
+_CLAIM_SCORES = (*RATIO_SCORES, "nll", "nll_no_copies", "r2", "calibration_error")
+
+
+def _function(path: str) -> str:
+    if not re.fullmatch(r".+:[^\W\d]\w*", path):
+        raise ValueError(f'give a function as "file.py:name", and not "{path}".')
+    return path
+
+
+Function = Annotated[str, AfterValidator(_function)]
 
 
 def _seeds(value: Any) -> Any:
@@ -58,9 +75,10 @@ Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_seeds), Field(min
 
 
 class Case(Record):
-    """A data set, the inputs to hide from the models, and the sample sizes."""
+    """A data set or a function that makes one, the inputs to hide, and the sample sizes."""
 
-    dataset: Name
+    dataset: Annotated[str, Field(pattern=r"^([A-Za-z0-9][A-Za-z0-9_.-]*|.+:[^\W\d]\w*)$")]
+    corruption: Function | None = None
     name: Name | None = None
     settings: Overrides = Field(default_factory=dict)
     omitted: Annotated[tuple[tuple[int, ...], ...], Field(min_length=1)] = ((),)
@@ -70,14 +88,33 @@ class Case(Record):
 class ModelChoice(Record):
     """A model in a study. The label tells apart several settings of one model.
 
-    With `seeds`, it runs on only those of the study's seeds.
+    With `seeds`, it runs on only those of the study's seeds. `minutes` and `megabytes` are what
+    each of its jobs asks a cluster for.
     """
 
     model: str
     label: str | None = None
     settings: Overrides = Field(default_factory=dict)
-    vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    vary: Grid = Field(default_factory=dict)
+    tune: Grid = Field(default_factory=dict)
     seeds: Seeds | None = None
+    device: Device | None = None
+    minutes: PositiveInt | None = None
+    megabytes: PositiveInt | None = None
+    depends_on: Listed[str] = ()
+
+    @property
+    def family(self) -> str:
+        """The name that the labels from `vary` start with."""
+        return (self.label or self.model.rpartition(":")[2]) if self.vary else ""
+
+    @model_validator(mode="after")
+    def _can_be_tuned(self) -> Self:
+        if (trials := prod(map(len, self.tune.values()))) > MAX_TRIALS:
+            raise ValueError(f"tune has {trials:,} combinations, and may have {MAX_TRIALS:,}.")
+        for name in set(self.tune) & set(self.vary):
+            raise ValueError(f'"{name}" is in both tune and vary. Keep one.')
+        return self
 
     def varied(self) -> Iterator["ModelChoice"]:
         """One choice for each combination of the values in `vary`."""
@@ -92,6 +129,16 @@ class ModelChoice(Record):
     @classmethod
     def _from_name(cls, data: Any) -> Any:
         return {"model": data} if isinstance(data, str) else data
+
+
+class OwnClaim(Record):
+    """That the model with the label `better` beats each of those in `than`."""
+
+    text: str
+    better: str
+    than: Annotated[Listed[str], Field(min_length=1)]
+    score: str = "nll"
+    margin: NonNegativeFloat = 0.0
 
 
 class Study(Record):
@@ -124,6 +171,33 @@ class Study(Record):
     clip: Literal["noise_site", "inputs", "target", "both"] = "both"
     noise_methods: tuple[Literal["neighbours", "kmeans", "gp"], ...] = ("neighbours",)
     noise_group_size: Annotated[int, Field(ge=2)] | None = None
+    corruption: Function | None = None
+    metrics: Listed[Function] = ()
+    claims: Listed[OwnClaim] = ()
+
+    @property
+    def metric_names(self) -> list[str]:
+        return [path.rpartition(":")[2] for path in self.metrics]
+
+    @model_validator(mode="after")
+    def _has_what_it_names(self) -> Self:
+        scores = [*_CLAIM_SCORES, *self.metric_names]
+        for name in self.metric_names:
+            if scores.count(name) > 1:
+                raise ValueError(f'two scores are called "{name}". Rename the function.')
+        for claim in self.claims:
+            if claim.score not in scores:
+                raise ValueError(
+                    f'a claim cannot be about "{claim.score}". {suggestion(claim.score, scores)}'
+                )
+            if claim.better in claim.than:
+                raise ValueError(
+                    f'a claim sets "{claim.better}" against itself. Name a rival in than.'
+                )
+        is_corrupted = self.corruption or any(case.corruption for case in self.cases)
+        if is_corrupted and self.noise_sites != ("none",):
+            raise ValueError("a study takes a corruption or noise_sites, and not both.")
+        return self
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
@@ -254,7 +328,7 @@ class Config(Record):
     results: Path = Path("results")
     offline: bool = False
     reuse_older_cells: bool = False
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    device: Device = "auto"
     architecture: Architecture | None = None
     gpus: bool = True
     cluster: Cluster = Field(default_factory=Cluster)

@@ -1,10 +1,12 @@
 """The jobs that lead from downloaded files to a file of variants, and reading that file."""
 
+import hashlib
 import json
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -14,14 +16,32 @@ from aleator.core.errors import InputError
 from aleator.core.files import atomic, sha256, write_text
 from aleator.core.observations import Observations
 from aleator.data.download import fetch, fetch_tabpfn
+from aleator.data.sets.generated import corrupted, generated_table
+from aleator.data.settings import FunctionSettings
 from aleator.data.table import RowSets, Table
 from aleator.data.variants import make_variant
 from aleator.study.planning.cells import Variant, variant_code
 from aleator.study.planning.datasets import DataFile, Dataset, Piece
-from aleator.study.planning.keys import code_digest
+from aleator.study.planning.keys import code_digest, function_digest
 from aleator.study.planning.plan import STALE
 
-_TABLE_ROWS, _UNSPLIT = "table_rows", "unsplit/"
+_TABLE, _UNSPLIT = "table", "unsplit/"
+
+
+class About(NamedTuple):
+    """The table from which a file of variants was cut.
+
+    `content` is a hash of its targets, in any order. With `is_fresh`, each seed has its own rows.
+    """
+
+    rows: int
+    content: str
+    is_fresh: bool
+
+    @classmethod
+    def of(cls, table: Table) -> "About":
+        content = hashlib.sha256(np.sort(table.y).astype(np.float32).tobytes()).hexdigest()[:12]
+        return cls(len(table.y), content, bool(table.extras.get("fresh", False)))
 
 
 def download(file: DataFile, mirrors: Sequence[Path]) -> None:
@@ -79,10 +99,10 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
     dataset = variants[0].dataset
     table = Table.load(dataset.path)
     with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
-        archive.writestr(_TABLE_ROWS, str(len(table.y)))
+        archive.writestr(_TABLE, json.dumps(About.of(table)))
         for variant in variants:
             try:
-                sets = make_variant(dataset.name, table, variant.recipe)
+                sets = _cut(table, variant)
             except InputError as error:
                 if not variant.recipe.split.optional:
                     raise
@@ -92,8 +112,21 @@ def write_variants(variants: Sequence[Variant], path: Path) -> None:
                 for name, array in nest(f"{variant.address}/{use}", rows.arrays()).items():
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
-        if variant_code() != variants[0].code:
+        functions = {variant.corruption for variant in variants if variant.corruption}
+        if isinstance(dataset.settings, FunctionSettings):
+            functions.add((dataset.settings.function, dataset.settings.code))
+        if variant_code() != variants[0].code or any(function_digest(f) != c for f, c in functions):
             raise InputError(STALE)
+
+
+def _cut(table: Table, variant: Variant) -> RowSets:
+    """A user's function makes a table of its own for each size and seed."""
+    recipe, settings = variant.recipe, variant.dataset.settings
+    if isinstance(settings, FunctionSettings):
+        rows = recipe.n_samples + (recipe.test_rows or 0) if recipe.n_samples else settings.rows
+        table = generated_table(settings, rows, recipe.seed)
+    corrupt = partial(corrupted, variant.corruption[0]) if variant.corruption else None
+    return make_variant(variant.dataset.name, table, recipe, corrupt)
 
 
 def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
@@ -112,10 +145,9 @@ def read_variants(variants: Sequence[Variant], path: Path) -> list[RowSets]:
         raise InputError(f"{path} is damaged. Delete it and run again.") from error
 
 
-def table_rows(path: Path) -> int:
-    """The number of rows of the table from which a file of variants was cut."""
+def about_table(path: Path) -> About:
     with ZipFile(path) as archive:
-        return int(archive.read(_TABLE_ROWS))
+        return About(*json.loads(archive.read(_TABLE)))
 
 
 def why_unsplit(variant: Variant, path: Path) -> str:

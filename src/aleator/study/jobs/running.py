@@ -1,6 +1,7 @@
 """A training job: fit the batch's cells that are not stored, one stack at a time."""
 
 import gc
+import json
 import os
 import platform
 import time
@@ -11,24 +12,23 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from aleator import __version__
 from aleator.core.errors import DivergedError, InputError
 from aleator.core.files import write_text
-from aleator.models.interface import Model
 from aleator.models.registry import build
 from aleator.study.cluster.gpus import least_used_gpu
 from aleator.study.cluster.slurm import seconds_left
-from aleator.study.jobs.preparing import read_variants, table_rows, why_unsplit
+from aleator.study.jobs.preparing import about_table, read_variants, why_unsplit
 from aleator.study.jobs.receipts import write_receipt
 from aleator.study.planning.batches import CellBatch
-from aleator.study.planning.cells import Cell, method_code
+from aleator.study.planning.cells import Cell, Method
 from aleator.study.planning.plan import STALE, Plan
 from aleator.study.store.cells import Summary
-from aleator.study.store.predictions import fit_variants, predict_sets
+from aleator.study.store.predictions import predict_sets
+from aleator.study.store.tuning import fit_tuned
 
 # A stack starts only with time for this many times what the last one suggests, and for ending.
 _MARGIN, _SECONDS_TO_END = 1.5, 10
@@ -104,11 +104,12 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
-    model: Model[Any] = build(method.model, cells[0].model_settings, method.device)
+    settings = cells[0].model_settings
+    trials = [build(method.model, {**settings, **each}, method.device) for each in method.trials]
     path = plan.variants_path(variants[0].dataset)
     rows = read_variants(variants, path)
     # The code was imported between the plan's reading of it and this one.
-    if not _imported_as_planned(method.model, method.code):
+    if not _imported_as_planned(method):
         raise _StaleError(STALE)
     for cell in (cell for cell, sets in zip(cells, rows, strict=True) if not sets):
         reason = {"reason": np.array(why_unsplit(cell.variant, path))}
@@ -118,22 +119,24 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
         return
     started = time.perf_counter()
     seeds = [cell.variant.recipe.seed for cell in cells]
-    fitted = fit_variants(model, rows, seeds, [cell.clipping for cell in cells])
-    for each in fitted:
+    fitted = fit_tuned(trials, rows, seeds, [cell.clipping for cell in cells])
+    for _, each in fitted:
         each.get_ready()
     seconds = (time.perf_counter() - started) / len(cells)
-    for cell, each, variant in zip(cells, fitted, rows, strict=True):
+    for cell, (trial, each), variant in zip(cells, fitted, rows, strict=True):
         summary = replace(
             _summary(cell),
             seconds=seconds,
             parameters=each.fit.parameters,
-            device=model.device_name(),
+            device=each.model.device_name(),
             stack=len(cells),
             piles=each.scale.piles.tolist() if each.scale else [],
         )
         arrays = {"curve": each.fit.curve}
+        if method.choice.tune:
+            arrays["tuned"] = np.array(json.dumps(method.trials[trial]))
         try:
-            arrays |= predict_sets(each, variant, table_rows(path))
+            arrays |= predict_sets(each, variant, about_table(path).rows)
         except DivergedError:
             summary = replace(summary, status="diverged")
         plan.store.write(_key(cell), summary, arrays)
@@ -158,9 +161,9 @@ def _summary(cell: Cell) -> Summary:
 
 
 @cache
-def _imported_as_planned(model: str, code: str) -> bool:
+def _imported_as_planned(method: Method) -> bool:
     """Checked once: an edit after the import does not reach this process."""
-    return method_code(model) == code
+    return method.current_code() == method.code
 
 
 @cache

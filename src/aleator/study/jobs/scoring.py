@@ -1,19 +1,26 @@
 """A study's table of scores, from the store: one row for each cell and test set."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from aleator.core.arrays import Arrays
+from aleator.core.arrays import Array, Arrays, unnest
 from aleator.core.errors import InputError
 from aleator.core.files import write_bytes
 from aleator.data.table import TEST_SETS
+from aleator.distributions.predictive import Predictive
+from aleator.evaluation.intervals import MIN_SEEDS
 from aleator.evaluation.scores import SCORES, Event, events_at, log_scores, score
-from aleator.study.jobs.preparing import read_variants
+from aleator.models.external.importing import load_own
+from aleator.study.config.schema import RATIO_SCORES
+from aleator.study.jobs.overlap import overlaps
+from aleator.study.jobs.preparing import About, about_table, read_variants
 from aleator.study.store.cells import DamagedError, Store
 from aleator.study.store.predictions import has_rows, stored_predictive
 
@@ -29,9 +36,13 @@ COLUMNS = [
     *("nll_no_copies", "training_nll", "validation_nll", "validation_mae"),
     *("test_share", "seconds", "parameters", "device", "versions", "message", "older_code"),
     *("nll_piles", "beyond_bounds", "split"),
+    *("family", "trials", "tuned", "table", "overlap", "row_parts"),
 ]
 _TEXT = ["study", "dataset", "omitted", "model", "label", "key", "device", "versions", "message"]
-_TEXT += ["nll_piles", "split"]
+_TEXT += ["nll_piles", "split", "family", "tuned", "table", "row_parts"]
+# Where all seeds test the same rows, these are also scored in up to so many parts.
+_PARTS = 20
+Metrics = Mapping[str, Callable[[Predictive, Array], float]]
 _OTHER_ROWS = (
     "A cell of older code cannot be reused, since its table is now read or split differently. "
     "Run the workflow again to train it."
@@ -41,14 +52,30 @@ _OTHER_ROWS = (
 def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
     """Cells that are not stored have their status and no scores."""
     piles = _piles(plan.store, plan.cells[study.name])
+    metrics = {
+        name: load_own(path) for name, path in zip(study.metric_names, study.metrics, strict=True)
+    }
+    for name in set(metrics) & set(COLUMNS):
+        raise InputError(
+            f'Study {study.name}: scores.csv has a column "{name}". Rename that metric.'
+        )
     records = [
-        {"study": study.name, "split": str(study.splitting)} | cell.axes() | record
+        {"study": study.name, "split": str(study.splitting), "family": cell.method.family}
+        | {"trials": len(cell.method.trials), **cell.axes(), **record}
         for cell in plan.cells[study.name]
-        for record in _records(plan, cell, sorted(piles[cell.variant.dataset.name]))
+        for record in _records(plan, cell, sorted(piles[cell.variant.dataset.name]), metrics)
     ]
+    done = [record for record in records if record["status"] == "done"]
     if study.splitting.shifts:
-        _share_among_tested_rows([record for record in records if record["status"] == "done"])
-    return pd.DataFrame(records, columns=COLUMNS).astype({"n_samples": "Int64"})
+        _share_among_tested_rows(done)
+    for record, overlap in zip(done, overlaps(pd.DataFrame(done)) if done else (), strict=True):
+        record["overlap"] = 0.0 if record["is_fresh"] else overlap
+        if record["overlap"] >= 1 and len(study.seeds) >= MIN_SEEDS:
+            record["row_parts"] = record["score_parts"]()
+    scores = pd.DataFrame(records, columns=[*COLUMNS, *metrics]).astype({"n_samples": "Int64"})
+    # A cell of all rows that has no scores does not say how many those were.
+    whole = scores.groupby("dataset")["n_samples"].transform("max")
+    return scores.assign(n_samples=scores["n_samples"].fillna(whole))
 
 
 def _share_among_tested_rows(records: list[dict[str, Any]]) -> None:
@@ -102,7 +129,9 @@ def _was_trained_on_other_rows(plan: "Plan", cell: "Cell", arrays: Arrays) -> bo
     return path.exists() and not has_rows(arrays, read_variants([cell.variant], path)[0])
 
 
-def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[str, Any]]:
+def _records(
+    plan: "Plan", cell: "Cell", piles: list[float], metrics: Metrics
+) -> Iterator[dict[str, Any]]:
     store = plan.store
     record: dict[str, Any] = {"key": cell.key, "test_set": TEST_SETS[0], "older_code": False}
     try:
@@ -136,9 +165,36 @@ def _records(plan: "Plan", cell: "Cell", piles: list[float]) -> Iterator[dict[st
         "test_rows": arrays["untouched/row"],
     }
     record["nll_piles"] = " ".join(f"{pile:g}" for pile in piles)
-    for name in TEST_SETS:
-        if f"{name}/y" in arrays:
-            yield record | {"test_set": name} | _test_scores(arrays, name, events)
+    chosen = json.loads(str(arrays.get("tuned", "{}")))
+    record["tuned"] = " ".join(f"{name}={value}" for name, value in chosen.items())
+    record |= _about(plan, cell, len(arrays["untouched/y"]), float(arrays["untouched/share"]))
+    for name in (name for name in TEST_SETS if f"{name}/y" in arrays):
+        parts = partial(_score_parts, store, cell.key, name, events, metrics)
+        scores = _test_scores(unnest(name, arrays), events, metrics)
+        yield record | {"test_set": name, "score_parts": parts} | scores
+
+
+def _about(plan: "Plan", cell: "Cell", tested: int, share: float) -> dict[str, Any]:
+    dataset, recipe = cell.variant.dataset, cell.variant.recipe
+    path = plan.variants_path(dataset)
+    about = about_table(path) if path.exists() else About(0, dataset.name, False)
+    if dataset.kind == "function" and recipe.n_samples:
+        share = tested / (recipe.n_samples + (recipe.test_rows or 0))
+    return {"table": about.content, "is_fresh": about.is_fresh, "test_share": share}
+
+
+def _score_parts(store: Store, key: str, name: str, events: list[Event], metrics: Metrics) -> str:
+    """As JSON: each score on parts of the test rows, which are runs of the table's rows."""
+    rows = unnest(name, store.read(key)[1])
+    rows.pop("input_means", None)
+    order = np.argsort(rows["row"])
+    parts = np.array_split(order, np.clip(len(order) // 3, 1, _PARTS))
+    scores = pd.DataFrame(
+        _test_scores({n: a[part] if a.ndim else a for n, a in rows.items()}, events, metrics)
+        for part in parts
+    )
+    kept = scores[[*RATIO_SCORES, "nll", "nll_no_copies", "coverage_90", *metrics]]
+    return json.dumps({n: [float(f"{v:.6g}") for v in values] for n, values in kept.items()})
 
 
 def _fit_scores(arrays: Arrays, events: list[Event]) -> dict[str, float]:
@@ -154,15 +210,20 @@ def _fit_scores(arrays: Arrays, events: list[Event]) -> dict[str, float]:
     return scores
 
 
-def _test_scores(arrays: Arrays, name: str, events: list[Event]) -> dict[str, float]:
-    predictive, y = stored_predictive(arrays, name), arrays[f"{name}/y"]
-    weights = arrays.get(f"{name}/weight")
-    new = np.where(arrays[f"{name}/copied"], 0, 1 if weights is None else weights)
-    censored = arrays.get(f"{name}/censored")
+def _test_scores(rows: Arrays, events: list[Event], metrics: Metrics) -> dict[str, float]:
+    predictive, y = Predictive.mixture(**unnest("predictive", rows)), rows["y"]
+    weights, censored = rows.get("weight"), rows.get("censored")
+    new = np.where(rows["copied"], 0, 1 if weights is None else weights)
     nll = log_scores(predictive, y, events, censored)
     beyond = (y < predictive.quantile(0)) | (y > predictive.quantile(1))
-    return score(predictive, y, events, weights, censored) | {
+    scores = score(predictive, y, events, weights, censored) | {
         "nll_no_copies": float(np.average(nll, weights=new)) if new.any() else np.nan,
-        "test_share": float(arrays[f"{name}/share"]),
         "beyond_bounds": float(beyond.mean()),
     }
+    for name, metric in metrics.items():
+        if np.ndim(value := metric(predictive, y.copy())) or value is None:
+            raise InputError(
+                f"The metric {name} must return one number, such as a mean over the rows."
+            )
+        scores[name] = float(value)
+    return scores

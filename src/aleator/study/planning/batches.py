@@ -74,7 +74,9 @@ def make_batches(cells: Iterable[Cell], jobs: Jobs) -> list[CellBatch]:
         axes, dataset = cell.axes(), cell.variant.dataset
         group = (
             entry(cell.method.model).is_network,
-            cell.method.takes_gpu,
+            cell.method.takes_gpu and cell.method.device,
+            cell.method.choice.minutes,
+            cell.method.choice.megabytes,
             # A failed download must not hold back the cells of other data sets.
             dataset.address if dataset.needs_network else None,
             cell.method.weights and cell.method.weights.path,

@@ -10,12 +10,12 @@ from typing import Any
 
 from aleator.core.errors import InputError, suggestion
 from aleator.core.files import sha256
-from aleator.data.catalogue import DATASETS, USER_TABLE, DatasetSpec
+from aleator.data.catalogue import DATASETS, USER_FUNCTION, USER_TABLE, DatasetSpec
 from aleator.data.pieces import PieceSpec
 from aleator.data.settings import DataSettings, OpenmlSettings
 from aleator.data.sources import Source, manifest
 from aleator.study.config.schema import Case, Config
-from aleator.study.planning.keys import code_digest, digest
+from aleator.study.planning.keys import code_digest, digest, function_digest
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A data set with its settings and files. `kind` is its catalogue name, or "table"."""
+    """A data set with its settings and files. `kind` is a catalogue name, table or function."""
 
     name: str
     kind: str
@@ -137,14 +137,18 @@ class Datasets:
             self._entry(name).settings.parse(given, f"Config: datasets.{name}")
 
     def of(self, case: Case) -> Dataset:
-        name = case.name or case.dataset
+        name = case.name or case.dataset.rpartition(":")[2]
         given = self._config.datasets.get(case.dataset, {}) | case.settings
+        if ":" in case.dataset:
+            given |= {"function": case.dataset, "code": function_digest(case.dataset)}
         memo = repr((name, case.dataset, given))
         if memo not in self._known:
             self._known[memo] = self._resolve(name, case.dataset, given)
         return self._known[memo]
 
     def _entry(self, name: str) -> DatasetSpec:
+        if ":" in name:
+            return USER_FUNCTION
         if {"path", "target"} & set(self._config.datasets.get(name, ())):
             return USER_TABLE
         if name not in DATASETS:
@@ -170,7 +174,7 @@ class Datasets:
         results = self._config.results
         pieces = [Piece(part, self._file_of(part), code[part.maker], results) for part in parts]
         files += [piece.file for piece in pieces if piece.file]
-        kind = "table" if entry is USER_TABLE else kind
+        kind = "table" if entry is USER_TABLE else "function" if entry is USER_FUNCTION else kind
         return Dataset(name, kind, entry, settings, files, pieces, results)
 
     def _file_of(self, part: PieceSpec) -> DataFile | None:

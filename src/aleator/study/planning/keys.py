@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import packages_distributions, version
-from importlib.util import cache_from_source, resolve_name
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from importlib.util import cache_from_source, find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from aleator import _HOMES
 from aleator.core.errors import InputError
 from aleator.core.files import sha256, write_text
 from aleator.core.locations import PACKAGE
+from aleator.models.external.paths import is_installed, locate
 
 # Modules that cannot change a stored prediction. Settings count by their values instead, and a
 # model whose fit needs one of these names it in its `Entry`.
@@ -67,18 +68,24 @@ def our_module(name: str) -> Node:
 
 
 def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | None = None) -> str:
-    """A hash of a user's module and its imports from the same folder, or of an installed version.
+    """A hash of a user's module and of all that it imports and that can be edited.
 
+    That is what lies beside it, in the working folder or on PYTHONPATH, or is installed as
+    editable. A module of an ordinary installed package counts by that package's version.
     `ours` stands in for the modules of Aleator that it imports. None of those is skipped: a
     model that builds on one of ours takes its defaults too.
     """
-    if {"site-packages", "dist-packages"} & set(folder.parts):
-        owners = packages_distributions().get(module.partition(".")[0], [])
-        return digest(sorted({(owner, version(owner)) for owner in owners}))
+    if is_installed(folder):
+        return _version_digest(module)
+
+    @cache
+    def editable(top: str) -> list[Path]:
+        return [] if top == "aleator" else [folder / top, Path.cwd() / top, *_editable_places(top)]
 
     def find(name: str) -> Node:
-        path = None if name.partition(".")[0] == "aleator" else _file(folder, name.split("."))
-        if path is None:
+        top, *rest = name.split(".")
+        files = (_file(place.parent, [place.name, *rest]) for place in editable(top) if top)
+        if (path := next(filter(None, files), None)) is None:
             return (ours or our_module)(name)
         code, imports = _node(name, path)
         return code, [*imports, *(_attributes(path.read_bytes()) if "aleator" in imports else ())]
@@ -89,6 +96,51 @@ def external_digest(module: str, folder: Path, ours: Callable[[str], Node] | Non
         raise InputError(
             f"{module}, or a file that it imports, is not valid Python: {error}"
         ) from None
+
+
+def function_digest(path: str) -> str:
+    """Of a user's function or class, from its import path."""
+    return digest(external_digest(*locate(path)[:2]), path.rpartition(":")[2])
+
+
+def dependency_digest(name: str) -> str:
+    """Of a file, of every file in a folder, or of a package."""
+    path = Path(name).expanduser()
+    places = [path] if path.exists() else _editable_places(name)
+    places = [p if p.exists() else p.with_name(f"{p.name}.py") for p in places]
+    if not places:
+        with suppress(PackageNotFoundError):
+            return digest(version(name))
+        if name in packages_distributions():
+            return _version_digest(name)
+        raise InputError(
+            f'depends_on: "{name}" is no file, folder or installed package. Correct it.'
+        )
+    files = {
+        file.relative_to(place).as_posix(): file
+        for place in places
+        for file in (place.rglob("*") if place.is_dir() else [place])
+        if file.is_file()
+    }
+    return digest(
+        {n: sha256(f) for n, f in files.items() if not re.search(r"(^|/)(\.\w|__pycache__)", n)}
+    )
+
+
+def _version_digest(module: str) -> str:
+    owners = packages_distributions().get(module.partition(".")[0], [])
+    return digest(sorted({(owner, version(owner)) for owner in owners}))
+
+
+def _editable_places(top: str) -> list[Path]:
+    """Where Python finds this top-level name, less ".py", unless that is an installed copy."""
+    if top in sys.stdlib_module_names or not top.isidentifier():
+        return []
+    with suppress(ValueError):  # it was imported, and has no spec
+        if spec := find_spec(top):
+            places = spec.submodule_search_locations or [(spec.origin or "").removesuffix(".py")]
+            return [Path(place) for place in places if place and not is_installed(Path(place))]
+    return []
 
 
 def _attributes(source: bytes) -> list[str]:

@@ -21,7 +21,7 @@ from aleator.study.config.schema import Config, Study
 from aleator.study.planning.batches import CellBatch, make_batches
 from aleator.study.planning.cells import Cell, Method, Variant, expand, method_code
 from aleator.study.planning.datasets import DataFile, Dataset, Datasets, Piece
-from aleator.study.planning.keys import code_digest, digest
+from aleator.study.planning.keys import code_digest, digest, external_digest, function_digest
 from aleator.study.planning.resources import Sizing
 from aleator.study.planning.survey import Survey, take_survey
 from aleator.study.store.cells import Store
@@ -54,14 +54,18 @@ class Plan:
             resolve_settings(name, given)
         datasets = Datasets(config)
         self.cells: dict[str, list[Cell]] = {}
+        self._metrics_code: dict[str, list[str]] = {}
         for study in config.studies:
             try:
                 notebook_file(study.notebook)
                 if study.summarises and not set(study.summarises) & set(self.studies):
                     raise InputError("None of the studies that it summarises is in the config.")
                 self.cells[study.name] = expand(study, config, datasets)
+                self._metrics_code[study.name] = list(map(function_digest, study.metrics))
             except InputError as error:
                 raise InputError(f"Study {study.name}: {error}") from None
+        for study in config.studies:
+            self._check_claims(study)
         self.skipped = self._leave_out_downloads() if config.offline else {}
         if not self.scored:
             raise InputError(
@@ -97,6 +101,15 @@ class Plan:
             space.model_dump(mode="json"), settings, variant.address, code, method_code(space.model)
         )
         return self.results / "architecture" / f"{tag}.yaml"
+
+    def _check_claims(self, study: Study) -> None:
+        methods = {cell.method for cell in self.cells_shown_in(study)} if study.claims else set()
+        labels = {name for method in methods for name in (method.label, method.family) if name}
+        for label in {
+            each for claim in study.claims for each in (claim.better, *claim.than)
+        } - labels:
+            hint = suggestion(label, labels)
+            raise InputError(f'Study {study.name}: claims: there is no label "{label}". {hint}')
 
     def _leave_out_downloads(self) -> dict[str, str]:
         """By name, an address that each data set or pretrained model that is left out needs."""
@@ -248,15 +261,19 @@ class Plan:
 
     def scores_path(self, study: Study) -> Path:
         cells = [
-            (c.older or c.address, c.address, c.method.label, c.variant.dataset.name)
+            (c.older or c.address, c.address, *c.method.names, c.variant.dataset.name)
             for c in self.cells[study.name]
         ]
-        tag = digest(sorted(cells), code_digest("aleator.study.jobs.scoring", skip=_NOT_IN_SCORES))
+        code = code_digest("aleator.study.jobs.scoring", skip=_NOT_IN_SCORES)
+        tag = digest(sorted(cells), code, self._metrics_code[study.name])
         return self.results / "scores" / study.name / f"{tag}.csv"
 
     def notebook_path(self, study: Study) -> Path:
         inputs = [(self.scores_path(s).stem, self.noise_path(s).stem) for s in self.shown_in(study)]
-        text = [sha256(path) for path in (notebook_file(study.notebook), study.published) if path]
+        notebook = notebook_file(study.notebook)
+        text = [sha256(path) for path in (notebook, study.published) if path]
+        if not notebook.absolute().is_relative_to(ROOT / "reports"):
+            text.append(external_digest(notebook.stem, notebook.absolute().parent, lambda _: None))
         tag = digest(inputs, study.model_dump(mode="json"), text, self._report_code)
         return self.results / "notebooks" / study.name / f"{tag}.ipynb"
 

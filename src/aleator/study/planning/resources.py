@@ -47,7 +47,11 @@ class Sizing:
 
     def seconds(self, stack: Sequence[Cell]) -> float:
         cost = stack_cost(stack[0], len(stack), on_gpu(stack[0], self.config))
-        return cost.seconds * self.survey.pace.get(kind_of(stack[0]), 1.0)
+        return (
+            len(stack[0].method.trials)
+            * cost.seconds
+            * self.survey.pace.get(kind_of(stack[0]), 1.0)
+        )
 
     def stacks(self, cells: Sequence[Cell], attempt: int = 1) -> Iterator[Sequence[Cell]]:
         """Stacks that fit the time limit, unless of one cell. A retry takes smaller ones."""
@@ -63,10 +67,13 @@ class Sizing:
         stacks, gpu = list(self.stacks(self.waiting(batch))), self.config.gpus and batch.takes_gpu
         peak = max((stack_cost(s[0], len(s), gpu).megabytes for s in stacks), default=0)
         megabytes = ceil(peak + (_GPU_BASE_MB if gpu else _BASE_MB))
-        return Request(self._minutes(sum(map(self.seconds, stacks))), megabytes, gpu)
+        minutes, asked = self._minutes(sum(map(self.seconds, stacks))), batch.cells[0].method.choice
+        return Request(asked.minutes or minutes, asked.megabytes or megabytes, gpu)
 
     def cut(self, batch: CellBatch) -> list[CellBatch]:
         """The batch if it fits, and otherwise its waiting cells in several that do."""
+        if batch.cells[0].method.choice.minutes:
+            return [batch]
         parts: list[list[Cell]] = []
         total = 0.0
         for stack in self.stacks(self.waiting(batch)):

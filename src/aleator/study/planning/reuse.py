@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from aleator.data.catalogue import DATASETS, USER_TABLE
+from aleator.models.external.paths import short_name
 from aleator.models.registry import MODELS
 from aleator.models.settings import ExternalSettings
 from aleator.study.planning import format1
@@ -46,7 +47,8 @@ def older_cells(cells: Iterable[Cell], store: Store) -> dict[str, str]:
     for address, cell in waiting.items():
         for files in _possible_checksums(cell.variant.dataset):
             older = by_essence.get(_essence(cell.settings(files)))
-            older = older or format1.key(cell, files, code(cell.method.model))
+            if not (older or cell.method.choice.tune or cell.method.choice.depends_on):
+                older = format1.key(cell, files, code(cell.method.model))
             if older and older in whole:
                 found[address] = older
                 break
@@ -69,7 +71,7 @@ def _essence(settings: Mapping[str, Any]) -> str:
     model, data = settings["model"], settings["data"]
     known = MODELS[model["name"]].settings if model["name"] in MODELS else ExternalSettings
     current = {k: v for k, v in model["settings"].items() if (model["name"], k, v) not in _RETIRED}
-    model = model | {"settings": known.essentials(current)}
+    model = model | {"name": short_name(model["name"]), "settings": known.essentials(current)}
     schema = DATASETS.get(data["kind"], USER_TABLE).settings
     data = data | {"settings": schema.essentials(data["settings"])}
     return digest({**settings, "model": model, "data": data})

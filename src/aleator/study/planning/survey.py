@@ -60,7 +60,7 @@ def _pace(cells: Iterable[Cell], store: Store, config: Config) -> dict[str, floa
         settings = cell.ingredients()["settings"]
         for summary in same_settings.pop((settings, _without_seed(str(cell))), ()):
             if summary.status == "done" and (summary.device != "cpu") == gpu:
-                estimate = stack_cost(cell, summary.stack, gpu).seconds
+                estimate = stack_cost(cell, summary.stack, gpu).seconds * len(cell.method.trials)
                 ratios[kind_of(cell)].append(summary.seconds * summary.stack / estimate)
     return {kind: median(values) for kind, values in ratios.items()}
 
