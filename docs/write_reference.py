@@ -31,6 +31,7 @@ PUBLIC = {
         "aleator.models.interface:Fit": "",
     },
     "For your own notebook": {
+        "aleator:predictions": "",
         "aleator.report.results:StudyResults": "load scores predictive rows table",
         "aleator.report.page.blocks:show": "",
         "aleator.report.sections.answer:answer": "",
