@@ -55,19 +55,20 @@ def run_notebook(
     """
     notebook = jupytext.read(notebook_file(study.notebook))
     notebook.metadata["kernelspec"] = _KERNEL
-    if not any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells):
-        # Papermill puts the parameters' values after the cell with this tag.
-        tagged = new_code_cell(metadata={"tags": ["parameters"]})
-        notebook.cells[:0] = [tagged, new_code_cell(_FIRST_CELL)]
-    if partial:
-        for cell in notebook.cells:
-            cell.metadata.setdefault("tags", []).append("raises-exception")
     parameters = {
         "plan": str(plan.path),
         "study": study.name,
         "scores": [str(scores) for scores, _ in tables],
         "noise": [str(noise) for _, noise in tables],
     }
+    if not any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells):
+        # Papermill puts the values after the cell with this tag, which must name them.
+        names = "\n".join(f"{name} = None" for name in parameters)
+        tagged = new_code_cell(names, metadata={"tags": ["parameters"]})
+        notebook.cells[:0] = [tagged, new_code_cell(_FIRST_CELL)]
+    if partial:
+        for cell in notebook.cells:
+            cell.metadata.setdefault("tags", []).append("raises-exception")
     with tempfile.TemporaryDirectory() as scratch, atomic(output) as temporary:
         source = Path(scratch) / "source.ipynb"
         jupytext.write(notebook, source)
