@@ -84,8 +84,8 @@ class FittedTable:
         extent = self.first.extent
         ends = (extent.low, extent.high) if extent else np.outer([-1, 1], [np.inf] * self.inputs)
         return [
-            Column(f"x{i}", "number", *map(float, pair))
-            for i, pair in enumerate(zip(*ends, strict=True))
+            Column(f"x{i}", "number", float(low), float(high))
+            for i, (low, high) in enumerate(zip(*ends, strict=True))
         ]
 
     def whole(self, question: str) -> dict[str, FittedModel]:

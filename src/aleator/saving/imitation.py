@@ -44,7 +44,7 @@ def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
     # Where a gap is averaged over, a row's answer stands for one draw of what the gap holds.
     some = taught[np.flatnonzero(taught.is_near)[: count // 5]]
     gaps = fitted.open_gaps(np.where(prober.gaps(len(some.x)), np.nan, some.x))
-    hidden = replace(some, x=np.where(gaps, np.nan, some.x), is_near=~gaps.any(axis=1))
+    hidden = replace(some, x=np.where(gaps, np.nan, some.x), is_near=gaps.sum(axis=1) == 0)
     network = learn(_ramps(prober), taught, hidden, round(budget * _STEPS), rng)
     error = _allow_for_misses(network, tested[tested.is_near], prober.x)
 

@@ -47,7 +47,7 @@ class Prober(NamedTuple):
         column = np.arange(x.shape[1])
         for label in labels:
             column[label] = label[0]
-        is_numeric = ~(np.isin(x, (0, 1)) | np.isnan(x)).all(axis=0)
+        is_numeric = np.any(~np.isin(x, (0, 1)) & ~np.isnan(x), axis=0)
         ranked = rankdata(np.column_stack([_filled(x), fitted.latent_mean(x)]), axis=0)
         ranked = Scaling.standard(ranked).apply(ranked)
         relevance = np.abs(ranked[:, -1] @ ranked[:, :-1]) / len(x) + 0.1
@@ -64,7 +64,7 @@ class Prober(NamedTuple):
         x[kind == 0] = self._swapped(x[kind == 0], rng.choice(self.x, (kind == 0).sum()))
         x[kind == 1] = self._outside(x[kind == 1])
         for row in np.flatnonzero(kind == 2) if labels else ():
-            x[row, labels[rng.integers(len(labels))]] = 0
+            x[row, labels[int(rng.integers(len(labels)))]] = 0
         return Probes(x, kind >= (3 if labels else 2))
 
     def gaps(self, count: int) -> Array:

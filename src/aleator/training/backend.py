@@ -49,7 +49,7 @@ def elu(x: Any) -> Tensor:
     return torch.nn.functional.elu(x)
 
 
-def silu(x: Any) -> Tensor:
+def silu(x: Any) -> Any:
     if library(x) is not np:
         return torch.nn.functional.silu(x)
     below = np.negative(x)

@@ -104,9 +104,8 @@ def more_data(results: StudyResults) -> Iterator[Block]:
         )
         return
     both = best[best["n_samples"].isin(sizes)]
-    gain = difference(
-        both.assign(label=both["n_samples"].astype(str), n_samples=0), "nll", *map(str, sizes)
-    )
+    by_size = both.assign(label=both["n_samples"].astype(str), n_samples=0)
+    gain = difference(by_size, "nll", str(sizes[0]), str(sizes[1]))
     if gain.lower > 0:
         headline = "More data would probably help."
     elif gain.upper < 0.05:

@@ -59,7 +59,7 @@ def score_study(plan: "Plan", study: "Study") -> pd.DataFrame:
         raise InputError(
             f'Study {study.name}: scores.csv has a column "{name}". Rename that metric.'
         )
-    records = [
+    records: list[dict[str, Any]] = [
         {"study": study.name, "split": str(study.splitting), "family": cell.method.family}
         | {"trials": len(cell.method.trials), **cell.axes(), **record}
         for cell in plan.cells[study.name]
