@@ -97,6 +97,15 @@ def time_blocks(time: Array) -> Array:
     return np.searchsorted(np.sort(time), time) * _TIME_BLOCKS // len(time)
 
 
+def are_conditions(rows: Observations) -> bool:
+    """Whether equal inputs mean one test condition, and not readings of one specimen.
+
+    Conditions are combinations of a few levels.
+    """
+    levels = max((len(np.unique(column)) for column in rows.x.T), default=0)
+    return bool(levels < max(_MIN_SPECIMENS, (rows.specimens().max() + 1) / 2))
+
+
 def _inseparable(rows: Observations, seed: int) -> Array:
     """Labels that join the copies of a row, and all readings of every second specimen.
 
@@ -104,10 +113,7 @@ def _inseparable(rows: Observations, seed: int) -> Array:
     """
     specimen, copies = rows.specimens(), rows.copies()
     count = specimen.max() + 1
-    # Conditions repeat too, but they are few, or are combinations of a few levels.
-    if not _MIN_SPECIMENS <= count <= _REPEATED * (copies.max() + 1):
-        return copies
-    if max(len(np.unique(column)) for column in rows.x.T) < count / 2:
+    if are_conditions(rows) or count > _REPEATED * (copies.max() + 1):
         return copies
     is_whole = np.isin(specimen, subsample(count, count // 2, seed, "specimens"))
     return np.where(is_whole, len(rows) + specimen, copies)

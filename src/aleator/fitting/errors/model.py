@@ -16,6 +16,7 @@ from aleator.fitting.errors.effects import BatchEffects, Drift, LabelEffect, Mea
 from aleator.fitting.errors.shapes import Noise, robust_spread
 from aleator.fitting.errors.terms import Placed, Terms
 from aleator.fitting.errors.width import Width
+from aleator.models.folds import are_conditions
 from aleator.transforms.imputation import Imputation
 from aleator.transforms.outliers import resolution
 
@@ -115,7 +116,9 @@ class ErrorModel(NamedTuple):
         """
         rng, gaps = stream(seed, "error model"), Imputation.learn(rows.x)
         x, sizes = gaps.apply(rows.x), (rows.y - predicted.centre) / predicted.spread
-        terms, placed = Terms.learn(x, predicted.centre, predicted.spread, sizes, fold)
+        terms, placed = Terms.learn(
+            x, predicted.centre, predicted.spread, sizes, fold, are_conditions(rows)
+        )
         errors = replace(rows, x=placed.terms, y=sizes, weights=_independent(rows, fold))
         batches, errors = BatchEffects.fit(errors, rows.x, len(np.unique(fold)), rng)
         is_step = np.append(terms.is_binary, [False, True, True, True])

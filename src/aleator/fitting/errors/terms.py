@@ -40,7 +40,7 @@ class Terms(NamedTuple):
     points
         Training rows, at their ranks times the relevance.
     usual
-        The typical distance of a held-out row from the rows that predicted it.
+        The typical distance of a held-out row from the rows that predicted it, if it has any.
     lowest, highest
         Of each term among the held-out rows. No term is followed further.
     """
@@ -56,9 +56,18 @@ class Terms(NamedTuple):
 
     @classmethod
     def learn(
-        cls, x: Array, centre: Array, spread: Array, errors: Array, fold: Array
+        cls,
+        x: Array,
+        centre: Array,
+        spread: Array,
+        errors: Array,
+        fold: Array,
+        are_conditions: bool,
     ) -> tuple[Self, Placed]:
-        """Also the held-out rows themselves, each at its distance from the other folds."""
+        """Also the held-out rows themselves, each at its distance from the other folds.
+
+        A specimen at a tested condition is as new as any other.
+        """
         varying = np.flatnonzero(np.ptp(x, axis=0) > 0)
         ranked = _standard(rankdata(x[:, varying], axis=0))
         follows = np.abs(_standard(rankdata([centre, np.abs(errors)], axis=1).T).T @ ranked) / len(
@@ -78,7 +87,12 @@ class Terms(NamedTuple):
             others = points[fold != number] if np.ptp(fold) else points
             distance[fold == number] = distances_to(others)(points[fold == number]).min(axis=1)
         distinct = np.unique(points, axis=0) if len(columns) else points[:1]
-        terms = terms._replace(points=distinct, usual=float(distance.mean()) + 0.02)
+        apart = distance[distance > _SAME]
+        terms = terms._replace(
+            points=distinct, usual=float(apart.sum() / max(len(apart), 1)) + 0.02
+        )
+        if are_conditions:
+            terms = terms._replace(lowest=np.append(terms.lowest[:-1], 1))
         placed = terms.place(x, centre, spread, distance)
         return terms._replace(
             lowest=placed.terms.min(axis=0), highest=placed.terms.max(axis=0)
