@@ -160,13 +160,14 @@ def test_a_split_by_group_is_the_role_of_that_column_in_a_users_table(tmp_path):
 
 
 @pytest.mark.parametrize(("folds", "share"), [(None, 1), (5, 0.2)])
-def test_seeds_that_test_the_same_rows_give_no_interval(folds, share, tmp_path):
+def test_seeds_that_test_the_same_rows_take_their_interval_from_those_rows(folds, share, tmp_path):
     write_tables(tmp_path / "t", t=200)
     scores = scores_of(
         plan_of(tmp_path, folder=tmp_path / "t", split="range", seeds=5, folds=folds)
     )
     assert scores["test_share"].mean() == pytest.approx(share)
-    assert np.isnan(difference(scores, "nll", "constant", "bayesian_ridge").lower) == (share == 1)
+    gain = difference(scores, "nll", "constant", "bayesian_ridge")
+    assert gain.upper - gain.lower > 0.1
 
 
 def write_tables(folder, **sizes):
@@ -187,6 +188,7 @@ def test_only_an_optional_split_leaves_a_table_out(tmp_path):
     assert scores.loc["small", "message"].str.contains("needs 15 and 50").all()
 
 
+@pytest.mark.slow
 def test_the_study_shift_reports_each_split_and_the_tables_that_it_left_out(project):
     write_tables(project.folder / "tables", small=30, a=200, b=150, c=120)
     study = {"extends": "shift", "folder": "tables", "models": ["bayesian_ridge", "constant"]}

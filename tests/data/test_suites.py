@@ -141,6 +141,7 @@ def test_a_ratio_is_a_geometric_mean_with_students_interval():
     np.testing.assert_allclose(found[:3], 2 * np.exp([0, -half, half]), rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_study_ends_in_a_report_with_published_scores_beside_ours(project):
     folder = project.folder / "tables"
     folder.mkdir()

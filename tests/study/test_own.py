@@ -96,6 +96,7 @@ def test_a_table_in_the_config_is_keyed_by_its_content(project):
     assert project.train() == ["constant on tests, all rows, seed 0"]
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_and_compares_outside_the_checkout(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
@@ -188,6 +189,7 @@ def flat_model(folder, helper, spread):
     return f"{folder}/flat.py:Flat"
 
 
+@pytest.mark.slow
 def test_models_in_one_job_each_get_their_own_helper_even_if_a_script_has_its_name(project):
     models = [
         {"model": flat_model(project.folder / f"m{n}", "prepare", n), "label": f"m{n}"}

@@ -126,6 +126,7 @@ def test_a_mistake_in_the_config_stops_the_run_before_any_job(project):
 
 
 @pytest.mark.parametrize("fault", ["unreachable", "checksum"])
+@pytest.mark.slow
 def test_a_bad_source_is_explained_and_the_other_data_sets_still_run(project, fault):
     study = small_study(
         models="constant",
@@ -150,6 +151,7 @@ def test_a_bad_source_is_explained_and_the_other_data_sets_still_run(project, fa
         assert project.train() == cells(["constant"])
 
 
+@pytest.mark.slow
 def test_a_source_without_a_checksum_is_keyed_by_the_bytes_that_arrived(project):
     with serve(replying((200, CONCRETE))) as url:
         project.configure(small_study(models="constant"), sources=served(url, sha256=None))
@@ -160,6 +162,7 @@ def test_a_source_without_a_checksum_is_keyed_by_the_bytes_that_arrived(project)
 
 
 @pytest.mark.parametrize("config", ["full", "paper"])
+@pytest.mark.slow
 def test_the_large_configs_plan_every_job_without_writing_anything(project, config):
     output = project.run("--dry-run", "--quiet", "rules", config=f"config/{config}.yaml").output
     assert 100 < int(re.search(r"^total +(\d+)", output, re.M)[1]) < 1500

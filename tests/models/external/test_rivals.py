@@ -24,7 +24,10 @@ MODELS = [
     ("conformal", {"estimator": "sklearn.linear_model:Ridge"}),
     ("sklearn.linear_model:Ridge", {}),
     ("lightgbm:LGBMRegressor", {"verbose": -1}),
-    ("lightgbm:LGBMRegressor", {"verbose": -1, "objective": "quantile", "num_leaves": 3}),
+    (
+        "lightgbm:LGBMRegressor",
+        {"verbose": -1, "objective": "quantile", "num_leaves": 3, "n_jobs": 1},
+    ),
     ("sklearn.linear_model:QuantileRegressor", {"alpha": 0}),
     ("quantile_forest:ExtraTreesQuantileRegressor", FEW | {"min_samples_leaf": 5}),
     (

@@ -98,6 +98,7 @@ def test_a_preempted_job_is_redone_without_a_retry(project):
     assert len(project.stored()) == 6
 
 
+@pytest.mark.slow
 def test_a_request_that_can_never_be_met_ends_with_its_reason_and_doctor_foresees_it(project):
     project.configure(small_study(models="constant"), cluster={"partition": "short"}, gpus=False)
     assert "can never start: PartitionTimeLimit" in project.call(command("cells"), False).output
@@ -151,6 +152,7 @@ def test_a_cell_that_cannot_fit_is_named_before_any_job(project):
     assert not jobs()
 
 
+@pytest.mark.slow
 def test_training_is_submitted_while_more_downloads_wait_than_there_are_threads(
     project, monkeypatch
 ):

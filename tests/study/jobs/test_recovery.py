@@ -68,6 +68,7 @@ def test_a_cell_with_a_flipped_byte_is_named_by_scoring_and_retrained(trained):
     assert len(trained.stored()) == 4
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_no_result_that_counts_as_done(project):
     study = small_study(models="constant", cases=[{"dataset": "concrete_rounded"}])
     project.configure(study)
@@ -83,6 +84,7 @@ def test_a_full_disk_leaves_no_result_that_counts_as_done(project):
     assert len(project.train()) == 2
 
 
+@pytest.mark.slow
 def test_two_jobs_that_write_the_same_cells_do_no_harm(project):
     project.configure(small_study(models="constant", seeds=50))
     project.run("cells")

@@ -57,11 +57,11 @@ def test_the_key_of_an_own_model_follows_what_it_imports(edit, tmp_path, line, f
 
 
 def test_a_key_follows_imports_through_a_packages_init_file(edit):
-    edit("models/gp/__init__.py", "from . import added")
-    edit("models/gp/added.py")
-    before = {name: method_code(name) for name in ("gp_matern", "vbll")}
-    edit("models/gp/added.py")
-    assert method_code("gp_matern") != before["gp_matern"]
+    edit("models/auto/__init__.py", "from . import added")
+    edit("models/auto/added.py")
+    before = {name: method_code(name) for name in ("auto", "vbll")}
+    edit("models/auto/added.py")
+    assert method_code("auto") != before["auto"]
     assert method_code("vbll") == before["vbll"]
 
 

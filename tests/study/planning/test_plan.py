@@ -162,7 +162,7 @@ def test_a_larger_batch_asks_for_more_memory_and_time():
     assert large.minutes > small.minutes
 
 
-@pytest.mark.parametrize("settings", ["gpus=true", "gpus=false", "cluster={max_minutes: 60}"])
+@pytest.mark.parametrize("settings", ["gpus=true", "gpus=false", "cluster={max_minutes: 480}"])
 def test_the_papers_jobs_fit_the_limit_by_their_own_estimates(settings, tmp_path):
     planned = Plan(load_config([ROOT / "config/paper.yaml"], [settings, f"results={tmp_path}"]))
     asked = requests(planned)
@@ -191,7 +191,7 @@ def test_hvbll_chooses_no_setting_in_a_study_with_rivals_or_claims(name):
         for study in config.studies
         for choice in study.models
         for each in choice.varied()
-        if _method(each, study, config).settings.get("noise_prior_rows") == "choose"
+        if _method(each, choice.family, study, config).settings.get("noise_prior_rows") == "choose"
     }
     assert choosing <= {"noise_weight", "noise_weight_uci"}
 

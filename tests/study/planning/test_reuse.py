@@ -1,5 +1,7 @@
 """Cells that outlive the code which made them."""
 
+import pytest
+
 from aleator.study.store.cells import Store
 from project import small_study
 
@@ -32,6 +34,7 @@ def test_a_cell_whose_rows_have_changed_is_not_reused(trained):
     assert len(trained.train()) == 4
 
 
+@pytest.mark.slow
 def test_an_edit_of_an_own_model_is_a_difference(project):
     model = "from sklearn.linear_model import BayesianRidge as Mine\n"
     (project.folder / "mine.py").write_text(model)
