@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-import jinja2
 import pandas as pd
 
-from aleator.core.locations import ROOT
 from aleator.decisions.tolerance import remarks
 from aleator.estimator import Regressor
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.report.page.blocks import Block, note
+from aleator.report.page.single import single_page
 from aleator.report.page.tables import table
 from aleator.report.sections.explanation import against_measured, drivers
 from aleator.transforms.columns import Column
@@ -28,11 +27,8 @@ def explanation_page(model: Regressor, name: str) -> str:
         frame.insert(0, "Target", names, allow_duplicates=True)
         caption = "Correlation of the errors. It is what remains once the inputs are known."
         sections["The targets together"] = [table(frame, caption)]
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ROOT / "reports"), autoescape=True
-    )
-    page = templates.get_template("explanation.html")
-    return page.render(name=name, model=model.fitted_.options.model, sections=sections)
+    subtitle = f"The model {model.fitted_.options.model} in {name}."
+    return single_page("What the model learned", subtitle, sections)
 
 
 def _blocks(target: str, fitted: FittedModel, columns: Sequence[Column]) -> Iterator[Block]:
