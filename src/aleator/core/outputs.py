@@ -10,7 +10,7 @@ from pathlib import Path
 from aleator.core.errors import InputError
 from aleator.core.files import sha256, write_bytes, write_text
 
-REPORT, SCORES, EXPORTS = "report.html", "scores.csv", "exports"
+REPORT, SCORES, BASIS, EXPORTS = "report.html", "scores.csv", "basis.csv", "exports"
 
 
 def check_output(output: Path, *inputs: Path) -> None:

@@ -23,6 +23,7 @@ from aleator.fitting.path import held_out, with_error_model
 from aleator.fitting.table import Answering
 
 SIDES = ("lower", "upper")
+CONTENT_OF_BASIS = {"B": 0.9, "A": 0.99}
 # By assumed shape: the error model's body, and whether it is that of the logarithms.
 SHAPES = {
     "normal": ("normal", False),
@@ -30,7 +31,7 @@ SHAPES = {
     "weibull": ("long lower tail", True),
 }
 # The fewest specimens that CMH-17 asks for, for a B-basis and an A-basis.
-_ENOUGH_FOR_B, _ENOUGH_FOR_A = 18, 55
+ENOUGH_FOR_B, ENOUGH_FOR_A = 18, 55
 
 
 class Tolerance:
@@ -88,7 +89,7 @@ class Tolerance:
 
     def cautions(self, x: Array, bounds: Array) -> Iterator[str]:
         """What the table cannot show, whatever is made of it."""
-        wanted = _ENOUGH_FOR_A if self.content > 0.95 else _ENOUGH_FOR_B
+        wanted = ENOUGH_FOR_A if self.content > 0.95 else ENOUGH_FOR_B
         if (measured := self.extent.measured_rows) < wanted:
             yield (
                 f"Too few rows for this bound: {measured} are measured, and it wants {wanted}. So "

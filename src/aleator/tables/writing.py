@@ -25,6 +25,12 @@ def as_text(cells: pd.Series) -> pd.Series:
     return cells.mask(risky, "'" + cells)
 
 
+def joined(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """A user's columns and then ours. Where both have a name, theirs is marked."""
+    names = [f"{name} (input)" if name in added else name for name in given]
+    return pd.concat([given.set_axis(names, axis=1), added], axis=1)
+
+
 def csv_lines(frame: pd.DataFrame, header: bool) -> bytes:
     """In UTF-8, with text as `as_text` gives it. pyarrow's own writer would quote every cell."""
     comma, end, nothing = (pyarrow.scalar(text, _STRING) for text in (",", "\n", ""))

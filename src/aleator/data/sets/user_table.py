@@ -28,11 +28,18 @@ def read(path: Path, settings: TableSettings) -> Reading:
     return reading
 
 
+def numbered(values: pd.Series) -> tuple[Array, Array]:
+    """Each row's number, which spellings of one label share; and the first spelling of each."""
+    names = values.dropna().unique()
+    labels = values.map(labels_of(names, kept_apart(names)))
+    numbers = pd.factorize(labels, sort=True, use_na_sentinel=False)[0]
+    return numbers, values.to_numpy()[np.unique(numbers, return_index=True)[1]]
+
+
 def groups(reading: Reading) -> Array | None:
     """For each row, a number that it shares with the rows that must stay with it."""
     if reading.group is not None:
-        names = reading.group.unique()
-        return pd.factorize(reading.group.map(labels_of(names, kept_apart(names))), sort=True)[0]
+        return numbered(reading.group)[0]
     return None if reading.time is None else time_blocks(reading.time.to_numpy())
 
 
