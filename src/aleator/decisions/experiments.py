@@ -9,11 +9,13 @@ from aleator.distributions.predictive import Predictive
 from aleator.fitting.model import FittedModel
 from aleator.transforms.scaling import Scaling
 
-GOALS = ("maximize", "minimize", "learn")
+GOALS = ("maximize", "minimize", "learn", "meet")
 # As shares of the typical distance between candidates: how far a test informs, and a near copy.
 _REACH, _NEAR_COPY = 0.3, 0.06
 # What the model does not know is taken to be at least this share of the noise's variance.
 _LEAST_IGNORANCE = 0.02
+# A candidate waits for those that are so many times as likely to meet the limits.
+_LIKELIER = 2
 
 
 def check_request(count: int, goal: str, candidates: int) -> None:
@@ -41,17 +43,22 @@ def choose(
     ignorance = np.maximum(ignorance, _LEAST_IGNORANCE * noise)
     # A gap widens the prediction, which would pass for promise, but such a test cannot be run.
     incomplete = (np.isnan(x) & ~fitted.preprocessing.imputation.flagged).any(axis=1)
+    known_inputs = {row.tobytes() for row in tested + 0.0}
+    is_repeat = np.array([goal != "learn" and row.tobytes() in known_inputs for row in x + 0.0])
     picks: list[int] = []
     nearest = np.full(len(x), np.inf)
     for _ in range(count):
         value = np.log(np.maximum(feasible, 1e-300))
         if goal == "learn":
             value += np.log(np.log1p(ignorance / noise))
-        else:
+        elif goal != "meet":
             # Augmented expected improvement (Huang et al. 2006): noise hides what a test teaches.
             value += _log_improvement(sign * mean - best, np.sqrt(ignorance))
             value += np.log1p(-np.sqrt(noise / (noise + ignorance)))
-        order = np.lexsort((-value, nearest == 0, nearest < _NEAR_COPY, incomplete))
+        is_open = ~(incomplete | is_repeat | (nearest == 0))
+        is_unlikely = _LIKELIER * feasible < feasible[is_open].max(initial=0)
+        is_near = (nearest < _NEAR_COPY) & (goal != "meet")
+        order = np.lexsort((-value, is_near, is_unlikely, nearest == 0, is_repeat, incomplete))
         picks.append(int(order[~np.isin(order, picks)][0]))
         distance = np.linalg.norm(points - points[picks[-1]], axis=1) / typical
         nearest = np.minimum(nearest, distance)
