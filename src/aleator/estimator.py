@@ -24,7 +24,7 @@ from sklearn.utils.validation import (
 
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError, suggestion
-from aleator.decisions import answers
+from aleator.decisions import answers, batches
 from aleator.decisions.joint import Joint, Requirements
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.dependence import Dependence
@@ -32,9 +32,16 @@ from aleator.fitting.table import Answering, FitOptions, FittedTable, fit_target
 from aleator.models.folds import time_blocks
 from aleator.models.registry import MODELS, build
 from aleator.saving.table import load_table, save_table
-from aleator.transforms.arguments import as_numbers, check_same_order, several_targets, target_rows
+from aleator.transforms.arguments import (
+    as_numbers,
+    check_same_order,
+    in_order_of,
+    several_targets,
+    target_rows,
+    with_column,
+)
 from aleator.transforms.clipping import COLUMNS
-from aleator.transforms.columns import Column, encode, learn_columns, positions
+from aleator.transforms.columns import Column, encode, learn_columns, number_column
 
 if TYPE_CHECKING:
     import torch
@@ -228,6 +235,52 @@ class Regressor(RegressorMixin, BaseEstimator):
         x = self._predictable(X)
         return answers.tolerance_bounds(self.fitted_, x, content, confidence, side, shape)
 
+    def solve(
+        self,
+        X: ArrayLike,
+        column: str | int,
+        limit: float,
+        content: float = 0.9,
+        confidence: float = 0.95,
+        side: str = "lower",
+        *,
+        target: str | None = None,
+    ) -> Array:
+        """For each row, the value of `column` at which `tolerance_bound` is `limit`; or NaN.
+
+        The column's own values in `X` do not count, and a data frame need not have it. The search
+        goes a quarter of the training range beyond each end.
+        """
+        x = self._predictable(with_column(X, column, list(getattr(self, "feature_names_in_", ()))))
+        found = answers.solution(self.fitted_, x, column, limit, content, confidence, side, target)
+        return found.values
+
+    def check(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        censored: ArrayLike | None = None,
+    ) -> batches.Check:
+        """Whether new rows are `.consistent` with the model, with their `.shift` and `.spread`.
+
+        Each group is a new batch, and without `groups` all rows are one. The result also has their
+        `.coverage`, and `.batches` with a row for each.
+        """
+        check_same_order(X=X, y=y, groups=groups, censored=censored)
+        x = self._predictable(X)
+        targets = self.fitted_.whole("A check")
+        frame = in_order_of(list(targets), y)
+        check_consistent_length(x, groups, frame)
+        tables = target_rows(x, frame, groups, None, censored, None, None)
+        names = (
+            [None]
+            if groups is None
+            else pd.factorize(np.ravel(groups), sort=True, use_na_sentinel=False)[1]
+        )
+        return batches.check(targets, tables, np.asarray(names))
+
     def importance(self) -> pd.DataFrame:
         """Each input's share in the variation of the "mean", and in that of the "noise".
 
@@ -248,7 +301,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         """The positions of the candidates to test next, best first.
 
         The goal is to "maximize" or "minimize" the `target`, by default the first, or to "learn"
-        most about it. `require` has limits, such as `{"elongation": (8, None)}`.
+        most about it. `require` has limits, such as `{"elongation": (8, None)}`, and the goal
+        "meet" asks only for those.
         """
         x = self._predictable(candidates)
         return answers.next_tests(self.fitted_, x, count, goal, target, require)
@@ -339,14 +393,10 @@ class Regressor(RegressorMixin, BaseEstimator):
 
 
 def _time(x: Array, columns: list[Column] | None, column: str | int) -> Array:
-    inputs = positions(columns) if columns else {str(i): np.array([i]) for i in range(x.shape[1])}
-    by_position = dict(enumerate(inputs))
-    name = by_position.get(column, "") if isinstance(column, Integral) else column
-    if name not in inputs:
-        raise InputError(f'time: X has no column "{column}". {suggestion(str(column), inputs)}')
-    if len(inputs[name]) != 1 or np.isnan(x[:, inputs[name]]).any():
+    values = x[:, number_column(columns, x.shape[1], column, "time")]
+    if np.isnan(values).any():
         raise InputError(f'time: "{column}" must have a number or a date in every row.')
-    return x[:, inputs[name][0]]
+    return values
 
 
 def load(path: str | PathLike[str], device: "str | torch.device" = "cpu") -> Regressor:

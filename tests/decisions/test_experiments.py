@@ -77,3 +77,16 @@ def test_a_candidate_with_a_gap_comes_last():
     model = Regressor("bayesian_ridge").fit(x, y)
     for goal in ("maximize", "learn"):
         assert model.suggest([[np.nan], [0.2], [0.6]], 3, goal)[-1] == 0
+
+
+def test_every_goal_keeps_to_limits_that_can_be_met(hill):
+    for goal in ("maximize", "learn", "meet"):
+        assert GRID[hill.suggest(GRID, 10, goal, require={"cost": (None, 0.2)})].max() < 0.22
+    with pytest.raises(InputError, match="needs limits"):
+        hill.suggest(GRID, goal="meet")
+
+
+def test_a_row_that_was_tested_comes_last(hill):
+    tested = hill.fitted_.first.sample.rows.x
+    best = tested[np.abs(tested - 0.7).argmin()]
+    assert hill.suggest([best, [0.1], [0.3]], 3)[-1] == 0

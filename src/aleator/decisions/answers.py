@@ -12,11 +12,12 @@ from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
 from aleator.decisions.joint import Joint, Requirements
+from aleator.decisions.solving import Solution, solve
 from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.fitting.compact import CompactModel
 from aleator.fitting.model import FittedModel
 from aleator.fitting.table import Answering, FittedTable
-from aleator.transforms.columns import positions
+from aleator.transforms.columns import number_column, positions
 
 
 def joint(table: FittedTable, x: Array, ranges: Array | None = None) -> Joint:
@@ -54,6 +55,36 @@ def tolerance_bounds(
     return np.column_stack(bounds) if len(bounds) > 1 else bounds[0]
 
 
+def solution(
+    table: FittedTable,
+    x: Array,
+    unknown: str | int,
+    limit: float,
+    content: float,
+    confidence: float,
+    side: str,
+    target: str | None,
+) -> Solution:
+    name = _target(table, target)
+    tolerance = Tolerance(table.targets[name], content, confidence, side, None)
+    column = number_column(table.columns, x.shape[1], unknown, "The input to solve for")
+    tested = np.array([tolerance.extent.low[column], tolerance.extent.high[column]])
+    if not tested[0] < tested[1]:
+        raise InputError(f'"{unknown}" never varied in training, so it cannot be solved for.')
+    if not np.isfinite(limit):
+        raise InputError(f"The limit must be a finite number, not {limit}.")
+
+    def at(values: Array) -> Array:
+        return np.where(np.arange(x.shape[1]) == column, values[:, None], x)
+
+    found = solve(
+        lambda v: in_chunks(tolerance.bound, at(v)), len(x), tested, limit, tolerance.sign
+    )
+    solved = at(found.values)[~np.isnan(found.values)]
+    _warn(table, name, tolerance.cautions(solved, np.full(len(solved), limit)))
+    return found
+
+
 def importances(table: FittedTable) -> pd.DataFrame:
     shares, numbered = {}, enumerate(np.arange(table.inputs)[:, None])
     inputs: Inputs = positions(table.columns) if table.columns else dict(numbered)
@@ -73,9 +104,9 @@ def next_tests(
     require: Requirements | None,
 ) -> Array:
     check_request(count, goal, len(x))
-    if target is not None and target not in table.targets:
-        raise InputError(f'There is no target "{target}". {suggestion(target, table.targets)}')
-    fitted = table.whole("Suggestions")[next(iter(table.targets)) if target is None else target]
+    if goal == "meet" and not require:
+        raise InputError('The goal "meet" needs limits to meet. Give them with require.')
+    fitted = table.whole("Suggestions")[_target(table, target)]
 
     def feasible(rows: Array) -> Array:
         return joint(table, rows).probability(require) if require else np.ones(len(rows))
@@ -89,9 +120,9 @@ def novelty(table: FittedTable, x: Array) -> Array:
     return np.any([in_chunks(fitted.is_novel, x) for fitted in table.targets.values()], axis=0)
 
 
-def explanation(table: FittedTable) -> str:
+def explanation(table: FittedTable, with_parts: bool = True) -> str:
     targets = table.whole("An explanation")
-    said = {n: " ".join([f.explain(), *remarks(f)]).strip() for n, f in targets.items()}
+    said = {n: " ".join([f.explain(with_parts), *remarks(f)]).strip() for n, f in targets.items()}
     return " ".join(_about(table, name, text) for name, text in said.items() if text)
 
 
@@ -127,6 +158,12 @@ def compact_note(table: FittedTable) -> str | None:
         f"differ from the full model's by {max(errors):.2f} of a standard deviation, which the "
         "error bars and design values allow for."
     )
+
+
+def _target(table: FittedTable, name: str | None) -> str:
+    if name is not None and name not in table.targets:
+        raise InputError(f'There is no target "{name}". {suggestion(name, table.targets)}')
+    return next(iter(table.targets)) if name is None else name
 
 
 def _about(table: FittedTable, name: str, text: str) -> str:

@@ -92,10 +92,11 @@ class FittedModel:
         """What questions have worked out, for the next ones. It is not saved."""
         return {}
 
-    def explain(self) -> str:
+    def explain(self, with_parts: bool = True) -> str:
+        parts = self.model.explain(self.state) if with_parts else ""
         scale = self.scale.explain(self.model.target) if self.scale else ""
         errors = self.errors.explain() if self.errors else ""
-        return " ".join(filter(None, [self.model.explain(self.state), scale, errors]))
+        return " ".join(filter(None, [parts, scale, errors]))
 
     def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
         """`ranges` has the lowest and highest value that each gap can have: (rows, inputs, 2)."""

@@ -82,6 +82,24 @@ def several_targets(y: ArrayLike) -> pd.DataFrame | None:
     return frame
 
 
+def with_column(X: Any, column: str | int, names: list[str]) -> Any:
+    """A data frame that lacks only this of a model's columns gets it, empty."""
+    lacks_it = isinstance(X, pd.DataFrame) and set(names) ^ set(X) == {column}
+    return X.reindex(columns=names) if lacks_it else X
+
+
+def in_order_of(names: Sequence[str], y: Any) -> pd.DataFrame:
+    """New values of a model's targets. A data frame of several says which is which."""
+    frame = pd.DataFrame(as_numbers(y, "y")).rename(columns=str)
+    if isinstance(y, pd.DataFrame) and len(names) > 1:
+        for name in (name for name in names if name not in frame):
+            raise InputError(f'y has no column "{name}". If it was not measured, fill it with NaN.')
+        frame = frame[list(names)]
+    if frame.shape[1] != len(names):
+        raise InputError(f"y has {frame.shape[1]} columns, and the model {len(names)} targets.")
+    return frame.set_axis(list(names), axis=1)
+
+
 def _censoring(censored: Any, names: Sequence[str], rows: int) -> Array:
     """Shape (rows, targets). A data frame names the targets that it speaks of."""
     if censored is None:

@@ -3,13 +3,14 @@
 import re
 import warnings
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from aleator.core.arrays import Array
-from aleator.core.errors import InputError
+from aleator.core.errors import InputError, suggestion
 from aleator.core.names import (
     canonical,
     is_symbol,
@@ -129,6 +130,22 @@ def positions(columns: Sequence[Column]) -> dict[str, Array]:
     ends = np.cumsum([len(column.input_names()) for column in columns])
     parts = np.split(np.arange(ends[-1]), ends[:-1])
     return {column.name: inputs for column, inputs in zip(columns, parts, strict=True)}
+
+
+def number_column(
+    columns: Sequence[Column] | None, inputs: int, given: str | int, role: str
+) -> int:
+    """Where in the matrix a column of numbers or dates lies, given by its name or position."""
+    columns = columns or [Column(str(i), "number") for i in range(inputs)]
+    by_name = {column.name: column for column in columns}
+    name = (
+        dict(enumerate(by_name)).get(int(given), "") if isinstance(given, Integral) else str(given)
+    )
+    if name not in by_name:
+        raise InputError(f'{role}: X has no column "{given}". {suggestion(str(given), by_name)}')
+    if by_name[name].kind in ("text", "unused"):
+        raise InputError(f'{role}: "{given}" must have a number or a date in every row.')
+    return int(positions(columns)[name][0])
 
 
 def _learn(name: str, values: pd.Series) -> Column:
