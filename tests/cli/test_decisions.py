@@ -28,7 +28,7 @@ def two_targets(run):
     return frame
 
 
-def test_the_manuals_fatigue_table_goes_from_the_file_to_a_design_value_and_five_tests(run):
+def test_the_manuals_fatigue_table_goes_from_the_file_through_every_question(run):
     page = (ROOT / "docs/decisions.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
     for line in re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines():
@@ -40,6 +40,10 @@ def test_the_manuals_fatigue_table_goes_from_the_file_to_a_design_value_and_five
     assert 0 < seen.sum() < len(design)
     np.testing.assert_allclose(design["median"][seen], median[seen], rtol=0.4)
     assert (design["b_basis"] / tenth)[seen].between(0.3, 1.05).all()
+    allowed = pd.read_csv("allowed.csv")
+    bounds = aleator.load("fatigue.aleator").tolerance_bound(allowed[["stress", "surface"]])
+    np.testing.assert_allclose(bounds, 1e6, rtol=0.005)
+    assert sorted(pd.read_csv("allowables/basis.csv")["surface"]) == ["machined", "peened"]
     assert len(pd.read_csv("next.csv")[["stress", "surface"]].drop_duplicates()) == 5
     with open("explained/report.html") as page:  # noqa: PTH123
         assert "The mean follows &quot;stress&quot;" in page.read()
@@ -104,6 +108,7 @@ def test_a_study_gets_a_case_for_each_target():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.slow
 def test_compare_scores_run_outs_and_each_of_two_targets(project, monkeypatch):
     monkeypatch.chdir(project.folder)

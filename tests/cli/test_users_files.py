@@ -18,6 +18,7 @@ FIT = ("fit", "t.csv", "--target", "strength", "--model", "bayesian_ridge")
 COMPARE = ("compare", "t.csv", "--target", "strength", "--model", "constant", "--cores", "1")
 STUDY = ("--configfile", str(ROOT / "config/test.yaml"), "--config")
 TO_FILE = [FIT, ("predict", "m", "t.csv"), ("suggest", "m", "t.csv")]
+TO_FILE += [("solve", "m", "t.csv", "--for", "thickness", "--require", "strength>=150")]
 # Names that the commands use themselves, or that lie in their folders.
 THEIRS = [
     *("report.html", "scores.csv", "config.json", "work/scores.csv", "work/config.json"),
@@ -148,7 +149,7 @@ def test_a_pipe_is_not_replaced_by_a_file(run):
 def test_a_second_command_on_one_folder_is_refused(run, tmp_path):
     run(*FIT, "--out", "m")
     with OutputFolder(tmp_path / "out").reserved():
-        for command in (COMPARE, ("explain", "m")):
+        for command in (COMPARE, ("explain", "m"), ("basis", "t.csv", "--target", "strength")):
             assert "Another command is writing" in run(*command, "--out", "new/../out")[0]
     assert run("explain", "m", "--out", "out")[0] == 0
 

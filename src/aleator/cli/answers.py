@@ -12,7 +12,7 @@ from aleator.core.files import write_bytes
 from aleator.core.outputs import REPORT, OutputFolder, check_output, companion_of
 from aleator.tables.options import ReadOptions
 
-_CONTENT = {"A": 0.99, "B": 0.9}
+_INCONSISTENT = 3
 
 
 @flags.including(flags.reading)
@@ -52,8 +52,7 @@ def predict(
     """Predict each row of a table, with error bars. Columns are matched by name."""
     check_output(out, table, model, companion_of(model))
     flags.refuse_other_formats(out)
-    for name in (name for name in basis or () if name.upper() not in _CONTENT):
-        raise InputError(f'--basis is A or B, not "{name}".')
+    bases = {f"{name.lower()}_basis": flags.content(name) for name in basis or ()}
     options = ReadOptions.parse(flags.read_options(context), "Flags")
 
     from aleator.cli.prediction import Question, write_predictions
@@ -63,7 +62,6 @@ def predict(
     names = list(regressor.fitted_.targets)
     if len(names) > 1 and (above, below) != (None, None):
         raise InputError(f'This model has several targets. Use --require, such as "{names[0]}>=1".')
-    bases = {f"{name.lower()}_basis": _CONTENT[name.upper()] for name in basis or ()}
     question = Question(level, side, above, below, bases, flags.limits(require, names), shape)
     with flags.saying_warnings():
         write_predictions(regressor, table, options, question, out)
@@ -71,12 +69,80 @@ def predict(
 
 
 @flags.including(flags.reading)
-def suggest(
+def solve(
     context: typer.Context,
     model: flags.ModelPath,
     table: flags.TablePath,
+    unknown: Annotated[str, typer.Option("--for", metavar="COLUMN", help="The input to find.")],
+    require: Annotated[
+        list[str], typer.Option(metavar="LIMIT", help='Of a target, such as "cycles>=1e6".')
+    ],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="Your rows, with that input added.")],
+    basis: Annotated[str, typer.Option(metavar="A|B", help="Which value meets the limit.")] = "B",
+) -> None:
+    """Find, for each row, the value of one input at which the design value meets a limit."""
+    check_output(out, table, model, companion_of(model))
+    flags.refuse_other_formats(out)
+    content, options = flags.content(basis), ReadOptions.parse(flags.read_options(context), "Flags")
+
+    from aleator.cli.solving import write_solutions
+    from aleator.estimator import load
+
+    with flags.saying_warnings():
+        write_solutions(load(model), table, options, unknown, require, content, out)
+    print(f"Wrote {out}")
+
+
+@flags.including(flags.batches, flags.reading)
+def check(
+    context: typer.Context,
+    model: flags.ModelPath,
+    table: flags.TablePath,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Say whether new batches are like those that the model knows. If not, exit with 3."""
+    options = ReadOptions.parse(flags.read_options(context), "Flags")
+    if context.params["censored_means"] not in (None, "above", "below", "failed"):
+        raise InputError("--censored-means is above, below or failed.")
+
+    from aleator.cli.checking import check_table, in_words
+    from aleator.estimator import load
+
+    with flags.saying_warnings():
+        found = check_table(load(model), table, options, context.params)
+    if as_json:
+        print(found.as_json())
+    else:
+        print(*map(flags.printable, in_words(found)), sep="\n")
+    if not found.consistent:
+        raise typer.Exit(_INCONSISTENT)
+
+
+@flags.including(flags.reading)
+def suggest(
+    context: typer.Context,
+    model: flags.ModelPath,
     out: Annotated[Path, typer.Option(metavar="CSV", help="The chosen rows, best first.")],
-    goal: Annotated[str, typer.Option(help="maximize, minimize or learn.")] = "maximize",
+    table: Annotated[
+        Path | None,
+        typer.Argument(metavar="[TABLE]", help="The candidates, unless by --range or --total."),
+    ] = None,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--range",
+            metavar="COLUMN=LOW:HIGH",
+            help="Search here; or at one value, or among labels as A,B. May be repeated.",
+            show_default=False,
+        ),
+    ] = None,
+    total: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,C=100", help="Parts of a mixture.", show_default=False),
+    ] = None,
+    goal: Annotated[
+        str, typer.Option(help="maximize, minimize, learn, or meet the limits.")
+    ] = "maximize",
     target: Annotated[
         str | None,
         typer.Option(
@@ -86,12 +152,15 @@ def suggest(
     require: flags.Require = None,
     count: Annotated[int, typer.Option(help="How many tests to pick.")] = 5,
 ) -> None:
-    """Pick the next tests from a table of candidates."""
-    check_output(out, table, model, companion_of(model))
+    """Pick the next tests from a table of candidates, or from ranges of the inputs."""
+    if bool(table) == bool(ranges or total):
+        raise InputError("Give either a table of candidates, or --range and perhaps --total.")
+    check_output(out, *filter(None, [table]), model, companion_of(model))
     flags.refuse_other_formats(out)
     options = ReadOptions.parse(flags.read_options(context), "Flags")
 
-    from aleator.cli.prediction import Question, write_suggestions
+    from aleator.cli.candidates import candidates
+    from aleator.cli.prediction import Question, write_designs, write_suggestions
     from aleator.core.names import find_column
     from aleator.estimator import load
 
@@ -100,7 +169,11 @@ def suggest(
     target = find_column(target, names, "Among its targets, the model") if target else names[0]
     question = Question(limits=flags.limits(require, names))
     with flags.saying_warnings():
-        write_suggestions(regressor, table, options, question, (count, goal, target), out)
+        if table:
+            write_suggestions(regressor, table, options, question, (count, goal, target), out)
+        else:
+            made = candidates(regressor.fitted_.used_columns, ranges or (), total)
+            write_designs(regressor, made, question, (count, goal, target), out)
     print(f"Wrote {out}")
 
 

@@ -112,6 +112,14 @@ def roles(
     """The flags that say what is known of the rows and the target."""
 
 
+def batches(
+    group: Annotated[str | None, _flag("COLUMN", "Names each specimen's batch.")] = None,
+    censored: Censored = None,
+    censored_means: CensoredMeans = None,
+) -> None:
+    """The flags of a command that takes specimens by batch."""
+
+
 def including(*groups: Command) -> Callable[[Command], Command]:
     """Give a command the flags of these groups too. It finds their values in its context."""
 
@@ -169,15 +177,29 @@ def limits(words: list[str] | None, targets: list[str]) -> dict[str, tuple[float
     return found
 
 
+def content(basis: str) -> float:
+    """From --basis: the share of specimens that the value holds for."""
+    from aleator.decisions.tolerance import CONTENT_OF_BASIS
+
+    if basis.upper() not in CONTENT_OF_BASIS:
+        raise InputError(f'--basis is A or B, not "{basis}".')
+    return CONTENT_OF_BASIS[basis.upper()]
+
+
 def refuse_other_formats(output: Path) -> None:
     if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
         raise InputError(f"Predictions are written as CSV. Use --out {output.with_suffix('.csv')}.")
 
 
+def printable(line: str) -> str:
+    """Control codes are shown, and not obeyed."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 def say(lines: Iterable[str]) -> None:
-    """To standard error, so that standard output holds only results. Control codes are shown."""
+    """To standard error, so that standard output holds only results."""
     for line in lines:
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 @contextmanager

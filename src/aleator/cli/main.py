@@ -16,8 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(tables.compare, tables.noise, tables.fit),
-    *(answers.predict, answers.suggest, answers.explain, answers.export),
+    *(tables.compare, tables.noise, tables.fit, tables.basis),
+    *(answers.predict, answers.solve, answers.check, answers.suggest),
+    *(answers.explain, answers.export),
 )
 for command in _COMMANDS:
     app.command()(command)

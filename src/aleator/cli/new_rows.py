@@ -20,14 +20,22 @@ from aleator.tables.values import ABOVE, BELOW, Cells
 from aleator.transforms.columns import Column
 
 
+def used_columns(model: Regressor) -> list[Column]:
+    if not hasattr(model, "feature_names_in_") or not model.columns_:
+        raise InputError(
+            "This model was fitted to an array, so it has no column names to match. "
+            "Fit it to a data frame, or use aleator.load(...).predict in Python."
+        )
+    return model.fitted_.used_columns
+
+
 class NewRows:
-    def __init__(self, model: Regressor, path: Path, options: ReadOptions) -> None:
-        if not hasattr(model, "feature_names_in_") or not model.columns_:
-            raise InputError(
-                "This model was fitted to an array, so it has no column names to match. "
-                "Fit it to a data frame, or use aleator.load(...).predict in Python."
-            )
-        self.used = [each for each in model.columns_ if each.kind != "unused"]
+    """The table need not have the input that it is read `without`."""
+
+    def __init__(
+        self, model: Regressor, path: Path, options: ReadOptions, without: str | None = None
+    ) -> None:
+        self.used = [column for column in used_columns(model) if column.name != without]
         self._has_rows = model.fitted_.first.extent is not None
         self.inputs = sum(len(column.input_names()) for column in self.used)
         earlier = Remembered.parse(model.fitted_.reading, "The saved model")
@@ -58,7 +66,9 @@ class NewRows:
             if not rows:
                 decimal = decimal_mark(self.layout, map(self._numbers, self._from(chunk)))
             rows += len(chunk)
-            inputs = pd.DataFrame({c.name: self._values(chunk, c, decimal) for c in self.used})
+            inputs = pd.DataFrame(
+                {c.name: self._values(chunk, c, decimal) for c in self.used}, chunk.index
+            )
             for column in self.used if not self.layout.options.as_is else ():
                 self._refuse_misreading(chunk, column, inputs[column.name])
             hours = [c.name for c in self.used if c.kind == "duration"]

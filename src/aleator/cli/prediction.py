@@ -14,7 +14,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from aleator.cli import flags
-from aleator.cli.new_rows import NewRows
+from aleator.cli.new_rows import NewRows, used_columns
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.files import atomic, write_bytes
@@ -28,7 +28,7 @@ from aleator.fitting.conformal import rows_needed
 from aleator.fitting.table import Answering
 from aleator.tables.layout import Layout
 from aleator.tables.options import ReadOptions
-from aleator.tables.writing import csv_lines
+from aleator.tables.writing import csv_lines, joined
 from aleator.transforms.columns import Column, encode, positions
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ def write_predictions(
         sides = rows.sides(chunk, inputs)
         parts = (inputs.iloc[i : i + step] for i in range(0, len(inputs), step))
         added = pd.concat(_answers(model, rows.used, part, sides, question) for part in parts)
-        return csv_lines(_joined(chunk, added), header=not counts), _counts(added)
+        return csv_lines(joined(chunk, added), header=not counts), _counts(added)
 
     with atomic(out) as temporary, temporary.open("wb") as file, flags.progress() as bar:
         task = bar.add_task("Predicting", total=rows.layout.source.length)
@@ -112,11 +112,34 @@ def write_suggestions(
         model, rows.used, picked, rows.sides(chosen, picked.loc[chosen.index]), question
     )
     added.insert(0, "row_in_file", added.index)
-    write_bytes(out, csv_lines(_joined(chosen.loc[added.index], added), header=True))
+    write_bytes(out, csv_lines(joined(chosen.loc[added.index], added), header=True))
     notes = _notes(model, rows.layout, Counter(_counts(added) | {"rows": len(inputs)}), question)
-    flags.say([*notes, f'Picked {count:,} to {goal} "{target}".'])
-    if question.limits and (best := added["probability_of_meeting"].max()) < 0.5:
-        flags.say([f"None of them is likely to meet the limits: at best {best:.0%}."])
+    flags.say([*notes, *_about_picks(added, goal, target)])
+
+
+def write_designs(
+    model: Regressor,
+    made: pd.DataFrame,
+    question: Question,
+    request: tuple[int, str, str],
+    out: Path,
+) -> None:
+    """The same for candidates that come from no file."""
+    (count, goal, target), used = request, used_columns(model)
+    candidates = made.reindex(columns=model.feature_names_in_)
+    picked = made.iloc[
+        model.suggest(candidates, count, goal, target=target, require=question.limits)
+    ]
+    added = _answers(model, used, picked, pd.DataFrame(), question)
+    write_bytes(out, csv_lines(joined(picked, added), header=True))
+    flags.say(_about_picks(added, goal, target))
+
+
+def _about_picks(added: pd.DataFrame, goal: str, target: str) -> Iterator[str]:
+    aim = "the limits" if goal == "meet" else f'"{target}"'
+    yield f"Picked {len(added):,} to {goal} {aim}."
+    if "probability_of_meeting" in added and (best := added["probability_of_meeting"].max()) < 0.5:
+        yield f"None of them is likely to meet the limits: at best {best:.0%}."
 
 
 def _answers(
@@ -195,11 +218,6 @@ def _counts(added: pd.DataFrame) -> dict[str, int]:
     counts = {key: int(added[name].sum()) for key, name in names.items()}
     beyond = added.filter(regex="beyond_measured$").any(axis=1)
     return counts | {"rows": len(added), "beyond": int(beyond.sum())}
-
-
-def _joined(chunk: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    names = [f"{name} (input)" if name in added else name for name in chunk]
-    return pd.concat([chunk.set_axis(names, axis=1), added], axis=1)
 
 
 def _notes(model: Regressor, layout: Layout, counts: Counter[str], question: Question) -> list[str]:

@@ -9,7 +9,7 @@ import typer
 
 from aleator.cli import flags
 from aleator.core.errors import InputError
-from aleator.core.outputs import REPORT, SCORES, OutputFolder, check_output, companion_of
+from aleator.core.outputs import BASIS, REPORT, SCORES, OutputFolder, check_output, companion_of
 from aleator.data.recipe import Split
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, entry
@@ -21,19 +21,21 @@ if TYPE_CHECKING:
 _CALIBRATION_FRACTION = 0.25
 
 
-def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
-    from aleator.data.sets.user_table import as_table, read
-    from aleator.transforms.bounds import given_bounds
-
+def _settings(context: typer.Context) -> TableSettings:
     names = ("group", "time", "weight", "count", "censored", "censored_means")
     roles = {name: context.params[name] for name in names if context.params.get(name)}
     roles["target"], *roles["other_targets"] = context.params["target"]
     roles["bounds"] = flags.bounds(context.params.get("bounds"))
-    path = Path(context.params["table"])
-    settings = TableSettings.parse(
-        {"path": path.absolute()} | roles | flags.read_options(context), "Flags"
-    )
-    reading = read(path, settings)
+    path = Path(context.params["table"]).absolute()
+    return TableSettings.parse({"path": path} | roles | flags.read_options(context), "Flags")
+
+
+def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
+    from aleator.data.sets.user_table import as_table, read
+    from aleator.transforms.bounds import given_bounds
+
+    settings = _settings(context)
+    reading = read(Path(context.params["table"]), settings)
     table = as_table(reading)
     if settings.bounds:
         given_bounds(settings.bounds, reading.targets.stack().dropna().to_numpy())
@@ -80,6 +82,37 @@ def compare(
     settings, reading, _ = _read(context)
     run_comparison(settings, reading, model, folder, cores, Split.from_text(split))
     print(f"Wrote {out / REPORT} and {out / SCORES}")
+
+
+@flags.including(flags.batches, flags.reading, flags.selecting)
+def basis(
+    context: typer.Context,
+    table: flags.TablePath,
+    target: flags.Target,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html and basis.csv.")],
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Tells conditions apart. May be repeated. By default, all whose values repeat.",
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
+    """Make the table of B- and A-basis values, with a line for each test condition."""
+    if len(target) > 1:
+        raise InputError("basis takes one --target. Run it once for each.")
+    folder = OutputFolder(out, [table])
+    folder.check([REPORT, BASIS])
+
+    from aleator.cli.basis import basis_files
+    from aleator.data.sets.user_table import read
+
+    reading = read(table, _settings(context))
+    flags.say(reading.notes)
+    with folder.reserved():
+        folder.write(basis_files(reading, by or [], table.name))
+    print(f"Wrote {out / REPORT} and {out / BASIS}")
 
 
 @flags.including(flags.reading, flags.selecting)
@@ -151,6 +184,9 @@ def fit(
     keep_rows: Annotated[
         bool, typer.Option("--keep-rows", help="Write one file, which holds the training rows.")
     ] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also say what the model chose, such as its parts.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1 or auto.")] = "auto",
 ) -> None:
@@ -162,7 +198,9 @@ def fit(
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
     settings, reading, _ = _read(context)
 
+    from aleator.cli.fit_summary import summary
     from aleator.data.sets.user_table import groups
+    from aleator.decisions.answers import explanation
     from aleator.estimator import Regressor
 
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
@@ -194,12 +232,13 @@ def fit(
             counts=reading.count,
         )
         bar.update(task, total=1, completed=1)
-    flags.say(filter(None, [regressor.explain()]))
     regressor.fitted_.reading = reading.remembered.model_dump(mode="json", exclude_defaults=True)
     with flags.saying_warnings(), flags.progress() as bar:
         task = bar.add_task("Saving", total=None)
         regressor.save(out, keep_rows)
         bar.update(task, total=1, completed=1)
+    print(*map(flags.printable, summary(regressor.fitted_.whole("A summary"), reading)), sep="\n")
+    flags.say(filter(None, [explanation(regressor.fitted_, with_parts=details)]))
     if keep_rows:
         print(f"Wrote {out}, which holds your rows.")
     else:

@@ -42,7 +42,8 @@ class Remembered(Record):
     """How a model's training table was read, for the tables that it predicts.
 
     `decimal` holds for files with the `separator` that it came with. `formats` has each column's
-    format of dates, "time" or "%". `names` has all the table's columns.
+    format of dates, "time" or "%". `names` has all the table's columns, and `roles` says which
+    of them marked its groups and its censored rows.
     """
 
     flags: ReadOptions = Field(default_factory=ReadOptions)
@@ -50,3 +51,4 @@ class Remembered(Record):
     decimal: str | None = None
     formats: dict[str, str] = Field(default_factory=dict)
     names: tuple[str, ...] = ()
+    roles: dict[str, str] = Field(default_factory=dict)

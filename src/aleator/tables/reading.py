@@ -164,6 +164,7 @@ def read_training_table(path: Path, roles: Roles, options: ReadOptions) -> Readi
         decimal=decimal,
         formats=layout.formats,
         names=tuple(layout.names),
+        roles=named | {"censored_means": roles.censored_means},
     )
     groups, times, weights, counts = (frame.get(name) for name in (group, time, weight, count))
     return Reading(

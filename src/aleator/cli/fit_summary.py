@@ -1,0 +1,37 @@
+"""The few lines with which `aleator fit` says what it has."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from aleator.fitting.model import FittedModel
+from aleator.fitting.path import held_out
+from aleator.tables.reading import Reading
+
+
+def summary(targets: dict[str, FittedModel], reading: Reading) -> Iterator[str]:
+    """A line for the rows, and one for each target."""
+    batches = (
+        ""
+        if reading.group is None
+        else f" in {next(iter(targets.values())).sample.extent.batches:,} groups"
+    )
+    yield f"Fitted to {len(reading.inputs):,} rows{batches}."
+    for name, fitted in targets.items():
+        rows, held = fitted.sample.rows, held_out(fitted)
+        error = np.median(np.abs(rows.y - held.median)[rows.sides == 0])
+        # A run-out or a value in a pile counts by the share of its levels that lie inside.
+        inside = held.high.clip(0.05, 0.95) - held.low.clip(0.05, 0.95)
+        is_exact, width = held.high - held.low < 1e-9, np.maximum(held.high - held.low, 1e-9)
+        coverage = np.where(is_exact, np.abs(held.low - 0.5) <= 0.45, inside / width).mean()
+        by_chance = 2 * np.sqrt(0.9 * 0.1 / len(rows))
+        if abs(coverage - 0.9) <= max(by_chance, 0.03):
+            verdict = "so they held"
+        elif fitted.errors:
+            verdict = "and the error bars are corrected for that"
+        else:
+            verdict = f"so they are too {'narrow' if coverage < 0.9 else 'wide'}"
+        yield (
+            f'On held-out rows, "{name}" is typically off by {error:.3g}. Their 90 % intervals '
+            f"covered {100 * coverage:.0f} %, {verdict}."
+        )
