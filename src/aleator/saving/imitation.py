@@ -20,8 +20,8 @@ from aleator.saving.lessons import LEVELS, Lessons, learn
 from aleator.saving.probes import Prober
 
 # For 600 training rows at normal effort. Other fits get more or fewer of both.
-_PROBES, _STEPS, _MAX_CELLS = 27_000, 1200, 2_000_000
-_EFFORT = {"quick": 0.45, "best": 3.0}
+_PROBES, _STEPS, _MAX_CELLS = 21_000, 1000, 2_000_000
+_EFFORT = {"quick": 0.5, "best": 3.0}
 # Some answers cost more, and are asked of every so many probes. So many probes test the network.
 _DETAIL, _TESTED, _TABULATED = 12, 20, 60
 # About so many ramps lie within the inputs' ranges, and each spans at least so many rows.
@@ -36,7 +36,7 @@ def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
     rng = stream(fitted.private.seed if fitted.private else 0, "compact model")
     prober, extent = Prober.of(fitted, labels, rng), fitted.extent
     budget = _EFFORT.get(getattr(fitted.model.settings, "effort", ""), 1.0)
-    budget *= np.clip((extent.rows / 600 if extent else 1) ** 0.4, 0.5, 3)
+    budget *= np.clip((extent.rows / 600 if extent else 1) ** 0.4, 0.75, 3)
     count = round(budget * np.clip(_MAX_CELLS / len(prober.column), _PROBES / 6, _PROBES))
     lessons = _ask(fitted, *prober.probes(count, labels))
     taught, tested = (lessons[rows] for rows in np.split(np.arange(count), [-count // _TESTED]))
