@@ -1,7 +1,7 @@
 """Write what a release stores, into a new folder: python tests/released/freeze.py FOLDER.
 
-Run it once for each format, with that release's code. Never write a folder again: it stands for
-what users have on their disks.
+Run it once for each format, with that release's code. Add --no-cells if only saved models have a
+new format. Never write a folder again: it stands for what users have on their disks.
 """
 
 import json
@@ -143,4 +143,5 @@ if __name__ == "__main__":
     freeze_models(target / "models", plain, answers)
     freeze_models(target / "further", further_fits(), further_answers)
     freeze_decisions(target / "decisions")
-    freeze_cells(target / "results")
+    if "--no-cells" not in sys.argv:
+        freeze_cells(target / "results")
