@@ -66,6 +66,8 @@ def test_a_saved_model_decides_as_it_did_and_again_after_saving(path, tmp_path):
         if path.parents[1].name == "format2":
             # Design values now come from the error model, and drivers must be borne out.
             assert (found.pop("b_basis") < np.array(found["mean"])).all()
+            # The later picks included rows that were tested, which now come last.
+            assert found.pop("picks")[0] == expected["picks"][0]
             if not any(found["importance"]):
                 del found["importance"]
         for name, values in found.items():
