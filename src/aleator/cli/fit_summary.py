@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from aleator.evaluation.scores import share_inside
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.tables.reading import Reading
@@ -20,10 +21,7 @@ def summary(targets: dict[str, FittedModel], reading: Reading) -> Iterator[str]:
     for name, fitted in targets.items():
         rows, held = fitted.sample.rows, held_out(fitted)
         error = np.median(np.abs(rows.y - held.median)[rows.sides == 0])
-        # A run-out or a value in a pile counts by the share of its levels that lie inside.
-        inside = held.high.clip(0.05, 0.95) - held.low.clip(0.05, 0.95)
-        is_exact, width = held.high - held.low < 1e-9, np.maximum(held.high - held.low, 1e-9)
-        coverage = np.where(is_exact, np.abs(held.low - 0.5) <= 0.45, inside / width).mean()
+        coverage = share_inside(held.low, held.high, np.array([0.9])).mean()
         by_chance = 2 * np.sqrt(0.9 * 0.1 / len(rows))
         if abs(coverage - 0.9) <= max(by_chance, 0.03):
             verdict = "so they held"

@@ -111,7 +111,12 @@ def covered(
     the randomised probability transform, without its noise. So does a censored one, by the share
     of what lies beyond it (Haider et al. 2020).
     """
-    bottom, top = (end[:, None] for end in censoring.levels(predictive, y, censored))
+    return share_inside(*censoring.levels(predictive, y, censored), levels)
+
+
+def share_inside(bottom: Array, top: Array, levels: Array) -> Array:
+    """`covered`, from the lowest and highest quantile level that each row can have."""
+    bottom, top = bottom[:, None], top[:, None]
     mass = top - bottom
     overlap = np.minimum(top, (1 + levels) / 2) - np.maximum(top - mass, (1 - levels) / 2)
     share = np.clip(overlap / np.maximum(mass, 1e-12), 0, 1)
