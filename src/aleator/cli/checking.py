@@ -27,9 +27,7 @@ def check_table(
     """`given` has the flags for groups and censored rows. Training's columns serve by default."""
     rows = NewRows(model, path, options)
     layout = rows.layout
-    if layout.source.length > _MAX_ROWS + 100:
-        raise InputError(f"{path} has more than {_MAX_ROWS:,} rows, the limit of check. Split it.")
-    raw, inputs = (pd.concat(parts) for parts in zip(*rows, strict=True))
+    raw, inputs = rows.whole(_MAX_ROWS, "check")
     if lines := summary_lines(raw):
         flags.say([f"Rows of statistics, left out: {', '.join(map(str, lines))}."])
         raw, inputs = raw.drop(lines), inputs.drop(lines)

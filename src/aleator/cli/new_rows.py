@@ -76,6 +76,16 @@ class NewRows:
         if not rows:
             raise InputError(f"{self.layout.path} has a header and no rows.")
 
+    def whole(self, most: int, command: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """All chunks as one, for a command that takes at most so many rows."""
+        # Titles and the header are lines too.
+        if self.layout.source.length > most + 100:
+            raise InputError(
+                f"{self.layout.path} has more than {most:,} rows, the limit of {command}. Split it."
+            )
+        given, inputs = (pd.concat(parts) for parts in zip(*self, strict=True))
+        return given, inputs
+
     def sides(self, chunk: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
         """1 or -1 for each number that is only a limit, and lies in the training range."""
         found = {}

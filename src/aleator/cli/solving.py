@@ -37,9 +37,7 @@ def write_solutions(
     if others or (low > -inf and high < inf):
         raise InputError("solve takes one limit. Run it once for each.")
     rows = NewRows(model, path, options, without=unknown)
-    if rows.layout.source.length > _MAX_ROWS + 100:
-        raise InputError(f"{path} has more than {_MAX_ROWS:,} rows, the limit of solve. Split it.")
-    given, inputs = (pd.concat(parts) for parts in zip(*rows, strict=True))
+    given, inputs = rows.whole(_MAX_ROWS, "solve")
     x = encode(table.columns or (), inputs.reindex(columns=model.feature_names_in_))
     warn_of_inputs(table, x)
     limit, side = (low, "lower") if low > -inf else (high, "upper")
