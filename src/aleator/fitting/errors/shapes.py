@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri, softmax
 
 from aleator.core.arrays import Array
@@ -19,6 +20,8 @@ from aleator.distributions.predictive import Predictive
 from aleator.fitting.errors import draws
 
 _GUMBEL = 6**0.5 / np.pi
+# So many scales of a logistic law hold as much of it as one standard deviation does of a normal.
+LOGISTIC_SCALES = 1.66
 # Each has mean 0 and variance 1, and a prior probability.
 BODIES = {
     "normal": (stats.norm(), 0.42),
@@ -144,7 +147,22 @@ def robust_spread(errors: Observations) -> tuple[float, float]:
     centre = float(np.quantile(rows.y, 0.5, **quantile))  # type: ignore[call-overload]
     distances = np.abs(rows.y - centre)
     usual = float(np.quantile(distances, 0.68, **quantile))  # type: ignore[call-overload]
-    return centre, max(usual, 0.05 * float(np.mean(np.minimum(distances, 20))), 1e-3)
+    unit = max(usual, 0.05 * float(np.mean(np.minimum(distances, 20))), 1e-3)
+    return _with_censored(errors, centre, unit) if errors.sides.any() else (centre, unit)
+
+
+def _with_censored(errors: Observations, centre: float, unit: float) -> tuple[float, float]:
+    """The same from a logistic law, as the measured rows alone all lie to one side."""
+    y, sides = np.clip((errors.y - centre) / unit, -12, 12), errors.sides
+
+    def loss(values: Array) -> float:
+        z = (y - values[0]) / np.exp(values[1])
+        measured = np.logaddexp(0, z) + np.logaddexp(0, -z) + values[1]
+        rows = np.where(sides == 0, measured, np.logaddexp(0, sides * z))
+        return float(errors.counts @ rows + values @ values / 8)
+
+    middle, log_scale = minimize(loss, [0, -0.5], bounds=[(-12, 12), (-5, 3)]).x
+    return centre + unit * middle, unit * LOGISTIC_SCALES * np.exp(log_scale)
 
 
 class _Likelihood:

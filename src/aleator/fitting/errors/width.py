@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.fitting.errors import draws
-from aleator.fitting.errors.shapes import robust_spread
+from aleator.fitting.errors.shapes import LOGISTIC_SCALES, robust_spread
 
 # Prior standard deviations of a slope that hardly matters, one that does and a large one: for a
 # rank, and for an indicator or a logarithm.
@@ -36,7 +36,8 @@ class Width(NamedTuple):
         """`errors.x` has the terms, which were chosen among so many `inputs`."""
         centre, unit = robust_spread(errors)
         y, sides = (errors.y - centre) / unit, errors.sides
-        weights = errors.counts * np.where(sides == 0, 1, 0.3)
+        # A limit that nearly every row would pass says nothing of the width.
+        weights = errors.counts * np.where(sides == 0, 1, 0.6 * expit(LOGISTIC_SCALES * sides * y))
         origin = np.average(errors.x, axis=0, weights=weights)
         x = np.column_stack([errors.x - origin, np.ones(len(y))])
         chance = np.full(len(origin), min(_MATTER / max(inputs, 1), _MOST_LIKELY))
