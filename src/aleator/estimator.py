@@ -29,6 +29,7 @@ from aleator.decisions.joint import Joint, Requirements
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.dependence import Dependence
 from aleator.fitting.table import Answering, FitOptions, FittedTable, fit_targets
+from aleator.fitting.trend.laws import by_name, knowledge
 from aleator.models.folds import time_blocks
 from aleator.models.registry import MODELS, build
 from aleator.saving.table import load_table, save_table
@@ -66,6 +67,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         The lowest and highest value that the target can have, with None for an open side. None
         alone is the whole line, and "infer" takes them from the training rows. By default the model
         "auto" infers them, and no other does.
+    monotone
+        By an input's name or position: 1 if the target rises with it, and -1 if it falls.
+    laws
+        By an input's name or position: "power", "exponential", "arrhenius_celsius" or
+        "arrhenius_kelvin". The law carries the trend beyond the tested range.
     limit
         Winsorization: the share of training rows clipped in each tail of each column.
     clip
@@ -103,6 +109,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         *,
         settings: Mapping[str, Any] | None = None,
         bounds: tuple[float | None, float | None] | str | None = "default",
+        monotone: Mapping[Any, int] | None = None,
+        laws: Mapping[Any, str] | None = None,
         limit: float = 0.0,
         clip: str = "both",
         calibration_fraction: float = 0.0,
@@ -112,6 +120,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         self.model = model
         self.settings = settings
         self.bounds = bounds
+        self.monotone = monotone
+        self.laws = laws
         self.limit = limit
         self.clip = clip
         self.calibration_fraction = calibration_fraction
@@ -175,14 +185,20 @@ class Regressor(RegressorMixin, BaseEstimator):
         given_seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
         seed = int(check_random_state(self.random_state).randint(2**31))
         fraction = float(self.calibration_fraction)
-        options = FitOptions(self.model, float(self.limit), self.clip, fraction, given_seed)
-        targets = fit_targets(model, tables, seed if given_seed is None else given_seed, options)
+        seed = seed if given_seed is None else given_seed
+        known = knowledge(self.monotone, self.laws, columns, self.n_features_in_)
+        options = FitOptions(
+            self.model, float(self.limit), self.clip, fraction, given_seed, *by_name(known)
+        )
+        targets = fit_targets(model, tables, seed, options, known)
         names = list(getattr(self, "feature_names_in_", ())) or None
         dependence = Dependence.of(list(targets.values()))
         settings = model.target.model_dump(mode="json")
-        return self._adopt(
+        self._adopt(
             FittedTable(options, settings, targets, dependence, self.n_features_in_, names, columns)
         )
+        answers.warn_of_contradictions(self.fitted_)
+        return self
 
     def predict_distribution(self, X: ArrayLike) -> Predictive | Joint:
         """A `Predictive`, or a `Joint` for several targets."""
@@ -249,7 +265,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         """For each row, the value of `column` at which `tolerance_bound` is `limit`; or NaN.
 
         The column's own values in `X` do not count, and a data frame need not have it. The search
-        goes a quarter of the training range beyond each end.
+        goes a quarter of the training range beyond each end, and with a law much further.
         """
         x = self._predictable(with_column(X, column, list(getattr(self, "feature_names_in_", ()))))
         found = answers.solution(self.fitted_, x, column, limit, content, confidence, side, target)

@@ -12,11 +12,13 @@ from aleator.core.errors import InputError, suggestion
 from aleator.decisions.experiments import check_request, choose
 from aleator.decisions.importance import Inputs, importance
 from aleator.decisions.joint import Joint, Requirements
-from aleator.decisions.solving import Solution, solve
+from aleator.decisions.solving import Solution, search_grid, solve
 from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.fitting.compact import CompactModel
 from aleator.fitting.model import FittedModel
 from aleator.fitting.table import Answering, FittedTable
+from aleator.fitting.trend.laws import NO_LAW
+from aleator.fitting.trend.learning import contradictions
 from aleator.transforms.columns import number_column, positions
 
 
@@ -77,9 +79,9 @@ def solution(
     def at(values: Array) -> Array:
         return np.where(np.arange(x.shape[1]) == column, values[:, None], x)
 
-    found = solve(
-        lambda v: in_chunks(tolerance.bound, at(v)), len(x), tested, limit, tolerance.sign
-    )
+    laws = [each.law for each in table.known if each.column == column and each.law != NO_LAW]
+    grid = search_grid(tested[0], tested[1], laws[0] if laws else None)
+    found = solve(lambda v: in_chunks(tolerance.bound, at(v)), len(x), grid, limit, tolerance.sign)
     solved = at(found.values)[~np.isnan(found.values)]
     _warn(table, name, tolerance.cautions(solved, np.full(len(solved), limit)))
     return found
@@ -120,15 +122,23 @@ def novelty(table: FittedTable, x: Array) -> Array:
     return np.any([in_chunks(fitted.is_novel, x) for fitted in table.targets.values()], axis=0)
 
 
-def explanation(table: FittedTable, with_parts: bool = True) -> str:
+def explanation(table: FittedTable, details: bool = True) -> str:
+    """The `details` are the model's parts, and the contradictions that the fit warned of."""
     targets = table.whole("An explanation")
-    said = {n: " ".join([f.explain(with_parts), *remarks(f)]).strip() for n, f in targets.items()}
+    said = {name: in_words(fitted, details) for name, fitted in targets.items()}
     return " ".join(_about(table, name, text) for name, text in said.items() if text)
+
+
+def in_words(fitted: FittedModel, details: bool = True) -> str:
+    doubts = contradictions(fitted.trend, fitted.known) if fitted.trend and details else ()
+    return " ".join([fitted.explain(details), *remarks(fitted), *doubts]).strip()
 
 
 def warn_of_inputs(table: FittedTable, x: Array) -> None:
     """Of gaps and labels for which the error bars make no allowance."""
     first = table.first
+    for each in table.known:
+        each.refuse_undefined(x, 0)
     if (
         isinstance(first, FittedModel)
         and first.private is None
@@ -147,6 +157,11 @@ def warn_of_inputs(table: FittedTable, x: Array) -> None:
                 "their error bars for those rows.",
                 stacklevel=4,
             )
+
+
+def warn_of_contradictions(table: FittedTable) -> None:
+    for name, fitted in table.targets.items():
+        _warn(table, name, contradictions(fitted.trend, table.known) if fitted.trend else ())
 
 
 def compact_note(table: FittedTable) -> str | None:

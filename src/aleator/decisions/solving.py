@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from aleator.core.arrays import Array
+from aleator.fitting.trend.laws import Law
 
 # The search goes so far beyond each end of the tested range, as a share of that range.
 _BEYOND = 0.25
-_GRID_POINTS, _HALVINGS = 25, 24
+_GRID_POINTS, _HALVINGS = 25, 28
 
 
 class Solution(NamedTuple):
@@ -20,17 +21,16 @@ class Solution(NamedTuple):
 
 
 def solve(
-    bound: Callable[[Array], Array], rows: int, tested: Array, limit: float, sign: int
+    bound: Callable[[Array], Array], rows: int, grid: Array, limit: float, sign: int
 ) -> Solution:
     """`bound` takes a value of the input for each row. The `sign` is 1 for a lower bound.
 
     The search starts where the bound is best, and follows its trend to the first value that
     fails. So all values on the way meet the limit, however the bound bends further out.
     """
-    grid = _grid(*tested)
     bounds = np.column_stack([bound(np.full(rows, value)) for value in grid])
     spare = sign * (bounds - limit)
-    inside = (tested[0] <= grid) & (grid <= tested[1])
+    inside = slice(1, -1)
     trend = spare[:, inside] @ (grid[inside] - grid[inside].mean())
     onwards = np.where(trend < 0, 1, -1)
     best = spare.argmax(axis=1)
@@ -58,11 +58,12 @@ def solve(
     return Solution(np.where(is_met & ever_fails, good, np.nan), reasons)
 
 
-def _grid(low: float, high: float) -> Array:
-    """An input that never changed its sign does not here either."""
+def search_grid(low: float, high: float, law: Law | None) -> Array:
+    """The tested range, and a point beyond each end. An input keeps its sign, but for a law."""
     first, last = low - _BEYOND * (high - low), high + _BEYOND * (high - low)
     first, last = (
         max(first, low / 2) if low >= 0 else first,
         min(last, high / 2) if high <= 0 else last,
     )
-    return np.unique([first, *np.linspace(low, high, _GRID_POINTS), last])
+    first, last = law.reach(low, high) if law else (first, last)
+    return np.array([first, *np.linspace(low, high, _GRID_POINTS), last])

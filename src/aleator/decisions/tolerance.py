@@ -5,6 +5,7 @@ Each draw of the error model has its own quantile, and the bound is a far point 
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,6 +22,7 @@ from aleator.fitting.extent import Extent, without_rows
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out, with_error_model
 from aleator.fitting.table import Answering
+from aleator.fitting.trend.learning import findings
 
 SIDES = ("lower", "upper")
 CONTENT_OF_BASIS = {"B": 0.9, "A": 0.99}
@@ -53,7 +55,17 @@ class Tolerance:
         self.sign, self.extent = 1 if side == "lower" else -1, fitted.extent
 
     def bound(self, x: Array, ranges: Array | None = None) -> Array:
-        fitted, link = self.fitted, self.fitted.link
+        fitted = self.fitted
+        if isinstance(fitted, FittedModel) and not self.shape:
+            fitted = with_error_model(fitted)
+        free = partial(self._free_bound, fitted.without_trend())
+        if not fitted.trend:
+            return free(x, ranges)
+        bounds = fitted.trend.bound(free, x, ranges, fitted.link, self.confidence, self.sign)
+        return bounds if self.shape else self._within_quantile(fitted, bounds, x, ranges)
+
+    def _free_bound(self, fitted: Answering, x: Array, ranges: Array | None) -> Array:
+        link = fitted.link
         if self.shape:
             if isinstance(fitted, CompactModel):
                 raise needs_companion("Bounds under an assumed shape")
@@ -62,8 +74,6 @@ class Tolerance:
         if isinstance(fitted, CompactModel):
             linked_bounds, masses = fitted.body_bounds(x, ranges, self.confidence, self.sign)
         else:
-            fitted = with_error_model(fitted)
-            link = fitted.link
             linked_bounds, masses = body_bounds(fitted, x, ranges, self.confidence, self.sign)
 
         def of_body(share: Array) -> Array:
@@ -82,7 +92,12 @@ class Tolerance:
                 left < share, self.sign * np.maximum(self.sign * bounds, self.sign * pile), bounds
             )
             share = np.where(left > 0, left, share)
-        # The distribution is only a summary of the draws, and must not contradict the bound.
+        return self._within_quantile(fitted, bounds, x, ranges)
+
+    def _within_quantile(
+        self, fitted: Answering, bounds: Array, x: Array, ranges: Array | None
+    ) -> Array:
+        """The distribution is only a summary of the draws, and must not contradict the bound."""
         level = 1 - self.content if self.sign > 0 else self.content
         quantile = fitted.predict(x, ranges).quantile(level)
         return self.sign * np.minimum(self.sign * bounds, self.sign * quantile)
@@ -172,7 +187,9 @@ def pile_doubt(extent: Extent, confidence: float) -> float:
 
 
 def remarks(fitted: FittedModel) -> Iterator[str]:
-    """What a user should know of a fit's censored rows and batches."""
+    """What a user should know of a fit's laws, censored rows and batches."""
+    if fitted.trend:
+        yield from findings(fitted.trend, fitted.known)
     if fitted.private is None:
         return
     for end, where in zip(fitted.sample.measured, ("below", "above"), strict=True):

@@ -48,6 +48,17 @@ class Linked(NamedTuple):
         latent = np.stack([loc, scale, weight, share * scale**2], axis=-1)
         return cls(latent, np.tile(np.array(link), (len(loc), 1)), atoms)
 
+    def cut_one_by_one(self) -> Self:
+        """Each component keeps its weight, however much of it the bounds cut off."""
+        link, latent = self._link(2), self.latent.copy()
+        low, high = (
+            special.ndtr((link.forward(end) - latent[..., 0]) / latent[..., 1])
+            for end in (link.low, link.high)
+        )
+        latent[..., 2] /= np.maximum(high - low, 1e-12)
+        latent[..., 2] /= latent[..., 2].sum(axis=(1, 2), keepdims=True)
+        return self._replace(latent=latent)
+
     def take(self, rows: slice | Array) -> Self:
         return type(self)(*(field[rows] for field in self))
 

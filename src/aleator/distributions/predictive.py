@@ -99,6 +99,13 @@ class Predictive:
         """The mixture of the fields `loc` to `model_variance` alone."""
         return replace(self, latent=None, link=None, atoms=None)
 
+    def on_link(self) -> Self:
+        """The mixture on the link's scale, before any bound cuts it and without the piles."""
+        if self.latent is None:
+            return self
+        loc, scale, weight, model_variance = np.moveaxis(self.latent, -1, 0)
+        return self.mixture(loc, scale, weight, model_variance=model_variance)
+
     def __len__(self) -> int:
         return len(self.loc)
 

@@ -4,9 +4,9 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, ndtri, softmax
@@ -18,6 +18,7 @@ from aleator.distributions.linked import Linked
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.conformal import model_interval
 from aleator.fitting.extent import Extent, without_rows
+from aleator.fitting.trend.ordering import Trend
 from aleator.training.backend import silu
 
 COMPONENTS = 5
@@ -113,6 +114,8 @@ class CompactModel:
         How far the centre lies from the fit's: the root mean square, in the fit's spreads.
     is_conformal
         Whether the fit's intervals rest on calibration rows.
+    trend
+        The fit's own, which puts the network's answers in order.
     """
 
     network: Imitator
@@ -125,8 +128,14 @@ class CompactModel:
     takes_unknown: Array
     error: float
     is_conformal: bool
+    trend: Trend | None = None
+
+    def without_trend(self) -> Self:
+        return replace(self, trend=None)
 
     def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
+        if self.trend:
+            return self.trend.predict(self.without_trend().predict, x, ranges)
         outputs = self._outputs(x, ranges)
         if (
             self.link.anchors
@@ -144,6 +153,8 @@ class CompactModel:
     ) -> tuple[Array, Array]:
         if self.is_conformal:
             raise needs_companion("Conformal intervals")
+        if predicted is None and self.trend:
+            predicted = self.predict(x)
         # Without the moments, which a whole distribution would work out.
         found = self._linked(self._outputs(x)) if predicted is None else predicted
         return model_interval(lambda p: found.quantile(np.full(len(x), p)), level, side)

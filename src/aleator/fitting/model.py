@@ -20,6 +20,8 @@ from aleator.fitting.reference import DRAWS
 from aleator.fitting.sample import TrainingSample
 from aleator.fitting.standardising import Preprocessing
 from aleator.fitting.target_scale import TargetScale
+from aleator.fitting.trend.laws import NO_LAW, Known
+from aleator.fitting.trend.ordering import Trend
 from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.predictors import means
 from aleator.transforms.clipping import Clipping
@@ -44,6 +46,8 @@ class FittedModel:
         Conformal residuals, if rows were kept back for them.
     errors
         The error model, if the fit has the setting for it.
+    known, trend
+        What the engineer knows of some inputs, and what keeps the answers to that.
     """
 
     model: Model[Any]
@@ -55,6 +59,8 @@ class FittedModel:
     learned_gaps: Array | None = None
     calibration: Array | None = None
     errors: ErrorModel | None = None
+    known: tuple[Known, ...] = ()
+    trend: Trend | None = None
 
     @property
     def state(self) -> Arrays:
@@ -92,14 +98,25 @@ class FittedModel:
         """What questions have worked out, for the next ones. It is not saved."""
         return {}
 
+    def without_trend(self) -> Self:
+        """The fit whose own answers the trend puts in order."""
+        if self.trend and "free" not in self.derived:
+            self.get_ready()
+            self.derived["free"] = self.changed(trend=None)
+        free: Self = self.derived.get("free", self)
+        return free
+
     def explain(self, with_parts: bool = True) -> str:
         parts = self.model.explain(self.state) if with_parts else ""
-        scale = self.scale.explain(self.model.target) if self.scale else ""
+        has_law = any(each.law != NO_LAW for each in self.known)  # which sets the scale
+        scale = self.scale.explain(self.model.target) if self.scale and not has_law else ""
         errors = self.errors.explain() if self.errors else ""
         return " ".join(filter(None, [parts, scale, errors]))
 
     def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
         """`ranges` has the lowest and highest value that each gap can have: (rows, inputs, 2)."""
+        if self.trend:
+            return self.trend.predict(self.without_trend().predict, x, ranges)
         parts = []
         for rows in chunks(np.arange(len(x))):
             limits = None if ranges is None else ranges[rows]
@@ -113,7 +130,8 @@ class FittedModel:
 
     def mean(self, x: Array) -> Array:
         """Behind a link or bounds, and with gaps, it takes the whole distribution."""
-        if not (self.scale or np.isnan(x).any() or (self.errors and self.errors.moves_mean)):
+        is_moved = self.scale or self.trend or (self.errors and self.errors.moves_mean)
+        if not (is_moved or np.isnan(x).any()):
             known, shift = self.errors.with_known_labels(x) if self.errors else (x, 0)
             target = self.preprocessing.target
             mean = target.centre + target.scale * (self.latent_mean(known) + shift)

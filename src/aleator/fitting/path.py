@@ -17,6 +17,8 @@ from aleator.fitting.model import FittedModel
 from aleator.fitting.sample import HeldOutSummary, TrainingSample
 from aleator.fitting.standardising import Preprocessing, TrainingSet
 from aleator.fitting.target_scale import TargetScale
+from aleator.fitting.trend.laws import NO_LAW
+from aleator.fitting.trend.learning import learn_trend
 from aleator.models.folds import HeldOut, cross_fit, make_folds
 from aleator.models.interface import Fit, Model, Task
 from aleator.models.registry import refuse_untaken
@@ -71,15 +73,23 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
     if rows.recorded is None:
         rows = rows.recording(subsample(len(rows), None, seed, "record"))
     given = replace(given, training=rows)
-    step, scale = Preprocessing.learn(given), None
-    if model.target.target_link != "none" or model.target.target_bounds is not None:
+    step, scale, trend = Preprocessing.learn(given), None, None
+    if any(each.law != NO_LAW for each in given.known):
+        scale = TargetScale.for_laws(rows, model.target)
+    elif model.target.target_link != "none" or model.target.target_bounds is not None:
         scale = TargetScale.learn(replace(rows, x=step.apply(rows.x)), model.target, seed)
+    linked = given
     if scale:
         validation = given.validation and scale.apply(given.validation, seed)
-        given = replace(given, training=scale.apply(rows, seed), validation=validation)
-        step = step.with_target(given)
-    sample = TrainingSample.of(rows, seed)
-    return FittedModel(model, given.clipping, step, Fit(None), scale, sample), step.task(given)
+        linked = replace(given, training=scale.apply(rows, seed), validation=validation)
+    if given.known:
+        trend = learn_trend(linked.training, given.known, seed)
+        step = Preprocessing.learn(given, trend.index)
+    if scale and len(scale.piles):
+        scale = scale.with_classifier(replace(rows, x=step.apply(rows.x)), seed)
+    step, sample = step.with_target(linked), TrainingSample.of(rows, seed)
+    fitted = FittedModel(model, given.clipping, step, Fit(None), scale, sample)
+    return replace(fitted, known=given.known, trend=trend), step.task(linked)
 
 
 def _from_its_folds(fitted: FittedModel, made: HeldOut[Predictive]) -> Predictive:
@@ -95,9 +105,10 @@ def _from_its_folds(fitted: FittedModel, made: HeldOut[Predictive]) -> Predictiv
 def _from_new_folds(fitted: FittedModel) -> Predictive:
     seed = fitted.sample.seed
     folds = make_folds(fitted.sample.rows, seed)
-    sets = [TrainingSet(fold.training, seed, None, fitted.clipping) for fold in folds]
+    sets = [TrainingSet(fold.training, seed, None, fitted.clipping, fitted.known) for fold in folds]
     fits = _without_errors(fitted.model, sets)
-    return cross_fit(folds, lambda fold: fits[fold.number].predict(fold.held.x)).predicted
+    free = [each.without_trend() for each in fits]
+    return cross_fit(folds, lambda fold: free[fold.number].predict(fold.held.x)).predicted
 
 
 def _learned_gaps(fitted: FittedModel, given: TrainingSet) -> Array:

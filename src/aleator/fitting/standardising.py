@@ -7,6 +7,8 @@ import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
+from aleator.fitting.trend.index import Index
+from aleator.fitting.trend.laws import Known
 from aleator.models.interface import Task
 from aleator.transforms.clipping import NO_CLIPPING, Clipping
 from aleator.transforms.imputation import Imputation
@@ -25,6 +27,7 @@ class TrainingSet:
     seed: int
     validation: Observations | None = None
     clipping: Clipping = NO_CLIPPING
+    known: tuple[Known, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,18 @@ class Preprocessing:
     imputation: Imputation
     inputs: Scaling
     target: Scaling
+    index: Index | None = None
 
     @classmethod
-    def learn(cls, given: TrainingSet) -> Self:
-        rows, typical = given.training, given.training.thinned()
+    def learn(cls, given: TrainingSet, index: Index | None = None) -> Self:
+        rows = replace(given.training, x=index.apply(given.training.x)) if index else given.training
+        typical = rows.thinned()
         x_limits = Limits.learn(typical.x, given.clipping.inputs)
         y_limits = Limits.learn(typical.y, given.clipping.target)
         x, y = x_limits.apply(rows.x), y_limits.apply(rows.y)
         gaps = Imputation.learn(x)
-        scalings = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
-        return cls(x_limits, y_limits, gaps, *scalings)
+        inputs, target = (Scaling.standard(values, rows.weights) for values in (gaps.apply(x), y))
+        return cls(x_limits, y_limits, gaps, inputs, target, index)
 
     def with_target(self, given: TrainingSet) -> Self:
         """The same for the inputs, and learned again for these targets."""
@@ -54,6 +59,7 @@ class Preprocessing:
         return replace(self, target_limits=limits, target=target)
 
     def apply(self, x: Array) -> Array:
+        x = self.index.apply(x) if self.index else x
         filled = self.imputation.apply(self.input_limits.apply(x))
         return np.clip(self.inputs.apply(filled), -_MAX_INPUT, _MAX_INPUT)
 

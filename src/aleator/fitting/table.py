@@ -16,6 +16,7 @@ from aleator.fitting.dependence import Dependence
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import fit_models
 from aleator.fitting.standardising import TrainingSet
+from aleator.fitting.trend.laws import Known, knowledge
 from aleator.models.folds import hold_out
 from aleator.models.interface import Model
 from aleator.transforms.clipping import Clipping
@@ -35,6 +36,8 @@ class FitOptions(NamedTuple):
     clip: str
     calibration_fraction: float
     random_state: int | None
+    monotone: dict[str, int] | None = None
+    laws: dict[str, str] | None = None
 
     @property
     def clipping(self) -> Clipping:
@@ -71,6 +74,10 @@ class FittedTable:
         return next(iter(self.targets.values()))
 
     @property
+    def known(self) -> tuple[Known, ...]:
+        return knowledge(self.options.monotone, self.options.laws, self.columns, self.inputs)
+
+    @property
     def labels(self) -> dict[str, Array]:
         """The indicators of each column of text."""
         inputs = positions(self.columns) if self.columns else {}
@@ -96,7 +103,11 @@ class FittedTable:
 
 
 def fit_targets(
-    model: Model[Any], tables: Mapping[str, Observations], seed: int, options: FitOptions
+    model: Model[Any],
+    tables: Mapping[str, Observations],
+    seed: int,
+    options: FitOptions,
+    known: tuple[Known, ...],
 ) -> dict[str, FittedModel]:
     """Each table has all rows, with NaN for a gap in its target, and the weights as given."""
     sets, kept_back = [], []
@@ -116,7 +127,7 @@ def fit_targets(
         if options.calibration_fraction:
             kept, others = hold_out(rows, options.calibration_fraction, stream(seed, "calibration"))
         turns = subsample(len(table), None, seed, "record")[rows.table_positions[kept]]
-        sets.append(TrainingSet(rows[kept].recording(turns), seed, None, options.clipping))
+        sets.append(TrainingSet(rows[kept].recording(turns), seed, None, options.clipping, known))
         kept_back.append(rows[others].thinned())
     targets = {}
     for name, fitted, rows in zip(tables, fit_models(model, sets), kept_back, strict=True):

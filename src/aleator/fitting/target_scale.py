@@ -28,6 +28,7 @@ _WIDEST, _MAX_BEYOND = 1.5, 30.0
 _PRESSING = 1.0
 # Or if evenly spread values would so rarely crowd the nearest third of their range as these do.
 _CROWDED = 0.05
+_BELOW_TARGETS = 1e-12
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,30 @@ class TargetScale:
         if not link.anchors and np.isinf([low, high]).all() and not len(piles):
             return None
         low = low if np.isfinite(low) else float(link.low)
-        classes = (rows.y[:, None] == piles) @ np.arange(1, len(piles) + 1)
-        classifier = fit_piles(replace(rows, y=classes), seed) if len(piles) else {}
         z = link.forward(y)
         span = np.array([z.min(), z.max(), z.std()])
         step = step if link.anchors or len(piles) else 0.0
-        return cls(link, np.array([low, high]), span, np.array(step), piles, classifier)
+        return cls(link, np.array([low, high]), span, np.array(step), piles, {})
+
+    @classmethod
+    def for_laws(cls, rows: Observations, settings: Settings) -> Self:
+        """A logarithm that stays one far below the targets, whatever the settings say of links."""
+        if rows.y.min() <= 0:
+            raise InputError(
+                f"A law needs a target above zero, and not {rows.y.min():g}. Correct those rows, "
+                "or give only the direction in which the target goes."
+            )
+        given = None if settings.target_bounds == "infer" else settings.target_bounds
+        low, high = given_bounds(given or (None, None), rows.y)
+        link = Link.of(0, np.inf, _BELOW_TARGETS * rows.y.min(), max(low, 0), high)
+        z = link.forward(rows.y)
+        span = np.array([z.min(), z.max(), z.std()])
+        return cls(link, np.array([link.low, link.high]), span, np.array(0.0), np.empty(0), {})
+
+    def with_classifier(self, rows: Observations, seed: int) -> Self:
+        """With the probability of each pile, for these standardised inputs."""
+        classes = (rows.y[:, None] == self.piles) @ np.arange(1, len(self.piles) + 1)
+        return replace(self, classifier=fit_piles(replace(rows, y=classes), seed))
 
     @classmethod
     def _learn_censored(cls, rows: Observations, settings: Settings, seed: int) -> Self | None:

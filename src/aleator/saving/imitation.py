@@ -28,17 +28,23 @@ _DETAIL, _TESTED, _TABULATED = 12, 20, 60
 _RAMPS, _MOST_RAMPS, _RAMP_ROWS = 80, 24, 8
 # Away from the training rows the probes are sparse, so the spread is taught this much wider.
 _SPARSE = 1.05
+_ON_PATH = 0.6
 _OUTER_KNOTS = np.array([0.03, 0.4, compact.REACH])
 
 
 def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
     """`labels` has the indicators of each label among the inputs."""
     rng = stream(fitted.private.seed if fitted.private else 0, "compact model")
+    trend, fitted = fitted.trend, fitted.without_trend()
     prober, extent = Prober.of(fitted, labels, rng), fitted.extent
     budget = _EFFORT.get(getattr(fitted.model.settings, "effort", ""), 1.0)
     budget *= np.clip((extent.rows / 600 if extent else 1) ** 0.4, 0.75, 3)
     count = round(budget * np.clip(_MAX_CELLS / len(prober.column), _PROBES / 6, _PROBES))
-    lessons = _ask(fitted, *prober.probes(count, labels))
+    x, is_near = prober.probes(count, labels)
+    if trend:  # which asks the network only on its path
+        on_path = np.flatnonzero(rng.random(count) < _ON_PATH)
+        x[np.ix_(on_path, trend.index.columns)] = rng.choice(trend.path, len(on_path))
+    lessons = _ask(fitted, x, is_near)
     taught, tested = (lessons[rows] for rows in np.split(np.arange(count), [-count // _TESTED]))
     taught = replace(taught, spread=taught.spread * np.where(taught.is_near, 1, _SPARSE))
     # Where a gap is averaged over, a row's answer stands for one draw of what the gap holds.
@@ -64,6 +70,7 @@ def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
         takes_unknown,
         error,
         fitted.calibration is not None,
+        trend,
     )
 
 
@@ -118,11 +125,7 @@ def _has_bounds(fitted: FittedModel) -> bool:
 def _body(fitted: FittedModel, x: Array) -> tuple[Predictive, Array]:
     """The distribution on the link's scale, before any bound cuts it; and the piles' masses."""
     p = fitted.predict(x)
-    if not (linked := p.linked):
-        return p, np.empty((len(x), 0))
-    loc, scale, weight, model_variance = np.moveaxis(linked.latent, -1, 0)
-    body = Predictive.mixture(loc, scale, weight, model_variance=model_variance)
-    return body, linked.atoms[..., 1]
+    return p.on_link(), np.empty((len(x), 0)) if p.atoms is None else p.atoms[..., 1]
 
 
 def _depths(

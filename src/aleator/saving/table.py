@@ -15,6 +15,7 @@ from aleator.fitting.errors.effects import label_blocks
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.fitting.table import Answering, FitOptions, FittedTable
+from aleator.fitting.trend.laws import knowledge
 from aleator.models.interface import Fit
 from aleator.models.registry import MODELS, build
 from aleator.saving.companion import read_companion, write_pair
@@ -30,6 +31,7 @@ _SAVED_FIELDS = (
     "learned_gaps",
     "calibration",
     "errors",
+    "trend",
 )
 # In the fit's standard deviations. At this error, the compact model's CRPS is a quarter higher.
 _LARGEST_ERROR = 0.8
@@ -119,10 +121,14 @@ def load_table(path: Path, device: str, with_companion: bool = True) -> FittedTa
     for setting in sorted(set(schema.model_fields) - set(settings)):
         raise InputError(f'{path} lacks the setting "{setting}". Fit and save the model again.')
 
+    columns = description["columns"] and [Column(**each) for each in description["columns"]]
+    known = knowledge(options.monotone, options.laws, columns, description["inputs"])
+
     def target(number: int) -> Answering:
         if whole := unnest(f"targets/{number}", arrays):
             model, fit = build(options.model, settings, device), Fit(unnest("state", whole))
-            return restore(FittedModel, whole, fit=fit, model=model, clipping=options.clipping)
+            given = {"fit": fit, "model": model, "clipping": options.clipping, "known": known}
+            return restore(FittedModel, whole, **given)
         if compact := unnest(f"compact/{number}", arrays):
             return restore(CompactModel, compact)
         raise InputError(
@@ -132,7 +138,6 @@ def load_table(path: Path, device: str, with_companion: bool = True) -> FittedTa
         )
 
     targets = {name: target(number) for number, name in enumerate(description["targets"])}
-    columns = description["columns"] and [Column(**each) for each in description["columns"]]
     about = {name: description[name] for name in ("inputs", "names", "reading")}
     dependence = Dependence(**unnest("dependence", arrays))
     return FittedTable(options, settings, targets, dependence, columns=columns, **about)

@@ -47,7 +47,7 @@ def fit_life(rows: Observations, seed: int) -> Arrays:
     for (slope, curve, noise), shape in product(_PRIORS, range(len(SHAPES))):
         widths = [5.0, slope, curve / max(curved, 1) ** 0.25, 3.0, noise / inputs**0.5]
         prior = np.repeat(widths, [1, inputs, curved, 1, scale.shape[1] - 1])
-        fits.append((*_laplace(rows, location, scale, SHAPES[shape], prior), shape))
+        fits.append((*laplace(rows, location, scale, SHAPES[shape], prior), shape))
     best = sorted(fits, key=lambda fit: -fit[0])[:_KEPT]
     evidence, mean, covariance, shapes = map(np.array, zip(*best, strict=True))
     jacobian = (rows.counts @ (rows.sides == 0)) * np.log(target.scale)
@@ -126,7 +126,7 @@ def _row_nll(z: Array, sides: Array, shape: Array) -> Array:
     return -np.logaddexp.reduce(terms + np.log(weight), axis=-1)
 
 
-def _laplace(
+def laplace(
     rows: Observations, location: Array, scale: Array, shape: Array, prior: Array
 ) -> tuple[float, Array, Array]:
     """The log evidence, and the posterior's mean and covariance. A prior of zero drops its term."""
