@@ -52,14 +52,25 @@ function network(model, x) {
   };
 }
 
-function distribution({ link, reins: [first, last, widest] }, { outputs, centre, spread, piles }) {
+function nearBounds(link, { weight, loc, scale }) {
+  return { weight, loc: clip(loc, linked(link, link.low) - 3 * scale, linked(link, link.high) + 3 * scale), scale };
+}
+
+// The network's own answer: the mixture on the link's scale, the piles and the B-basis.
+function free(model, x) {
+  const row = network(model, x), { outputs, centre, spread, piles } = row, { link, reins: [first, last, widest] } = model;
   const [logits, offsets, logWidths] = [0, 1, 2].map((k) => outputs.slice(SHAPE + k * COMPONENTS).slice(0, COMPONENTS));
+  const components = logits.map((logit, k) => nearBounds(link, {
+    weight: Math.exp(logit) / sum(logits.map(Math.exp)),
+    loc: clip(centre + spread * Math.sinh(offsets[k]), Math.min(first, centre - 2 * spread), Math.max(last, centre + 2 * spread)),
+    scale: Math.min(spread * Math.exp(logWidths[k]), Math.max(widest, 1.5 * spread)),
+  }));
+  const basis = model.basis ? Math.min(bBasis(model, row), distribution(link, { components, piles }).quantile(0.1)) : NaN;
+  return { components, piles, basis, isNovel: Boolean(model.basis) && outputs[NOVELTY] > 0 };
+}
+
+function distribution(link, { components, piles }) {
   const [bottom, top] = [linked(link, link.low), linked(link, link.high)];
-  const components = logits.map((logit, k) => {
-    const scale = Math.min(spread * Math.exp(logWidths[k]), Math.max(widest, 1.5 * spread));
-    const loc = clip(centre + spread * Math.sinh(offsets[k]), Math.min(first, centre - 2 * spread), Math.max(last, centre + 2 * spread));
-    return { weight: Math.exp(logit) / sum(logits.map(Math.exp)), loc: clip(loc, bottom - 3 * scale, top + 3 * scale), scale };
-  });
   const below = (z) => sum(components.map(({ weight, loc, scale }) => weight * normalCdf((z - loc) / scale)));
   const massOf = (some) => sum(some.map((pile) => pile.mass));
   const [before, inside, rest] = [below(bottom), below(top) - below(bottom), 1 - massOf(piles)];
@@ -105,8 +116,8 @@ function bBasis({ basis: { logShares, output, factors, doubt }, link, error }, {
 }
 
 function answer(model, x) {
-  const row = network(model, x), found = distribution(model, row);
+  const own = free(model, x), hasIndex = model.trend?.index.columns.every((column) => !isNaN(x[column]));
+  const row = hasIndex ? ordered(model, x) : own, found = distribution(model.link, row);
   const [median, lower, upper, tenth] = [0.5, 0.05, 0.95, 0.1].map(found.quantile);
-  const basis = model.basis ? Math.min(bBasis(model, row), tenth) : NaN;
-  return { ...found, median, lower, upper, basis, piles: row.piles, isNovel: Boolean(model.basis) && row.outputs[NOVELTY] > 0 };
+  return { ...found, median, lower, upper, basis: Math.min(row.basis, tenth), piles: row.piles, isNovel: own.isNovel };
 }

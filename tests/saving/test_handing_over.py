@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,22 @@ def pair(tmp_path_factory):
     model = Regressor(settings={"parts": ["linear", "multiscale"]}).fit(*specimens(150, 0))
     model.save(folder / "m")
     return model, folder / "m", load(shutil.copy(folder / "m", folder / "alone"))
+
+
+@pytest.fixture(scope="module", params=["free", "directions", "laws"])
+def alone(request, tmp_path_factory):
+    """The model of a shared file alone, without and with what an engineer knows."""
+    if request.param == "free":
+        return request.getfixturevalue("pair")[2]
+    (x, y), path = specimens(60, 0), tmp_path_factory.mktemp("known") / "m"
+    known = {"monotone": {"load": 1, "median": 1}}
+    if request.param == "laws":
+        known = {"laws": {"load": "power", "median": "arrhenius_celsius"}}
+    y = y.assign(life=1e4 / y["life"], wear=y["wear"] + (request.param == "laws"))
+    with warnings.catch_warnings(action="ignore"):
+        Regressor(settings={"parts": ["linear"]}, **known).fit(x, y).save(path)
+    Path(f"{path}.private").unlink()
+    return load(path)
 
 
 def line(slope=1):
@@ -221,11 +238,11 @@ def python_answers(alone, x):
     return {"median": median, "lower": lower, "upper": upper, "b_basis": basis}, slack
 
 
-def test_onnx_agrees_with_python(pair):
+def test_onnx_agrees_with_python(alone):
     onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
     from aleator.exporting.onnx_model import onnx_file
 
-    alone, x = pair[2], awkward_rows()
+    x = awkward_rows()
     content = onnx_file(alone.fitted_, compact_models(alone.fitted_))
     onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
     session, (expected, slack) = runtime.InferenceSession(content), python_answers(alone, x)
@@ -235,13 +252,9 @@ def test_onnx_agrees_with_python(pair):
         assert (np.abs(np.transpose(found) - values) <= slack).all(), name
 
 
-def test_the_page_agrees_with_python_in_a_phones_browser(pair, tmp_path):
+def test_the_page_agrees_with_python_in_a_phones_browser(alone, tmp_path):
     browser = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
-    alone, x, path = (
-        pair[2],
-        awkward_rows().iloc[np.r_[:6, 30:36, 43:47, 53:56]],
-        tmp_path / "m.html",
-    )
+    x, path = awkward_rows().iloc[np.r_[:6, 30:36, 43:47, 53:56]], tmp_path / "m.html"
     path.write_text(calculator_page(alone.fitted_, compact_models(alone.fitted_), HOSTILE), "utf-8")
     (expected, slack), events = python_answers(alone, x), []
     with sync_playwright() as playwright:

@@ -92,6 +92,12 @@ class Value:
         """Runtimes have their own only for single precision, as with the error function."""
         return (self.exp() - (-self).exp()) / 2
 
+    def asinh(self) -> "Value":
+        return (self.then("Abs") + (self * self + 1).then("Sqrt")).log() * self.then("Sign")
+
+    def reshaped(self, *shape: int) -> "Value":
+        return self.then("Reshape", np.array(shape))
+
     def normal_cdf(self) -> "Value":
         single = (self / 2**0.5).clip(-10, 10).then("Cast", to=TensorProto.FLOAT)
         return (single.then("Erf").then("Cast", to=TensorProto.DOUBLE) + 1) / 2

@@ -1,20 +1,22 @@
 """The compact model as an ONNX graph. Each step repeats one of `fitting.compact`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from onnx import TensorProto, helper
 
 from aleator import __version__
 from aleator.decisions.tolerance import pile_doubt
-from aleator.distributions.link import Link
 from aleator.exporting.graph import Graph, Value
+from aleator.exporting.onnx_answer import Answer, unlinked
+from aleator.exporting.onnx_trend import ordered
 from aleator.fitting import compact
 from aleator.fitting.compact import CompactModel
 from aleator.fitting.table import FittedTable
 from aleator.transforms.columns import Column
 
-_OPSET, _IR_VERSION, _HALVINGS = 20, 9, 36
+_OPSET, _IR_VERSION = 20, 9
 _ANSWERS = ("median", "lower", "upper", "b_basis")
 
 
@@ -93,61 +95,39 @@ def _outputs(model: CompactModel, x: Value) -> tuple[Value, Value, Value]:
 
 
 def _answers(model: CompactModel, x: Value) -> list[Value]:
+    found = _free(model, x)
+    answers = _with_quantiles(found)
+    if not model.trend:
+        return answers
+    kept = _with_quantiles(ordered(model.trend, x, model.taught.shape[1], partial(_free, model)))
+    has_gap = x.columns(*model.trend.index.columns).reduced("Sum").then("IsNaN")
+    return [has_gap.where(*pair) for pair in zip(answers, kept, strict=True)]
+
+
+def _with_quantiles(found: Answer) -> list[Value]:
+    quantiles = found.quantiles(np.array([0.5, 0.05, 0.95, 0.1]))
+    *answers, tenth = (quantiles.columns(i) for i in range(4))
+    return [*answers, (found.basis > tenth).where(tenth, found.basis)]
+
+
+def _free(model: CompactModel, x: Value) -> Answer:
+    """The network's own answer."""
     centre, spread, outputs = _outputs(model, x)
     odds = [outputs.columns(compact.PILES.start + i).exp() for i in range(len(model.piles))]
     total = sum(odds, centre * 0 + 1)
     masses = [each / total for each in odds]
-    levels = np.array([0.5, 0.05, 0.95, 0.1])
-    quantiles = _quantiles(model, centre, spread, outputs, masses, levels)
-    *answers, tenth = (quantiles.columns(i) for i in range(len(levels)))
-    if model.depths is None:
-        return [*answers, centre * np.nan]
-    return [*answers, _b_basis(model, centre, spread, outputs, masses).then("Min", tenth)]
-
-
-def _quantiles(
-    model: CompactModel,
-    centre: Value,
-    spread: Value,
-    outputs: Value,
-    masses: list[Value],
-    levels: np.ndarray,
-) -> Value:
     logits, offsets, log_widths = (
         outputs.columns(*part) for part in np.split(np.r_[compact.SHAPE], 3)
     )
-    link, (first, last, widest, _) = model.link, model.reins
-    ends = link.forward(np.array([link.low, link.high]))
+    first, last, widest, _ = model.reins
     scale = (spread * log_widths.exp()).then("Min", (spread * 1.5).then("Max", widest))
     loc = (centre + spread * offsets.sinh()).clip(
         (centre - spread * 2).then("Min", first), (centre + spread * 2).then("Max", last)
     )
-    loc = loc.clip(scale * -3 + ends[0], scale * 3 + ends[1])
-    weight, locs, scales = (each.with_axis(1) for each in (logits.then("Softmax"), loc, scale))
-
-    def below(z: Value) -> Value:
-        return (((z.with_axis(2) - locs) / scales).normal_cdf() * weight).reduced("Sum", keep=False)
-
-    zero = centre * 0
-    before, rest = below(zero + ends[0]), -sum(masses, zero) + 1
-    inside, passed, tops = below(zero + ends[1]) - before, zero, []
-    for pile, mass in zip(model.piles, masses, strict=True):
-        body = ((below(zero + link.forward(pile)) - before) / inside).clip(0, 1)
-        lower = (each for value, each in zip(model.piles, masses, strict=True) if value <= pile)
-        tops.append(sum(lower, rest * body))
-        passed = passed + (tops[-1] < levels).where(mass, 0)
-    wanted = before + ((-passed + levels) / rest).clip(0, 1) * inside
-    low, high = (
-        (loc + scale * z).reduced(how) + 0 * levels for z, how in ((-7, "Min"), (7, "Max"))
-    )
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        is_short = below(middle) < wanted
-        low, high = is_short.where(middle, low), is_short.where(high, middle)
-    y = _unlinked(link, (low + high) / 2)
-    for pile, mass, top in zip(model.piles, masses, tops, strict=True):
-        y = (top < levels).then("Or", top - mass > levels).where(y, pile)
-    return y
+    has_bounds = model.depths is not None
+    basis = _b_basis(model, centre, spread, outputs, masses) if has_bounds else centre * np.nan
+    weight = logits.then("Softmax")
+    return Answer(model.link, model.piles, weight, loc, scale, masses, basis).near_bounds()
 
 
 def _b_basis(
@@ -165,7 +145,7 @@ def _b_basis(
     def of_body(share: Value) -> Value:
         passed = ((share.clip(1e-4, 0.5).log() - knots[:-1]) / np.diff(knots)).clip(0, 1)
         depth = deepest + (passed * steps).reduced("Sum") + model.error
-        return _unlinked(model.link, centre - spread * depth)
+        return unlinked(model.link, centre - spread * depth)
 
     share, doubt = centre * 0 + 0.1, pile_doubt(model.extent, 0.95)
     bound = of_body(share)
@@ -176,19 +156,3 @@ def _b_basis(
         bound = (left < share).where(bound.then("Max", pile), bound)
         share = (left > 0).where(left, share)
     return bound
-
-
-def _unlinked(link: Link, z: Value) -> Value:
-    y = z
-    if link.anchors == 1:
-        y = z.clip(-300, 300).sinh() * link.width + (
-            link.below if np.isfinite(link.below) else link.above
-        )
-    if link.anchors == 2:
-        half = z.then("Abs").then("Min", 300) / 2
-        ratio = (half.exp() + (-half).exp()).then("Reciprocal") * (
-            (link.above - link.below) / link.width
-        )
-        inside = ((ratio + (ratio * ratio + 1).then("Sqrt")).log() - half).sinh() * link.width
-        y = (z > 0).where(-inside + link.above, inside + link.below)
-    return y.clip(link.low, link.high)

@@ -4,12 +4,14 @@ from typing import Any
 
 import jinja2
 import numpy as np
+from scipy.special import ndtri
 
 from aleator.core.locations import ROOT
 from aleator.decisions.tolerance import Tolerance, pile_doubt
 from aleator.fitting import compact
 from aleator.fitting.compact import CompactModel
 from aleator.fitting.table import FittedTable
+from aleator.fitting.trend.ordering import SCORES, WEIGHTS, Trend, pile_signs
 from aleator.transforms.columns import Column, positions
 
 
@@ -70,10 +72,21 @@ def _target(name: str, model: CompactModel) -> dict[str, Any]:
         "taught": model.taught,
         "reins": model.reins,
         "basis": basis,
+        "trend": model.trend and _trend(model.trend, model),
         "error": model.error,
         "measured": model.extent.measured if model.extent else [-np.inf, np.inf],
     }
     return {"name": name, "cautions": cautions, "numbers": _plain(numbers)}
+
+
+def _trend(trend: Trend, model: CompactModel) -> dict[str, Any]:
+    return vars(trend) | {
+        "index": trend.index._asdict(),
+        "scores": SCORES,
+        "shares": WEIGHTS,
+        "pileSigns": pile_signs(model.piles, model.link),
+        "basisScore": float(ndtri(0.05)),
+    }
 
 
 def _plain(value: Any) -> Any:
