@@ -1,7 +1,7 @@
 """Which inputs drive the mean and the noise, and how the target responds to each."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata, spearmanr
 
-from aleator.core.arrays import Array
+from aleator.core.arrays import Array, in_chunks
 from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.model import FittedModel
@@ -18,7 +18,9 @@ from aleator.fitting.path import held_out
 # By name, the columns of the matrix that each input became.
 Inputs = Mapping[Any, Array]
 
-_PAIRS, _RESPONSE_ROWS, _POINTS, _MAX_LEVELS = 512, 24, 17, 12
+_PAIRS, _RESPONSE_ROWS, _MAX_LEVELS = 512, 24, 12
+# A curve's pieces are halved until a line misses it by less than a share of the interval's half.
+_FIRST_POINTS, _MOST_POINTS, _FINEST, _SMOOTH = 9, 150, 1000, 0.04
 _MAX_CHANGED_ROWS, _FEWEST_PAIRS, _LEADING = 32 * _PAIRS, 4, 8
 # The others explain this much of an input that cannot be told apart from them.
 _ENTANGLED = 0.9
@@ -99,19 +101,54 @@ def response(fitted: FittedModel, columns: Array, is_label: bool) -> tuple[Array
     The values of a label are the positions of its most common levels among `columns`.
     """
     x = _whole_rows(fitted)
-    values: Array
+    others, counts = np.unique(
+        np.where(np.isin(np.arange(x.shape[1]), columns), 0, x[:_RESPONSE_ROWS]),
+        axis=0,
+        return_counts=True,
+    )
+
+    def averaged(values: Array) -> Array:
+        rows = np.repeat(others[None], len(values), axis=0)
+        rows[:, :, columns] = (np.eye(len(columns))[values] if is_label else values[:, None])[
+            :, None
+        ]
+        quantiles = in_chunks(
+            lambda some: fitted.predict(some).quantiles([0.5, 0.05, 0.95]).T, np.vstack(list(rows))
+        )
+        return np.average(quantiles.reshape(3, len(values), -1), axis=2, weights=counts)
+
     if is_label:
-        values = np.argsort(-x[:, columns].sum(axis=0), kind="stable")[:_MAX_LEVELS]
-        settings = np.eye(len(columns))[values]
-    else:
-        values, (low, high) = np.unique(x[:, columns]), np.quantile(x[:, columns], [0.01, 0.99])
-        if len(values) > _MAX_LEVELS:
-            values = np.linspace(low, high, _POINTS)
-        settings = values[:, None]
-    rows = np.repeat(x[None, :_RESPONSE_ROWS], len(values), axis=0)
-    rows[:, :, columns] = settings[:, None]
-    quantiles = fitted.predict(np.vstack(list(rows))).quantiles([0.5, 0.05, 0.95])
-    return values, quantiles.reshape(len(values), -1, 3).mean(axis=1).T
+        levels = np.argsort(-x[:, columns].sum(axis=0), kind="stable")[:_MAX_LEVELS]
+        return levels, averaged(levels)
+    return traced(averaged, x[:, columns[0]])
+
+
+def traced(curves: Callable[[Array], Array], tested: Array) -> tuple[Array, Array]:
+    """Points over the tested range, so close that straight lines between them follow the curves.
+
+    `curves` gives shape (curves, points). The first three are the median and an interval.
+    """
+    distinct = np.unique(tested)
+    if len(distinct) <= 2:
+        return distinct, curves(distinct)
+    levels = np.linspace(0, 1, _FIRST_POINTS)
+    at = np.union1d(
+        np.quantile(distinct, levels, method="nearest"),
+        distinct[0] + np.ptp(distinct) * levels[1:-1],
+    )
+    found, is_rough = curves(at), np.ones(len(at) - 1, bool)
+    while is_rough.any() and len(at) < _MOST_POINTS:
+        left = np.flatnonzero(is_rough)
+        middle = (at[left] + at[left + 1]) / 2
+        new = curves(middle)
+        miss = np.abs(new - (found[:, left] + found[:, left + 1]) / 2)
+        # A tail's miss counts beside its distance from the median, which is small where it is low.
+        reach = np.maximum(np.abs(new - new[0]), np.abs(new[1] - new[0]))
+        is_rough[left] = (miss > _SMOOTH * np.minimum(reach, np.abs(new) + reach / 20)).any(axis=0)
+        is_rough[left] &= at[left + 1] - at[left] > np.ptp(at) / _FINEST
+        is_rough = np.insert(is_rough, left + 1, is_rough[left])
+        at, found = np.insert(at, left + 1, middle), np.insert(found, left + 1, new, axis=1)
+    return at, found
 
 
 def noise_std(predictive: Predictive) -> Array:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from aleator.decisions.tolerance import remarks
+from aleator.decisions.answers import in_words
 from aleator.estimator import Regressor
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.report.page.blocks import Block, note
 from aleator.report.page.single import single_page
 from aleator.report.page.tables import table
+from aleator.report.sections.design_curve import design_curves
 from aleator.report.sections.explanation import against_measured, drivers
 from aleator.transforms.columns import Column
 
@@ -34,7 +35,8 @@ def explanation_page(model: Regressor, name: str) -> str:
 def _blocks(target: str, fitted: FittedModel, columns: Sequence[Column]) -> Iterator[Block]:
     rows, held = fitted.sample.rows, held_out(fitted)
     yield from drivers(fitted, columns, target)
+    yield from design_curves(fitted, columns, target)
     frame = pd.DataFrame(held._asdict() | {"y": rows.y, "censored": rows.sides})
     yield against_measured(frame, target)
-    if text := " ".join([fitted.explain(), *remarks(fitted)]).strip():
+    if text := in_words(fitted):
         yield note(text)

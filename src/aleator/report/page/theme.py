@@ -8,7 +8,9 @@ from typing import Any
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 
 from aleator.core.arrays import Array
 
@@ -87,6 +89,32 @@ def band(
 ) -> None:
     """Shade one standard deviation on each side of the mean."""
     ax.fill_between(x, mean - std, mean + std, color=colour, alpha=alpha, linewidth=0, label=label)
+
+
+def specimens(ax: Axes, across: Array, target: Array, sides: Array, is_turned: bool) -> None:
+    """Dots, and arrows towards the true values of censored rows. Turned, the target is across."""
+    arrows = "→←" if is_turned else "↑↓"
+    kinds = {0: "measured", 1: "true value is larger", -1: "true value is smaller"}
+    for side, label in kinds.items():
+        if (some := sides == side).any():
+            points = (across[some], target[some])[:: -1 if is_turned else 1]
+            marker = _arrow(arrows[side < 0]) if side else "o"
+            look = {"markersize": 20, "markerfacecolor": "none"} if side else {"markersize": 3}
+            ax.plot(
+                *points,
+                linestyle="",
+                marker=marker,
+                color=INK,
+                label=label,
+                markeredgewidth=0.8,
+                **look,
+            )
+
+
+def _arrow(direction: str) -> Path:
+    """It starts at the marked point."""
+    strokes = Path([(0, 0), (1, 0), (0.6, 0.22), (1, 0), (0.6, -0.22)], [1, 2, 1, 2, 2])
+    return strokes.transformed(Affine2D().rotate_deg(90 * "→↑←↓".index(direction)))
 
 
 def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:

@@ -53,18 +53,12 @@ def against_measured(held: pd.DataFrame, target: str) -> Block:
     held = held.iloc[subsample(len(held), _MAX_POINTS, 0, "points")]
     drawing, (ax,) = theme.panels(1, height=4)
     ax.vlines(held["y"], held["lower"], held["upper"], theme.PALETTE[5], linewidth=0.7, alpha=0.5)
-    kinds = {
-        0: (".", "measured"),
-        1: (">", "true value is larger"),
-        -1: ("<", "true value is smaller"),
-    }
-    for side, rows in held.groupby("censored"):
-        marker, label = kinds[round(side)]
-        colour = theme.PALETTE[0] if side else theme.INK
-        ax.plot(rows["y"], rows["median"], marker, color=colour, markersize=4, label=label)
+    predicted, measured, sides = held[["median", "y", "censored"]].to_numpy().T
+    theme.specimens(ax, predicted, measured, sides, is_turned=True)
     ends = np.linspace(held["y"].min(), held["y"].max())
     ax.plot(ends, ends, color=theme.GREY, linewidth=0.8)
-    if _scale(ax, "x"):
+    if _scale(ax, "y") or _scale(ax, "x"):
+        theme.log_axis(ax, "x")
         theme.log_axis(ax, "y")
     ax.set(xlabel=f"Measured {target}"[:60], ylabel="Predicted")
     if held["censored"].any():
