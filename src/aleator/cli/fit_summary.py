@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from aleator.core.names import rounded
 from aleator.evaluation.scores import share_inside
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
@@ -30,6 +31,6 @@ def summary(targets: dict[str, FittedModel], reading: Reading) -> Iterator[str]:
         else:
             verdict = f"so they are too {'narrow' if coverage < 0.9 else 'wide'}"
         yield (
-            f'On held-out rows, "{name}" is typically off by {error:.3g}. Their 90 % intervals '
-            f"covered {100 * coverage:.0f} %, {verdict}."
+            f'On held-out rows, "{name}" is typically off by {rounded(error)}. Their 90 % '
+            f"intervals covered {100 * coverage:.0f} %, {verdict}."
         )

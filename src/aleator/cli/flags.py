@@ -14,13 +14,14 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.status import Status
 
 from aleator.core.errors import InputError
 from aleator.core.names import find_column
 from aleator.tables.options import ReadOptions
 
 
-def _flag(metavar: str, text: str) -> Any:
+def option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
@@ -28,52 +29,54 @@ TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, Excel o
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from aleator fit.")]
 Target = Annotated[
     list[str],
-    _flag("COLUMN", "The column to predict; its number if there is no header. May be repeated."),
+    option("COLUMN", "The column to predict; its number if there is no header. May be repeated."),
 ]
 Censored = Annotated[
     str | None,
-    _flag("COLUMN", "0 if the target was measured, 1 if its true value is above, -1 if below."),
+    option("COLUMN", "0 if the target was measured, 1 if its true value is above, -1 if below."),
 ]
 CensoredMeans = Annotated[
     str | None,
-    _flag("WORD", "If a 1 there marks a detection limit: below. If it marks a failure: failed."),
+    option("WORD", "If a 1 there marks a detection limit: below. If it marks a failure: failed."),
 ]
 Require = Annotated[
-    list[str] | None, _flag("LIMIT", 'Of a target, such as "strength>=900". May be repeated.')
+    list[str] | None, option("LIMIT", 'Of a target, such as "strength>=900". May be repeated.')
 ]
 Group = Annotated[
     str | None,
-    _flag(
+    option(
         "COLUMN",
         "Keep rows with the same value here on one side of any split, as for repeated specimens.",
     ),
 ]
-Time = Annotated[str | None, _flag("COLUMN", "Split in the order of this column, as for a series.")]
-Weight = Annotated[str | None, _flag("COLUMN", "How much each row counts beside the others.")]
-Count = Annotated[str | None, _flag("COLUMN", "How many units each row stands for.")]
+Time = Annotated[
+    str | None, option("COLUMN", "Split in the order of this column, as for a series.")
+]
+Weight = Annotated[str | None, option("COLUMN", "How much each row counts beside the others.")]
+Count = Annotated[str | None, option("COLUMN", "How many units each row stands for.")]
 Bounds = Annotated[
     tuple[str, str] | None,
-    _flag("LOW HIGH", "The range that the target cannot leave, such as 0 100, or 0 inf."),
+    option("LOW HIGH", "The range that the target cannot leave, such as 0 100, or 0 inf."),
 ]
-Sheet = Annotated[str | None, _flag("NAME", "The sheet of a workbook that has several.")]
+Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook that has several.")]
 Encoding = Annotated[
-    str, _flag("NAME", "The text's encoding if not UTF-8, such as cp1252 or utf-16.")
+    str, option("NAME", "The text's encoding if not UTF-8, such as cp1252 or utf-16.")
 ]
-Separator = Annotated[str | None, _flag("CHARACTER", "Between fields. Found if not given.")]
+Separator = Annotated[str | None, option("CHARACTER", "Between fields. Found if not given.")]
 Decimal = Annotated[
-    str | None, _flag("MARK", "The decimal mark, . or , where 1,234 could be either.")
+    str | None, option("MARK", "The decimal mark, . or , where 1,234 could be either.")
 ]
-HeaderRow = Annotated[int | None, _flag("ROW", "The header's row, from 1; 0 for none.")]
-DateFormat = Annotated[str | None, _flag("FORMAT", "Such as %d/%m/%Y, where dates are ambiguous.")]
+HeaderRow = Annotated[int | None, option("ROW", "The header's row, from 1; 0 for none.")]
+DateFormat = Annotated[str | None, option("FORMAT", "Such as %d/%m/%Y, where dates are ambiguous.")]
 NaValues = Annotated[
-    list[str] | None, _flag("TEXT", "A value that means missing. May be repeated.")
+    list[str] | None, option("TEXT", "A value that means missing. May be repeated.")
 ]
-Text = Annotated[list[str] | None, _flag("COLUMN", "Numbers that are labels. May be repeated.")]
-Drop = Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. May be repeated.")]
+Text = Annotated[list[str] | None, option("COLUMN", "Numbers that are labels. May be repeated.")]
+Drop = Annotated[list[str] | None, option("COLUMN", "A column to leave out. May be repeated.")]
 
 
-Brackets = Annotated[str | None, _flag("WORD", "Whether (530) is negative or plain.")]
-ShortTimes = Annotated[str | None, _flag("FORM", "Whether 59:30 is mm:ss or hh:mm.")]
+Brackets = Annotated[str | None, option("WORD", "Whether (530) is negative or plain.")]
+ShortTimes = Annotated[str | None, option("FORM", "Whether 59:30 is mm:ss or hh:mm.")]
 SkipHidden = Annotated[bool, typer.Option("--skip-hidden", help="Leave out hidden rows.")]
 AsIs = Annotated[
     bool, typer.Option("--as-is", help="Take the table as it stands, where it would be questioned.")
@@ -113,7 +116,7 @@ def roles(
 
 
 def batches(
-    group: Annotated[str | None, _flag("COLUMN", "Names each specimen's batch.")] = None,
+    group: Annotated[str | None, option("COLUMN", "Names each specimen's batch.")] = None,
     censored: Censored = None,
     censored_means: CensoredMeans = None,
 ) -> None:
@@ -177,6 +180,35 @@ def limits(words: list[str] | None, targets: list[str]) -> dict[str, tuple[float
     return found
 
 
+def directions(
+    rises: list[str] | None, falls: list[str] | None, inputs: list[str]
+) -> dict[str, int]:
+    """From --rises-with and --falls-with."""
+    up, down = ([_input(word, inputs) for word in words or ()] for words in (rises, falls))
+    for name in set(up) & set(down):
+        raise InputError(f'"{name}" is in both --rises-with and --falls-with. Keep one.')
+    return dict.fromkeys(up, 1) | dict.fromkeys(down, -1)
+
+
+def laws(words: list[str] | None, inputs: list[str]) -> dict[str, str]:
+    """From --law."""
+    found: dict[str, str] = {}
+    for word in words or ():
+        column, _, law = word.rpartition("=")
+        if not column:
+            raise InputError(
+                f'--law takes a column and its law, such as stress=power, not "{word}".'
+            )
+        name, law = _input(column, inputs), law.strip().lower()
+        if found.setdefault(name, law) != law:
+            raise InputError(f'--law gives "{name}" two laws. Keep one.')
+    return found
+
+
+def _input(word: str, inputs: list[str]) -> str:
+    return find_column(word.strip(), inputs, "Among its inputs, the table")
+
+
 def content(basis: str) -> float:
     """From --basis: the share of specimens that the value holds for."""
     from aleator.decisions.tolerance import CONTENT_OF_BASIS
@@ -208,6 +240,11 @@ def saying_warnings() -> Iterator[None]:
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         yield
     say(dict.fromkeys(str(each.message) for each in caught if each.category is UserWarning))
+
+
+def waiting(description: str) -> Status:
+    """A spinner that leaves no line behind."""
+    return Console(stderr=True).status(description)
 
 
 def progress() -> Progress:

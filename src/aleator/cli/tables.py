@@ -39,8 +39,11 @@ def _read(context: typer.Context) -> tuple[TableSettings, "Reading", "Table"]:
     table = as_table(reading)
     if settings.bounds:
         given_bounds(settings.bounds, reading.targets.stack().dropna().to_numpy())
-    flags.say([*table.extras["notes"], *(f"Warning: {each}" for each in table.extras["doubts"])])
     return settings, reading, table
+
+
+def _doubts_and_notes(table: "Table") -> list[str]:
+    return [*(f"Warning: {each}" for each in table.extras["doubts"]), *table.extras["notes"]]
 
 
 @flags.including(flags.roles, flags.reading, flags.selecting)
@@ -79,7 +82,8 @@ def compare(
         )
     folder = OutputFolder(out, [table])
     folder.check([REPORT, SCORES])
-    settings, reading, _ = _read(context)
+    settings, reading, data = _read(context)
+    flags.say(_doubts_and_notes(data))
     run_comparison(settings, reading, model, folder, cores, Split.from_text(split))
     print(f"Wrote {out / REPORT} and {out / SCORES}")
 
@@ -132,6 +136,7 @@ def noise(
     if len(target) > 1:
         raise InputError("noise takes one --target. Leave the other targets out with --drop.")
     _, reading, data = _read(context)
+    flags.say(_doubts_and_notes(data))
     if "censored" in data.extras:
         raise InputError(
             "noise needs measured targets, and some are censored. Use aleator compare."
@@ -162,6 +167,21 @@ def fit(
     model: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(MODELS)}.")
     ] = "auto",
+    rises_with: Annotated[
+        list[str] | None,
+        flags.option("COLUMN", "The target rises with this input. May be repeated."),
+    ] = None,
+    falls_with: Annotated[
+        list[str] | None,
+        flags.option("COLUMN", "The target falls with this input. May be repeated."),
+    ] = None,
+    law: Annotated[
+        list[str] | None,
+        flags.option(
+            "COLUMN=LAW",
+            "power, exponential, arrhenius_celsius or arrhenius_kelvin. May be repeated.",
+        ),
+    ] = None,
     conformal: Annotated[
         bool,
         typer.Option(
@@ -196,7 +216,7 @@ def fit(
     entry(model)
     if model not in MODELS:
         raise InputError(f"{model} is not one of Aleator's models, so it cannot be saved.")
-    settings, reading, _ = _read(context)
+    settings, reading, data = _read(context)
 
     from aleator.cli.fit_summary import summary
     from aleator.data.sets.user_table import groups
@@ -208,6 +228,8 @@ def fit(
         model,
         settings={k: v for k, v in {"effort": effort, "wild_values": wild_values}.items() if v},
         bounds=settings.bounds or "default",
+        monotone=flags.directions(rises_with, falls_with, list(reading.inputs)),
+        laws=flags.laws(law, list(reading.inputs)),
         limit=limit,
         calibration_fraction=fraction,
         device=device,
@@ -220,25 +242,23 @@ def fit(
         else None
     )
     y = reading.targets if len(reading.targets.columns) > 1 else reading.target
-    with flags.saying_warnings(), flags.progress() as bar:
-        task = bar.add_task(f"Fitting {model}", total=None)
-        regressor.fit(
-            reading.inputs,
-            y,
-            None if time else groups(reading),
-            time=time,
-            sample_weight=reading.weight,
-            censored=reading.sides,
-            counts=reading.count,
-        )
-        bar.update(task, total=1, completed=1)
-    regressor.fitted_.reading = reading.remembered.model_dump(mode="json", exclude_defaults=True)
-    with flags.saying_warnings(), flags.progress() as bar:
-        task = bar.add_task("Saving", total=None)
-        regressor.save(out, keep_rows)
-        bar.update(task, total=1, completed=1)
-    print(*map(flags.printable, summary(regressor.fitted_.whole("A summary"), reading)), sep="\n")
-    flags.say(filter(None, [explanation(regressor.fitted_, with_parts=details)]))
+    with flags.saying_warnings():
+        with flags.waiting(f"Fitting {model}"):
+            regressor.fit(
+                reading.inputs,
+                y,
+                None if time else groups(reading),
+                time=time,
+                sample_weight=reading.weight,
+                censored=reading.sides,
+                counts=reading.count,
+            )
+            table_fit = regressor.fitted_
+            table_fit.reading = reading.remembered.model_dump(mode="json", exclude_defaults=True)
+            regressor.save(out, keep_rows)
+        for line in summary(table_fit.whole("A summary"), reading):
+            print(flags.printable(line), flush=True)
+    flags.say(filter(None, [*_doubts_and_notes(data), explanation(table_fit, details)]))
     if keep_rows:
         print(f"Wrote {out}, which holds your rows.")
     else:

@@ -74,3 +74,8 @@ def find_column(wanted: str, columns: Iterable[str], place: str) -> str:
 def quoted(names: Iterable[str], joint: str = "and") -> str:
     *others, last = (f'"{name}"' for name in names)
     return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+def rounded(value: float) -> str:
+    """To three digits, without an exponent where people would write none."""
+    return f"{float(f'{value:.3g}'):,.12g}"
