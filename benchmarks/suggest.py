@@ -1,12 +1,17 @@
 """Replaying a search for the best rows of a table: how many tests until one of the top 2 %.
 
 Each replay starts from 20 random rows that are not among those, and tests five at a time.
-Target: in the median, `suggest` needs at most half the tests that random choice does.
-Usage: python benchmarks/suggest.py TABLE ...    (CSV files whose last column is to be maximised)
+Targets: `suggest` needs fewer tests than BoTorch's qLogNEI in geometric mean, and fewer than random
+choice on every table. Install botorch for this benchmark; nothing else uses it.
+
+Usage: python benchmarks/suggest.py TABLE ... [--minimize TABLE ...]
+The last column is the target. Rows that repeat their inputs are averaged.
 """
 
-import sys
+import argparse
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,44 +20,69 @@ from scipy import stats
 from aleator import Regressor
 from aleator.core.arrays import Array
 
-START, BATCH, TOP, MOST, REPLAYS = 20, 5, 0.02, 60, 10
-Picker = Callable[[pd.DataFrame, Array, pd.DataFrame], Array]
+START, BATCH, TOP, MOST, REPLAYS, RANDOM_REPLAYS = 20, 5, 0.02, 60, 20, 2000
+Picker = Callable[[Array, Array, Array], Array]
 
 
-def by_suggest(x: pd.DataFrame, y: Array, candidates: pd.DataFrame) -> Array:
+def by_suggest(x: Array, y: Array, candidates: Array) -> Array:
     return Regressor().fit(x, y).suggest(candidates, BATCH)
 
 
-def by_expected_improvement(x: pd.DataFrame, y: Array, candidates: pd.DataFrame) -> Array:
-    """A Matérn GP, which is fitted again after every single test."""
-    p = Regressor("gp_matern").fit(x, y).predict_distribution(candidates)
-    spread = np.sqrt(p.epistemic_variance) + 1e-12
-    z = (p.mean - y.max()) / spread
-    return np.argsort(-spread * (z * stats.norm.cdf(z) + stats.norm.pdf(z)))[:1]
+def by_qlognei(x: Array, y: Array, candidates: Array) -> Array:
+    """BoTorch's default model, and its greedy choice of a batch from a finite set."""
+    import torch
+    from botorch.acquisition.logei import qLogNoisyExpectedImprovement
+    from botorch.fit import fit_gpytorch_mll
+    from botorch.models import SingleTaskGP
+    from botorch.optim import optimize_acqf_discrete
+    from gpytorch.mlls import ExactMarginalLogLikelihood
+
+    torch.manual_seed(len(y))
+    both = np.vstack([x, candidates])
+    unit = torch.tensor((both - both.min(axis=0)) / np.maximum(np.ptp(both, axis=0), 1e-12))
+    tested, choices = unit[: len(x)], unit[len(x) :]
+    gp = SingleTaskGP(tested, torch.tensor(y[:, None]))
+    fit_gpytorch_mll(ExactMarginalLogLikelihood(gp.likelihood, gp))
+    picked, _ = optimize_acqf_discrete(qLogNoisyExpectedImprovement(gp, tested), BATCH, choices)
+    return torch.cdist(picked, choices).argmin(dim=1).numpy()
 
 
-def replay(x: pd.DataFrame, y: Array, pick: Picker, seed: int) -> int:
+def by_chance(x: Array, y: Array, candidates: Array) -> Array:
+    return np.random.default_rng(abs(hash(y.sum()))).permutation(len(candidates))[:BATCH]
+
+
+def replay(x: Array, y: Array, pick: Picker, seed: int) -> int:
     """A whole batch counts, wherever in it the hit is. A search that fails counts as MOST."""
     top = y >= np.quantile(y, 1 - TOP)
     known = np.random.default_rng(seed).permutation(np.flatnonzero(~top))[:START]
     while not top[known].any() and len(known) < START + MOST:
         rest = np.setdiff1d(np.arange(len(y)), known)
-        known = np.append(known, rest[pick(x.iloc[known], y[known], x.iloc[rest])])
+        known = np.append(known, rest[pick(x[known], y[known], x[rest])])
     return len(known) - START
 
 
-def random_median(y: Array) -> float:
-    top = int((y >= np.quantile(y, 1 - TOP)).sum())
-    return 1 + float(stats.nhypergeom(len(y) - START, len(y) - START - top, 1).median())
+def read_pool(path: Path, sign: int) -> tuple[Array, Array]:
+    table = pd.read_csv(path)
+    rows = table.groupby(list(table.columns[:-1]), as_index=False).mean().to_numpy(float)
+    return rows[:, :-1], sign * rows[:, -1]
+
+
+def mean_tests(x: Array, y: Array, pick: Picker) -> float:
+    count = RANDOM_REPLAYS if pick is by_chance else REPLAYS
+    with warnings.catch_warnings(action="ignore"):
+        return float(np.mean([replay(x, y, pick, seed) for seed in range(count)]))
 
 
 if __name__ == "__main__":
-    for path in sys.argv[1:]:
-        inputs = pd.read_csv(path)
-        target = inputs.pop(inputs.columns[-1]).to_numpy(float)
-        own, peer = (
-            np.median([replay(inputs, target, pick, seed) for seed in range(REPLAYS)])
-            for pick in (by_suggest, by_expected_improvement)
-        )
-        tests = f"suggest {own:g}, GP {peer:g}, random {random_median(target):g}"
-        print(f"{path.rpartition('/')[2]}: {tests}", flush=True)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("maximize", nargs="*", type=Path)
+    parser.add_argument("--minimize", nargs="*", type=Path, default=[])
+    given = parser.parse_args()
+    pickers = {"suggest": by_suggest, "qLogNEI": by_qlognei, "random": by_chance}
+    tests = {}
+    for path in given.maximize + given.minimize:
+        pool = read_pool(path, -1 if path in given.minimize else 1)
+        tests[path.name] = {name: mean_tests(*pool, pick) for name, pick in pickers.items()}
+    means = pd.DataFrame(tests).T
+    means.loc["geometric mean"] = stats.gmean(means)
+    print(means.round(1).to_string())

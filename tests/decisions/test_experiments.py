@@ -1,12 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.integrate import quad
-from scipy.stats import norm
 
 from aleator import Regressor
 from aleator.core.errors import InputError
-from aleator.decisions.experiments import _log_improvement
+from aleator.core.observations import Observations
+from aleator.decisions.beliefs import Beliefs
+from aleator.models.gp.multiscale import MultiscaleGp, joint_posterior
+from aleator.models.interface import Task
+from aleator.models.settings import MultiscaleGpSettings
 from simulations import benchmark
 
 GRID = np.linspace(0, 1, 201)[:, None]
@@ -49,18 +51,26 @@ def test_learning_goes_where_there_are_no_tests_and_not_where_the_noise_is():
 
 def test_a_replay_needs_fewer_tests_than_random_choice():
     simulation, rng = benchmark("suggest"), np.random.default_rng(0)
-    x = pd.DataFrame(rng.uniform(size=(500, 3)))
-    y = -((x - 0.7) ** 2).sum(axis=1).to_numpy() + 0.01 * rng.normal(size=500)
-    assert simulation.replay(x, y, simulation.by_suggest, 0) <= simulation.random_median(y) / 2
+    x = rng.uniform(size=(500, 3))
+    y = -((x - 0.7) ** 2).sum(axis=1) + 0.01 * rng.normal(size=500)
+    assert simulation.replay(x, y, simulation.by_suggest, 0) <= 10  # chance takes 35
 
 
-@pytest.mark.parametrize("gain", [-30.0, -6.0, 0.0, 2.0, 30.0])
-def test_expected_improvement_matches_quadrature(gain):
-    start = max(-gain, -10)
-    expected = quad(lambda z: (gain + z) * norm.pdf(z), start, max(start, 0) + 10, epsabs=0)[0]
-    assert _log_improvement(np.array(gain), np.array(1.0)) == pytest.approx(
-        np.log(expected), abs=1e-3
-    )
+def test_joint_draws_have_the_fits_doubt_and_follow_near_rows(hill):
+    fitted, x = hill.fitted_.first, np.array([[1.3], [1.31], [-0.3]])
+    drawn, predicted = Beliefs.of(fitted, x)._replace(mean=None).draws(), fitted.predict(x)
+    np.testing.assert_allclose(drawn.var(axis=1), predicted.epistemic_variance, rtol=0.2)
+    near, far = np.corrcoef(drawn)[0, 1:]
+    assert near > 0.95 > 0.5 > abs(far)
+
+
+def test_the_joint_posterior_has_the_predictors_means_and_variances():
+    rng, gp = np.random.default_rng(0), MultiscaleGp(MultiscaleGpSettings())
+    x = rng.normal(size=(40, 2))
+    state = gp.fit_one(Task(Observations(x[:30], np.sin(x[:30]).sum(axis=1)))).state
+    (mean, covariance), each = joint_posterior(state, x[30:]), gp.predictor(state)(x[30:])
+    np.testing.assert_allclose(mean, each.mean, atol=1e-4)
+    np.testing.assert_allclose(covariance.diagonal(), each.epistemic_variance, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from aleator.core.arrays import Array
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
-from aleator.decisions.experiments import on_link
+from aleator.decisions.beliefs import with_moments
 from aleator.decisions.handbook import Anova
 from aleator.fitting.errors import draws
 from aleator.fitting.errors.effects import pushed_out
@@ -104,7 +104,7 @@ def _compare(fitted: FittedModel, rows: Observations, between: Array) -> dict[st
     predicted, count = fitted.predict(rows.x), len(rows)
     summary = HeldOutSummary.of(predicted, rows)
     scores, unknown = summary.normal_scores()
-    latent = on_link(predicted)
+    latent = with_moments(predicted)
     # What the model does not know of the mean is common to the batch too.
     unsure = np.mean(latent.epistemic_variance / np.maximum(latent.std**2, 1e-300))
     common = np.minimum(np.maximum(between, unsure), 0.999)

@@ -1,21 +1,24 @@
 """Choosing the next tests from a table of candidates."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.stats import rankdata
 
 from aleator.core.arrays import Array, in_chunks
 from aleator.core.errors import InputError, suggestion
-from aleator.distributions.predictive import Predictive
+from aleator.core.seeds import stream, subsample
+from aleator.decisions.beliefs import DRAWS, Beliefs, ignorance_and_noise
 from aleator.fitting.model import FittedModel
 from aleator.transforms.scaling import Scaling
 
 GOALS = ("maximize", "minimize", "learn", "meet")
-# As shares of the typical distance between candidates: how far a test informs, and a near copy.
-_REACH, _NEAR_COPY = 0.3, 0.06
-# What the model does not know is taken to be at least this share of the noise's variance.
-_LEAST_IGNORANCE = 0.02
+# Joint draws are of so many candidates, and of so many of the best tested rows.
+_SHORTLIST, _RIVALS = 800, 100
 # A candidate waits for those that are so many times as likely to meet the limits.
 _LIKELIER = 2
+# So does one within this share of the typical distance from an earlier pick.
+_NEAR_COPY = 0.06
 
 
 def check_request(count: int, goal: str, candidates: int) -> None:
@@ -28,67 +31,101 @@ def check_request(count: int, goal: str, candidates: int) -> None:
 def choose(
     fitted: FittedModel, x: Array, count: int, goal: str, feasible: Array, were_feasible: Array
 ) -> Array:
-    """Rows of `x`, best first. The last two are probabilities, for `x` and for the tested rows.
-
-    Each pick lowers the ignorance around it, as if its result had come out as predicted.
-    """
+    """Rows of `x`, best first. The last two are probabilities, for `x` and for the tested rows."""
     tested, sign = fitted.sample.rows.x, -1 if goal == "minimize" else 1
-    mean, ignorance, noise = in_chunks(lambda rows: _moments(fitted.predict(rows)), x)
-    known = sign * _moments(fitted.predict(tested))[0]
-    passed = were_feasible >= 0.5
-    best = known[passed].max() if passed.any() else known.min()
-    points = fitted.preprocessing.apply(x)
-    points = Scaling.standard(np.vstack([points, fitted.preprocessing.apply(tested)])).apply(points)
-    typical = np.sqrt(2 * points.var(axis=0).sum()) or 1.0
-    ignorance = np.maximum(ignorance, _LEAST_IGNORANCE * noise)
     # A gap widens the prediction, which would pass for promise, but such a test cannot be run.
-    incomplete = (np.isnan(x) & ~fitted.preprocessing.imputation.flagged).any(axis=1)
-    known_inputs = {row.tobytes() for row in tested + 0.0}
-    is_repeat = np.array([goal != "learn" and row.tobytes() in known_inputs for row in x + 0.0])
-    picks: list[int] = []
-    nearest = np.full(len(x), np.inf)
-    for _ in range(count):
-        value = np.log(np.maximum(feasible, 1e-300))
+    is_incomplete = (np.isnan(x) & ~np.isnan(tested).any(axis=0)).any(axis=1)
+    known = {row.tobytes() for row in tested + 0.0}
+    is_repeat = np.array([goal != "learn" and row.tobytes() in known for row in x + 0.0])
+    is_copy = np.ones(len(x), bool)
+    is_copy[np.unique(np.nan_to_num(x, nan=np.inf), axis=0, return_index=True)[1]] = False
+    turn = 4 * is_incomplete + 2 * is_repeat + is_copy
+    if goal == "meet":
+        return np.lexsort((-feasible, turn))[:count]
+
+    def promise(rows: Array) -> Array:
+        predicted = fitted.predict(rows)
         if goal == "learn":
-            value += np.log(np.log1p(ignorance / noise))
-        elif goal != "meet":
-            # Augmented expected improvement (Huang et al. 2006): noise hides what a test teaches.
-            value += _log_improvement(sign * mean - best, np.sqrt(ignorance))
-            value += np.log1p(-np.sqrt(noise / (noise + ignorance)))
-        is_open = ~(incomplete | is_repeat | (nearest == 0))
-        is_unlikely = _LIKELIER * feasible < feasible[is_open].max(initial=0)
-        is_near = (nearest < _NEAR_COPY) & (goal != "meet")
-        order = np.lexsort((-value, is_near, is_unlikely, nearest == 0, is_repeat, incomplete))
-        picks.append(int(order[~np.isin(order, picks)][0]))
-        distance = np.linalg.norm(points - points[picks[-1]], axis=1) / typical
-        nearest = np.minimum(nearest, distance)
-        ignorance = ignorance * (1 - 0.95 * np.exp(-((distance / _REACH) ** 2)))
-        ignorance = np.maximum(ignorance, 1e-9 * noise)
-    return np.array(picks)
+            return np.divide(*ignorance_and_noise(predicted))
+        return sign * predicted.quantile(0.5 + sign * 0.4)
+
+    is_unlikely = _LIKELIER * feasible < feasible[turn == turn.min()].max()
+    order = np.lexsort((-in_chunks(promise, x), np.where(is_unlikely, -feasible, -1), turn))
+    listed = _shortlist(order, np.count_nonzero((turn == turn.min()) & ~is_unlikely), fitted)
+    search: _Search
+    if goal == "learn":
+        search = _Learning(Beliefs.of(fitted, x[listed]), feasible[listed])
+    else:
+        passed = np.flatnonzero(were_feasible >= 0.5)
+        rivals = tested[passed[np.argsort(-sign * fitted.sample.rows.y[passed])[:_RIVALS]]]
+        search = _Improving(
+            Beliefs.of(fitted, np.vstack([x[listed], rivals])), feasible[listed], sign
+        )
+    points = fitted.preprocessing.apply(np.vstack([x[listed], tested]))
+    points = Scaling.standard(points).apply(points)
+    near = _NEAR_COPY * np.sqrt(2 * points.var(axis=0).sum())
+    picks, is_open, is_near = [], np.ones(len(listed), bool), np.zeros(len(listed), bool)
+    for _ in range(min(count, len(listed))):
+        is_next = is_open & (turn[listed] == turn[listed][is_open].min())
+        is_next &= _LIKELIER * feasible[listed] >= feasible[listed][is_next].max()
+        is_next &= ~is_near | is_near[is_next].all()
+        pick = int(np.where(is_next, search.values(), -np.inf).argmax())
+        search.take(pick)
+        is_open[pick] = False
+        is_near |= np.linalg.norm(points[: len(listed)] - points[pick], axis=1) < near
+        picks.append(listed[pick])
+    return np.append(picks, order[~np.isin(order, picks)])[:count]
 
 
-def on_link(predictive: Predictive) -> Predictive:
-    """The mixture behind the link, with Gaussians for any heavy tails, so that it has moments."""
-    loc, scale, weight, _, model_variance = predictive.plain().arrays().values()
-    if predictive.latent is not None:
-        loc, scale, weight, model_variance = np.moveaxis(predictive.latent, -1, 0)
-    return Predictive.mixture(loc, scale, weight, model_variance=model_variance)
+def _shortlist(order: Array, wanted: int, fitted: FittedModel) -> Array:
+    """Half are the most promising, which may be alike. The rest are any of the first `wanted`."""
+    if wanted <= _SHORTLIST:
+        return order[:_SHORTLIST]
+    best, others = np.split(order[:wanted], [_SHORTLIST // 2])
+    return np.append(best, others[subsample(len(others), len(best), fitted.sample.seed, "listed")])
 
 
-def _moments(predictive: Predictive) -> tuple[Array, Array, Array]:
-    """The mean, and the variances of ignorance and of noise. Only piles keep them off the link."""
-    has_piles = predictive.atoms is not None and predictive.atoms.size > 0
-    kept = predictive if has_piles else on_link(predictive)
-    return kept.mean, kept.epistemic_variance, kept.aleatoric_variance + 1e-9 * kept.std**2
+class _Search(ABC):
+    @abstractmethod
+    def values(self) -> Array:
+        """What each candidate would add to the picks so far."""
+
+    @abstractmethod
+    def take(self, pick: int) -> None: ...
 
 
-def _log_improvement(gain: Array, spread: Array) -> Array:
-    """log E max(gain + spread × z, 0), which must still rank candidates far below the best."""
-    z = gain / spread
-    log_density = -(z**2) / 2 - np.log(2 * np.pi) / 2
-    near = np.clip(z, -25, 25)
-    ratio = np.exp(log_ndtr(near) + near**2 / 2) * np.sqrt(2 * np.pi)
-    cases = [np.log(np.abs(z) + 1e-300), log_density - np.log(z**2 + 3)]
-    return np.log(spread) + np.select(
-        [z > 25, z < -25], cases, log_density + np.log1p(near * ratio)
-    )
+class _Improving(_Search):
+    """The batch's best, over joint draws. It counts by rank, so that no long tail decides.
+
+    The beliefs are of the candidates, and then of the tested rows that they have to beat.
+    """
+
+    def __init__(self, beliefs: Beliefs, feasible: Array, sign: int) -> None:
+        drawn = sign * beliefs.draws()
+        ranks, rivals = np.split(rankdata(drawn, axis=0) / len(drawn), [len(feasible)])
+        passes = stream(beliefs.seed, "limits").random((len(feasible), DRAWS)) < feasible[:, None]
+        self.ranks, self.best = ranks * passes, rivals.max(axis=0, initial=0)
+        # Among candidates that no draw favours, the one that comes closest.
+        self.closeness = 1e-9 * ranks.mean(axis=1) * feasible
+
+    def values(self) -> Array:
+        return np.maximum(self.ranks - self.best, 0).mean(axis=1) + self.closeness
+
+    def take(self, pick: int) -> None:
+        self.best = np.maximum(self.best, self.ranks[pick])
+
+
+class _Learning(_Search):
+    """The information in a test, given the earlier picks."""
+
+    def __init__(self, beliefs: Beliefs, feasible: Array) -> None:
+        ignorance, self.noise = ignorance_and_noise(beliefs.predicted)
+        self.covariance = beliefs.correlation * np.sqrt(np.outer(ignorance, ignorance))
+        self.feasible = np.maximum(feasible, 1e-300)
+
+    def values(self) -> Array:
+        return self.feasible * np.log1p(self.covariance.diagonal().clip(0) / self.noise)
+
+    def take(self, pick: int) -> None:
+        across = self.covariance[pick].copy()
+        self.covariance -= np.outer(across, across) / (across[pick] + self.noise[pick])

@@ -137,6 +137,19 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     return 0.5 * (y @ alpha + (weights - 1) @ np.log(row_noise)) + log_determinant, gradient
 
 
+def joint_posterior(state: Arrays, x: Array) -> tuple[Array, Array]:
+    """The mean and the covariance of the function at these rows. No known row is censored."""
+    known = len(state["x"])
+    x = outskirts(state["knots"]).apply(np.vstack([state["x"], x]))
+    rank = ranks(x, state["knots"])
+    prior = np.exp(state["linear"]) / x.shape[1] * x @ x.T
+    for points, log_variance in zip(embed(state, x, rank), state["variance"], strict=True):
+        prior += _matern(points, points, log_variance)[0]
+    observed = prior[:known, :known] + np.diag(noise(state, rank[:known]) / state["weights"])
+    gain = np.linalg.solve(observed, prior[:known, known:]).T
+    return gain @ state["y"], prior[known:, known:] - gain @ prior[:known, known:]
+
+
 class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
     def fit_one(self, task: Task) -> Fit:
         if len(task.y) > self.settings.max_rows:
