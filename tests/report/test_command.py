@@ -24,3 +24,8 @@ def test_the_command_repeats_what_was_said_of_the_table(tmp_path):
 def test_there_is_no_command_for_settings_that_it_would_not_repeat(tmp_path):
     model = {"model": "hvbll", "settings": {"epochs": 3}}
     assert command(tmp_path / "t.csv", model) == []
+
+
+def test_a_rival_keeps_the_link_that_it_was_compared_with(tmp_path):
+    model = {"model": "hvbll", "settings": {"target_link": "infer", "target_bounds": "infer"}}
+    assert "--infer-scale" in command(tmp_path / "t.csv", model)

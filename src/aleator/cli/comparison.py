@@ -24,6 +24,7 @@ from aleator.data.sets.user_table import as_table
 from aleator.data.settings import TableSettings
 from aleator.data.splits import split
 from aleator.models.registry import MODELS, entry
+from aleator.models.settings import INFERRED_SCALE
 from aleator.study.config.files import parse_config
 from aleator.study.planning.plan import Plan
 from aleator.tables.reading import Reading
@@ -68,7 +69,10 @@ def comparison_config(
         "title": settings.path.name if several else f"{table.target} in {settings.path.name}",
         "notebook": "compare",
         "cases": [{"dataset": name, "sizes": sizes}],
-        "models": list(dict.fromkeys([*chosen, "constant"])),
+        "models": [
+            {"model": each, "settings": INFERRED_SCALE}
+            for each in dict.fromkeys([*chosen, "constant"])
+        ],
         "split": str(how),
         "folds": folds,
         "seeds": seeds,
@@ -80,6 +84,10 @@ def comparison_config(
     manner = f"split by {how}" if how.shifts else f"in {_FOLDS} folds"
     about = {"name": f"aleator compare, {manner}"}
     return {"studies": [study], "datasets": {name: dataset}, "jobs": jobs} | about
+
+
+def _model_names(config: dict[str, Any]) -> list[str]:
+    return [each["model"] for each in config["studies"][0]["models"]]
 
 
 def _train_ahead(
@@ -100,7 +108,7 @@ def _train_ahead(
         flags.progress() as bar,
     ):
         # The default model is always drawn, and its smaller fits fill the cores that end first.
-        always = {"auto", "constant"} & {*config["studies"][0]["models"]}
+        always = {"auto", "constant"} & {*_model_names(config)}
         plan, scores = planned(with_labels(always)), {}
         task = bar.add_task("Comparing models", total=len(plan.batches))
         for ended, _ in enumerate(head_start.train(plan, pool, gpu_pool, count), 1):
@@ -158,7 +166,7 @@ def _run_workflow(config: dict[str, Any], log: Path, cores: str) -> bool:
     # The folder is reserved already, by a lock that cannot outlive its process.
     command = snakemake_command(["--configfile", "config.json", "--cores", cores, "--nolock"])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
-    imports = any(":" in name and ".py:" not in name for name in config["studies"][0]["models"])
+    imports = any(":" in name and ".py:" not in name for name in _model_names(config))
     environment = os.environ | ({"PYTHONPATH": path} if imports else {})
     plan = Plan(parse_config(config | {"results": work / "results"}))
     flags.say(plan.licence_notes())

@@ -13,6 +13,7 @@ from aleator.core.outputs import BASIS, REPORT, SCORES, OutputFolder, check_outp
 from aleator.data.recipe import Split
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, entry
+from aleator.models.settings import INFERRED_SCALE
 
 if TYPE_CHECKING:
     from aleator.data.table import Table
@@ -189,6 +190,12 @@ def fit(
             help="Keep a quarter of the rows back, so that intervals have their stated coverage.",
         ),
     ] = False,
+    infer_scale: Annotated[
+        bool,
+        typer.Option(
+            "--infer-scale", help="Let any model choose the target's link and bounds, as auto does."
+        ),
+    ] = False,
     effort: Annotated[
         str | None, typer.Option(help="For auto: quick, normal or best.", show_default=False)
     ] = None,
@@ -224,9 +231,12 @@ def fit(
     from aleator.estimator import Regressor
 
     fraction = _CALIBRATION_FRACTION if conformal else 0.0
+    chosen = {"effort": effort, "wild_values": wild_values} | (
+        INFERRED_SCALE if infer_scale else {}
+    )
     regressor = Regressor(
         model,
-        settings={k: v for k, v in {"effort": effort, "wild_values": wild_values}.items() if v},
+        settings={name: value for name, value in chosen.items() if value},
         bounds=settings.bounds or "default",
         monotone=flags.directions(rises_with, falls_with, list(reading.inputs)),
         laws=flags.laws(law, list(reading.inputs)),

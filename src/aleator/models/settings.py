@@ -23,6 +23,8 @@ Link = Annotated[Literal["infer", "none", "log", "logit"], Added(before="none")]
 Bounds = Annotated[Literal["infer"] | tuple[float | None, float | None] | None, Added(before=None)]
 HasErrorModel = Annotated[bool, Added(before=False)]
 Part = Annotated[str, one_of(CHOICES)]
+# What `auto` does with the target, for any other model.
+INFERRED_SCALE = {"target_link": "infer", "target_bounds": "infer"}
 
 
 class Settings(Record):

@@ -4,6 +4,7 @@ import shlex
 
 from aleator.data.settings import TableSettings
 from aleator.models.registry import MODELS, resolve_settings
+from aleator.models.settings import INFERRED_SCALE
 from aleator.study.planning.cells import Cell
 
 
@@ -13,7 +14,12 @@ def fit_command(cell: Cell) -> str:
     if not isinstance(table, TableSettings) or model not in MODELS:
         return ""
     usual = resolve_settings(model, {}).model_dump(mode="json")
-    if cell.method.settings != usual or cell.variant.recipe.omitted or cell.clipping.limit:
+    settings = cell.method.settings
+    if (
+        settings not in (usual, usual | INFERRED_SCALE)
+        or cell.variant.recipe.omitted
+        or cell.clipping.limit
+    ):
         return ""
     given = table.model_dump(exclude_defaults=True, exclude={"path", "bounds"})
     given["target"] = [table.target, *given.pop("other_targets", ())]
@@ -24,4 +30,5 @@ def fit_command(cell: Cell) -> str:
             words += [] if value is True else ["tab" if value == "\t" else str(value)]
     if table.bounds:
         words += ["--bounds", *("none" if end is None else repr(end) for end in table.bounds)]
+    words += [] if settings == usual else ["--infer-scale"]
     return shlex.join([*words, "--model", model, "--out", f"{table.path.stem}.aleator"])
