@@ -44,7 +44,7 @@ function draw(svg, found, limit) {
   svg.replaceChildren();
   area(low, high, "#d3e6f3");
   area(found.lower, found.upper, "#6aaed6");
-  for (const { value, mass } of found.piles) mark(value, BASE - 75 * mass, "#0072b2", 5, `${Math.round(100 * mass)} %`);
+  for (const { value, mass } of found.piles) mark(value, BASE - 75 * mass, "#0072b2", 5, found.piles.length > 9 ? "" : `${Math.round(100 * mass)} %`);
   mark(found.basis, 27, "#1c2128", 1, "B-basis");
   mark(limit, 14, "#9a4a00", 1.5, "Limit");
   add("line", { x1: 10, x2: 350, y1: BASE, y2: BASE, stroke: "#57606a" });

@@ -119,5 +119,17 @@ function answer(model, x) {
   const own = free(model, x), hasIndex = model.trend?.index.columns.every((column) => !isNaN(x[column]));
   const row = hasIndex ? ordered(model, x) : own, found = distribution(model.link, row);
   const [median, lower, upper, tenth] = [0.5, 0.05, 0.95, 0.1].map(found.quantile);
-  return { ...found, median, lower, upper, basis: Math.min(row.basis, tenth), piles: row.piles, isNovel: own.isNovel };
+  const whole = { ...found, median, lower, upper, basis: Math.min(row.basis, tenth), piles: row.piles, isNovel: own.isNovel };
+  return model.steps ? rounded(model.steps, whole) : whole;
+}
+
+// For a target that takes few values: each step gets the probability of the values that round to it.
+function rounded({ origin, size, ends: [first, last] }, found) {
+  const number = (y) => clip(Math.round((y - origin) / size), first, last), nearest = (y) => origin + size * number(y);
+  const upTo = (k) => (k < first ? 0 : k >= last ? 1 : found.cdf(origin + size * (k + 0.5)));
+  const [from, to] = [0.005, 0.995].map((level) => number(found.quantile(level)));
+  const piles = Array.from({ length: Math.min(to - from + 1, 200) }, (_, i) => ({ value: origin + size * (from + i), mass: upTo(from + i) - upTo(from + i - 1) }));
+  const [median, lower, upper, basis] = [found.median, found.lower, found.upper, found.basis].map(nearest);
+  const cdf = (y) => upTo(Math.floor((y - origin) / size + 1e-9));
+  return { body: () => 0, cdf, quantile: (level) => nearest(found.quantile(level)), median, lower, upper, basis, piles, isNovel: found.isNovel };
 }

@@ -58,11 +58,13 @@ class Tolerance:
         fitted = self.fitted
         if isinstance(fitted, FittedModel) and not self.shape:
             fitted = with_error_model(fitted)
-        free = partial(self._free_bound, fitted.without_trend())
-        if not fitted.trend:
-            return free(x, ranges)
-        bounds = fitted.trend.bound(free, x, ranges, fitted.link, self.confidence, self.sign)
-        return bounds if self.shape else self._within_quantile(fitted, bounds, x, ranges)
+        free = partial(self._free_bound, fitted.free())
+        if fitted.trend:
+            bounds = fitted.trend.bound(free, x, ranges, fitted.link, self.confidence, self.sign)
+            bounds = bounds if self.shape else self._within_quantile(fitted, bounds, x, ranges)
+        else:
+            bounds = free(x, ranges)
+        return fitted.steps.nearest(bounds) if fitted.steps and not self.shape else bounds
 
     def _free_bound(self, fitted: Answering, x: Array, ranges: Array | None) -> Array:
         link = fitted.link

@@ -114,11 +114,11 @@ class Linked(NamedTuple):
             return np.where(self.mass(y) > 0, np.log(self.mass(y)), density)
 
     def cdf(self, y: Array) -> Array:
-        return self._cdf(y[:, None])[:, 0]
+        return self.cdfs(y[:, None])[:, 0]
 
     def quantile(self, probability: Array) -> Array:
         link, values, masses = self._link(), self.atoms[..., 0], self.atoms[..., 1]
-        top, p = self._cdf(values) if values.size else values, probability[:, None]
+        top, p = self.cdfs(values) if values.size else values, probability[:, None]
         rest = np.maximum(self._rest(), 1e-300)
         within = np.clip((probability - (masses * (top < p)).sum(axis=1)) / rest, 0, 1)
         before, inside = self._inside()
@@ -159,11 +159,11 @@ class Linked(NamedTuple):
         for node, node_weight in zip(*_PANEL_RULE, strict=True):
             t = link.inverse(z[:, :-1] + np.diff(z, axis=1) * (1 + node) / 2)
             step = node_weight / link.slope(t)
-            total += step * (self._cdf(t) - above) ** 2
+            total += step * (self.cdfs(t) - above) ** 2
             length += step
         return (np.diff(ordered, axis=1) * total / length).sum(axis=1)
 
-    def _cdf(self, y: Array) -> Array:
+    def cdfs(self, y: Array) -> Array:
         """Shape (rows, values)."""
         link, (before, inside) = self._link(1), self._inside()
         body = (self._uncut(link.forward(y)) - before[:, None]) / inside[:, None]

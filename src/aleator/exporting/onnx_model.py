@@ -13,7 +13,9 @@ from aleator.exporting.onnx_answer import Answer, unlinked
 from aleator.exporting.onnx_trend import ordered
 from aleator.fitting import compact
 from aleator.fitting.compact import CompactModel
+from aleator.fitting.steps import Steps
 from aleator.fitting.table import FittedTable
+from aleator.fitting.trend.ordering import Trend
 from aleator.transforms.columns import Column
 
 _OPSET, _IR_VERSION = 20, 9
@@ -97,10 +99,19 @@ def _outputs(model: CompactModel, x: Value) -> tuple[Value, Value, Value]:
 def _answers(model: CompactModel, x: Value) -> list[Value]:
     found = _free(model, x)
     answers = _with_quantiles(found)
-    if not model.trend:
-        return answers
-    kept = _with_quantiles(ordered(model.trend, x, model.taught.shape[1], partial(_free, model)))
-    has_gap = x.columns(*model.trend.index.columns).reduced("Sum").then("IsNaN")
+    if model.trend:
+        answers = _in_order(model, model.trend, x, answers)
+    return [_nearest(model.steps, each) for each in answers] if model.steps else answers
+
+
+def _nearest(steps: Steps, y: Value) -> Value:
+    number = ((y - steps.origin) / steps.size).then("Round").clip(*steps.ends)
+    return y.then("IsNaN").where(y, number * steps.size + steps.origin)
+
+
+def _in_order(model: CompactModel, trend: Trend, x: Value, answers: list[Value]) -> list[Value]:
+    kept = _with_quantiles(ordered(trend, x, model.taught.shape[1], partial(_free, model)))
+    has_gap = x.columns(*trend.index.columns).reduced("Sum").then("IsNaN")
     return [has_gap.where(*pair) for pair in zip(answers, kept, strict=True)]
 
 

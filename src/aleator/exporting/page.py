@@ -73,6 +73,7 @@ def _target(name: str, model: CompactModel) -> dict[str, Any]:
         "reins": model.reins,
         "basis": basis,
         "trend": model.trend and _trend(model.trend, model),
+        "steps": model.steps and model.steps._asdict() | {"ends": model.steps.ends},
         "error": model.error,
         "measured": model.extent.measured if model.extent else [-np.inf, np.inf],
     }

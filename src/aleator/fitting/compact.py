@@ -18,6 +18,7 @@ from aleator.distributions.linked import Linked
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.conformal import model_interval
 from aleator.fitting.extent import Extent, without_rows
+from aleator.fitting.steps import Steps, kept_to
 from aleator.fitting.trend.ordering import Trend
 from aleator.training.backend import silu
 
@@ -114,8 +115,8 @@ class CompactModel:
         How far the centre lies from the fit's: the root mean square, in the fit's spreads.
     is_conformal
         Whether the fit's intervals rest on calibration rows.
-    trend
-        The fit's own, which puts the network's answers in order.
+    trend, steps
+        The fit's own, which put the network's answers in order and round them.
     """
 
     network: Imitator
@@ -129,13 +130,14 @@ class CompactModel:
     error: float
     is_conformal: bool
     trend: Trend | None = None
+    steps: Steps | None = None
 
-    def without_trend(self) -> Self:
-        return replace(self, trend=None)
+    def free(self) -> Self:
+        return replace(self, trend=None, steps=None)
 
     def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
-        if self.trend:
-            return self.trend.predict(self.without_trend().predict, x, ranges)
+        if self.trend or self.steps:
+            return kept_to(self.trend, self.steps, self.free().predict, x, ranges)
         outputs = self._outputs(x, ranges)
         if (
             self.link.anchors
@@ -153,7 +155,7 @@ class CompactModel:
     ) -> tuple[Array, Array]:
         if self.is_conformal:
             raise needs_companion("Conformal intervals")
-        if predicted is None and self.trend:
+        if predicted is None and (self.trend or self.steps):
             predicted = self.predict(x)
         # Without the moments, which a whole distribution would work out.
         found = self._linked(self._outputs(x)) if predicted is None else predicted

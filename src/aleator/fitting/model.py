@@ -19,6 +19,7 @@ from aleator.fitting.gaps import merge_draws
 from aleator.fitting.reference import DRAWS
 from aleator.fitting.sample import TrainingSample
 from aleator.fitting.standardising import Preprocessing
+from aleator.fitting.steps import Steps, kept_to
 from aleator.fitting.target_scale import TargetScale
 from aleator.fitting.trend.laws import NO_LAW, Known
 from aleator.fitting.trend.ordering import Trend
@@ -48,6 +49,8 @@ class FittedModel:
         The error model, if the fit has the setting for it.
     known, trend
         What the engineer knows of some inputs, and what keeps the answers to that.
+    steps
+        The values to which the answers are rounded, for a target that takes few.
     """
 
     model: Model[Any]
@@ -61,6 +64,7 @@ class FittedModel:
     errors: ErrorModel | None = None
     known: tuple[Known, ...] = ()
     trend: Trend | None = None
+    steps: Steps | None = None
 
     @property
     def state(self) -> Arrays:
@@ -98,11 +102,11 @@ class FittedModel:
         """What questions have worked out, for the next ones. It is not saved."""
         return {}
 
-    def without_trend(self) -> Self:
-        """The fit whose own answers the trend puts in order."""
-        if self.trend and "free" not in self.derived:
+    def free(self) -> Self:
+        """The fit whose own answers are then put in order by the trend, and rounded to steps."""
+        if (self.trend or self.steps) and "free" not in self.derived:
             self.get_ready()
-            self.derived["free"] = self.changed(trend=None)
+            self.derived["free"] = self.changed(trend=None, steps=None)
         free: Self = self.derived.get("free", self)
         return free
 
@@ -115,8 +119,8 @@ class FittedModel:
 
     def predict(self, x: Array, ranges: Array | None = None) -> Predictive:
         """`ranges` has the lowest and highest value that each gap can have: (rows, inputs, 2)."""
-        if self.trend:
-            return self.trend.predict(self.without_trend().predict, x, ranges)
+        if self.trend or self.steps:
+            return kept_to(self.trend, self.steps, self.free().predict, x, ranges)
         parts = []
         for rows in chunks(np.arange(len(x))):
             limits = None if ranges is None else ranges[rows]

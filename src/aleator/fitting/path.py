@@ -10,12 +10,14 @@ import numpy as np
 from aleator.core.arrays import CHUNK_ROWS, Array
 from aleator.core.errors import DivergedError
 from aleator.core.observations import Observations
+from aleator.core.parallel import on_cores
 from aleator.core.seeds import subsample
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.errors.fit import from_folds, from_summary, with_errors
 from aleator.fitting.model import FittedModel
 from aleator.fitting.sample import HeldOutSummary, TrainingSample
 from aleator.fitting.standardising import Preprocessing, TrainingSet
+from aleator.fitting.steps import Steps
 from aleator.fitting.target_scale import TargetScale
 from aleator.fitting.trend.laws import NO_LAW
 from aleator.fitting.trend.learning import learn_trend
@@ -54,6 +56,7 @@ def held_out(fitted: FittedModel) -> HeldOutSummary:
     if sample.held_out is None:
         made = fitted.fit.held_out
         predicted = _from_its_folds(fitted, made) if made else _from_new_folds(fitted)
+        predicted = fitted.steps.rounded(predicted) if fitted.steps else predicted
         sample.held_out = HeldOutSummary.of(predicted, sample.rows)
     return sample.held_out
 
@@ -74,10 +77,12 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
         rows = rows.recording(subsample(len(rows), None, seed, "record"))
     given = replace(given, training=rows)
     step, scale, trend = Preprocessing.learn(given), None, None
-    if any(each.law != NO_LAW for each in given.known):
+    has_law = any(each.law != NO_LAW for each in given.known)
+    steps = Steps.of(rows) if model.target.target_steps == "infer" and not has_law else None
+    if has_law:
         scale = TargetScale.for_laws(rows, model.target)
-    elif model.target.target_link != "none" or model.target.target_bounds is not None:
-        scale = TargetScale.learn(replace(rows, x=step.apply(rows.x)), model.target, seed)
+    elif steps or model.target.target_link != "none" or model.target.target_bounds is not None:
+        scale = TargetScale.learn(replace(rows, x=step.apply(rows.x)), model.target, seed, steps)
     linked = given
     if scale:
         validation = given.validation and scale.apply(given.validation, seed)
@@ -86,10 +91,12 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
         trend = learn_trend(linked.training, given.known, seed)
         step = Preprocessing.learn(given, trend.index)
     if scale and len(scale.piles):
-        scale = scale.with_classifier(replace(rows, x=step.apply(rows.x)), seed)
+        with on_cores(model.threads):
+            scale = scale.with_classifier(replace(rows, x=step.apply(rows.x)), seed)
+    steps = steps._replace(low=scale.bounds[0], high=scale.bounds[1]) if steps and scale else None
     step, sample = step.with_target(linked), TrainingSample.of(rows, seed)
     fitted = FittedModel(model, given.clipping, step, Fit(None), scale, sample)
-    return replace(fitted, known=given.known, trend=trend), step.task(linked)
+    return replace(fitted, known=given.known, trend=trend, steps=steps), step.task(linked)
 
 
 def _from_its_folds(fitted: FittedModel, made: HeldOut[Predictive]) -> Predictive:
@@ -107,8 +114,7 @@ def _from_new_folds(fitted: FittedModel) -> Predictive:
     folds = make_folds(fitted.sample.rows, seed)
     sets = [TrainingSet(fold.training, seed, None, fitted.clipping, fitted.known) for fold in folds]
     fits = _without_errors(fitted.model, sets)
-    free = [each.without_trend() for each in fits]
-    return cross_fit(folds, lambda fold: free[fold.number].predict(fold.held.x)).predicted
+    return cross_fit(folds, lambda fold: fits[fold.number].free().predict(fold.held.x)).predicted
 
 
 def _learned_gaps(fitted: FittedModel, given: TrainingSet) -> Array:

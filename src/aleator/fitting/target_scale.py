@@ -14,6 +14,7 @@ from aleator.distributions.link import Link
 from aleator.distributions.linked import Linked, as_gaussians
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.piles import fit_piles, pile_probabilities
+from aleator.fitting.steps import Steps
 from aleator.models.settings import Settings
 from aleator.transforms.bounds import find_piles, given_bounds, infer_bounds
 from aleator.transforms.life_regression import completed
@@ -29,6 +30,8 @@ _PRESSING = 1.0
 # Or if evenly spread values would so rarely crowd the nearest third of their range as these do.
 _CROWDED = 0.05
 _BELOW_TARGETS = 1e-12
+# As shares of a scale's step: how far a value is spread out, and the narrowest component.
+_SPREAD_OVER, _NARROWEST = 0.5, 0.15
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class TargetScale:
     `bounds` are those of the target. The link's own leave room around piles of rounded values.
 
     `span` is the lowest, the highest and the standard deviation of the linked training targets, and
-    `step` that between the values of a target which takes few.
+    `step` the width over which each value of a target that takes few is spread. Its answers may
+    then be `rounded_to` steps of this size.
     """
 
     link: Link
@@ -47,9 +51,12 @@ class TargetScale:
     step: Array
     piles: Array
     classifier: Arrays
+    rounded_to: float | None = None
 
     @classmethod
-    def learn(cls, rows: Observations, settings: Settings, seed: int) -> Self | None:
+    def learn(
+        cls, rows: Observations, settings: Settings, seed: int, steps: Steps | None
+    ) -> Self | None:
         """`rows.x` is standardised. None if the target is best left as it is."""
         if rows.censored is not None:
             return cls._learn_censored(rows, settings, seed)
@@ -58,20 +65,25 @@ class TargetScale:
         free = settings.target_bounds in (None, (None, None))
         piles = np.empty(0) if free else find_piles(typical.y, low, high)
         body = _body(typical, piles)
-        step = 2 * resolution(body.y)
+        step = steps.size if steps else 2 * resolution(body.y)
         inner = _inner_bounds(body.y, piles, step, low, high)
         y = _spread_out(body, step, inner, seed)
         if settings.target_link == "infer":
             link = choose_link(body.x, y, *inner, seed)
         else:
             link = named_link(settings.target_link, y, *inner)
-        if not link.anchors and np.isinf([low, high]).all() and not len(piles):
+        if not (link.anchors or len(piles) or steps) and np.isinf([low, high]).all():
             return None
         low = low if np.isfinite(low) else float(link.low)
         z = link.forward(y)
         span = np.array([z.min(), z.max(), z.std()])
-        step = step if link.anchors or len(piles) else 0.0
-        return cls(link, np.array([low, high]), span, np.array(step), piles, {})
+        if steps:
+            step *= _SPREAD_OVER
+        elif not (link.anchors or len(piles)):
+            step = 0.0
+        return cls(
+            link, np.array([low, high]), span, np.array(step), piles, {}, steps and steps.size
+        )
 
     @classmethod
     def for_laws(cls, rows: Observations, settings: Settings) -> Self:
@@ -127,7 +139,7 @@ class TargetScale:
         it, if they crowd towards it, or if several of these held-out predictions should have
         passed it.
         """
-        if len(self.piles) or self.link.anchors or (rows.y % 1 == 0).all():
+        if len(self.piles) or self.rounded_to or self.link.anchors or (rows.y % 1 == 0).all():
             return self
         passing = np.array([latent.cdf(self.bounds[0]), 1 - latent.cdf(self.bounds[1])]).sum(axis=1)
         distances = np.abs(rows.y[:, None] - self.bounds)
@@ -147,6 +159,7 @@ class TargetScale:
         """The distribution of the target, from the model's on the link's scale."""
         loc, scale, weight, model_variance = as_gaussians(**latent.plain().arrays())
         latent = Predictive.mixture(loc, scale, weight, model_variance=model_variance)
+        latent = self._before_rounding(latent, self.rounded_to) if self.rounded_to else latent
         fields, widest = latent.arrays(), np.array(np.inf)
         if self.link.anchors:
             fields["loc"], widest = self._reined_in(latent)
@@ -154,6 +167,15 @@ class TargetScale:
             widest = 10 * np.ptp(self.bounds)  # flat already
         atoms = np.stack(np.broadcast_arrays(self.piles, masses), axis=-1)
         return Predictive.from_linked(Linked.of(fields, self.link, atoms, widest))
+
+    def _before_rounding(self, latent: Predictive, size: float) -> Predictive:
+        """Less the variance that rounding and spreading out added (Sheppard's correction)."""
+        slope = self.link.slope(self.link.inverse(latent.loc).clip(self.link.low, self.link.high))
+        variance, added = latent.scale**2, slope**2 * (size**2 + self.step**2) / 12
+        left = np.maximum(variance - added, np.minimum(variance, (_NARROWEST * slope * size) ** 2))
+        return replace(
+            latent, scale=np.sqrt(left), model_variance=np.minimum(latent.model_variance, left)
+        )
 
     def _reined_in(self, latent: Predictive) -> tuple[Array, Array]:
         """Locations and largest scales. Behind a logarithm, one stray component would be the mean.
@@ -189,6 +211,11 @@ class TargetScale:
             )
         elif ends:
             sentences.append(f"It is {' and '.join(ends)}, by its given bounds or link.")
+        if self.rounded_to:
+            sentences.append(
+                f"Its values come in steps of {self.rounded_to:g}, and so do the answers (the "
+                "setting target_steps overrules that)."
+            )
         if len(self.piles):
             values = " and ".join(f"{value:g}" for value in self.piles)
             sentences.append(f"Values pile up at {values}, with a probability of their own.")

@@ -21,10 +21,11 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 Activation = Literal["elu", "relu", "silu", "tanh"]
 Link = Annotated[Literal["infer", "none", "log", "logit"], Added(before="none")]
 Bounds = Annotated[Literal["infer"] | tuple[float | None, float | None] | None, Added(before=None)]
+TargetSteps = Annotated[Literal["infer", "none"], Added(before="none")]
 HasErrorModel = Annotated[bool, Added(before=False)]
 Part = Annotated[str, one_of(CHOICES)]
 # What `auto` does with the target, for any other model.
-INFERRED_SCALE = {"target_link": "infer", "target_bounds": "infer"}
+INFERRED_SCALE = {"target_link": "infer", "target_bounds": "infer", "target_steps": "infer"}
 
 
 class Settings(Record):
@@ -32,6 +33,7 @@ class Settings(Record):
 
     target_link: Link = "none"
     target_bounds: Bounds = None
+    target_steps: TargetSteps = "none"
     error_model: HasErrorModel = False
     wild_values: Annotated[Literal["real", "mistakes"], Added(before="real")] = "real"
 
@@ -116,10 +118,12 @@ class AutoSettings(EnsembleSettings):
     gp_max_rows: PositiveInt = 20_000
     target_link: Link = "infer"
     target_bounds: Bounds = "infer"
+    target_steps: TargetSteps = "infer"
     error_model: HasErrorModel = True
     effort: Annotated[Literal["quick", "normal", "best"], Added(before="normal")] = "normal"
     blend: Annotated[Literal["sharp", "mixture"], Added(before="mixture")] = "sharp"
     skip_parts: Annotated[bool, Added(before=False)] = True
+    retouch: Annotated[bool, Added(before=False)] = True
 
 
 class LdbllSettings(FeatureSettings):
@@ -233,6 +237,7 @@ class MultiscaleGpSettings(GaussianProcessSettings):
 
     hyperparameter_rows: PositiveInt = 600
     iterations: Many = 100
+    kernels: Annotated[int, Field(ge=2, le=10), Added(before=3)] = 3
 
 
 class RandomForestSettings(Settings):

@@ -35,7 +35,7 @@ _OUTER_KNOTS = np.array([0.03, 0.4, compact.REACH])
 def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
     """`labels` has the indicators of each label among the inputs."""
     rng = stream(fitted.private.seed if fitted.private else 0, "compact model")
-    trend, fitted = fitted.trend, fitted.without_trend()
+    trend, steps, fitted = fitted.trend, fitted.steps, fitted.free()
     prober, extent = Prober.of(fitted, labels, rng), fitted.extent
     budget = _EFFORT.get(getattr(fitted.model.settings, "effort", ""), 1.0)
     budget *= np.clip((extent.rows / 600 if extent else 1) ** 0.4, 0.75, 3)
@@ -71,6 +71,7 @@ def imitate(fitted: FittedModel, labels: Sequence[Array]) -> CompactModel:
         error,
         fitted.calibration is not None,
         trend,
+        steps,
     )
 
 

@@ -32,6 +32,7 @@ _SAVED_FIELDS = (
     "calibration",
     "errors",
     "trend",
+    "steps",
 )
 # In the fit's standard deviations. At this error, the compact model's CRPS is a quarter higher.
 _LARGEST_ERROR = 0.8

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from aleator.core.arrays import Array
+from aleator.core.seeds import stream
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.errors.model import ErrorModel, Standardised
 from aleator.fitting.model import FittedModel
@@ -56,6 +57,9 @@ def from_summary(fitted: FittedModel, summary: HeldOutSummary) -> HeldOut[Predic
     latent, masses = fitted.latent(rows.x)
     model, piles = Standardised.of(latent), fitted.piles
     level = np.where(rows.sides > 0, summary.low[kept], summary.high[kept])
+    # A value on a scale lies somewhere within its step.
+    within = stream(sample.seed, "within steps").random(len(rows)) * bool(fitted.steps)
+    level = level - within * (summary.high - summary.low)[kept]
     below = (masses * (piles < sample.rows.y[kept, None])).sum(axis=1)
     score: Array = ndtri(np.clip((level - below) / (1 - masses.sum(axis=1)), 1e-6, 1 - 1e-6))
     plain = (rows.y - model.centre) / model.spread
