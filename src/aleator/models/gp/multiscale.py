@@ -21,16 +21,24 @@ from aleator.models.gp.posterior import conditioned, distances_to
 from aleator.models.gp.propagation import propagate
 from aleator.models.interface import Fit, Predictor, SequentialModel, Task
 from aleator.models.settings import MultiscaleGpSettings
+from aleator.training.backend import torch
 from aleator.transforms.outliers import outskirts
 
-# Logarithms at the start: of each kernel's inverse length per root of the inputs, and its variance.
-_REACH, _VARIANCE = np.array([-0.8, 0.2, 1.2]), np.array([0.0, -1.5, -3.0])
+# Logarithms at the start, for the first and the last of three kernels: of the inverse length per
+# root of the inputs, and of the variance. More kernels reach further, and differ more at the start.
+_REACH, _VARIANCE = np.array([-0.8, 1.2]), np.array([0.0, -3.0])
 # The standard deviation of each parameter's Gaussian prior about its start, and Adam's rate for it.
 _PRIOR = {"reach": 2.0, "rank": 2.0, "variance": 3.0, "linear": 3.0, "noise": 5.0, "slopes": 0.5}
 _RATE = {"reach": 0.2, "rank": 0.25, "variance": 0.08, "linear": 0.3, "noise": 0.6, "slopes": 0.05}
 # Kernels that start alike in every input end alike, and miss structure that is additive.
 _JITTER = 0.6
 _MIN_NOISE, _KNOTS, _STRIP_ROWS = 1e-7, 41, 96
+# Single precision, which is twice as fast, will do where the noise is this share of the signal.
+_SINGLE_NOISE = 3e-4
+# Beyond this distance a kernel is nothing, and its products would be denormal numbers.
+_FURTHEST = 35.0
+# The degrees of freedom of the Student-t by which a row that its neighbours belie counts for less.
+_DF = 4
 # The spread of a uniform variable.
 _RANK_STD = 12**-0.5
 
@@ -68,9 +76,9 @@ def noise(theta: Arrays, rank: Array) -> Array:
 
 
 def _matern(a: Array, b: Array, log_variance: float) -> tuple[Array, Array]:
-    left = np.column_stack([-2 * a, (a**2).sum(axis=1), np.ones(len(a))])
-    r = left @ np.column_stack([b, np.ones(len(b)), (b**2).sum(axis=1)]).T
-    return _matern_at(np.sqrt(np.maximum(r, 0, out=r), out=r), log_variance)
+    left = np.column_stack([-2 * a, np.vecdot(a, a), np.ones(len(a), a.dtype)])
+    r = left @ np.column_stack([b, np.ones(len(b), b.dtype), np.vecdot(b, b)]).T
+    return _matern_at(np.sqrt(r.clip(0, _FURTHEST**2, out=r), out=r), float(log_variance))
 
 
 def _matern_at(r: Array, log_variance: float) -> tuple[Array, Array]:
@@ -82,14 +90,18 @@ def _matern_at(r: Array, log_variance: float) -> tuple[Array, Array]:
     return r, decay
 
 
-def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float, Arrays]:
+def marginal_nll(
+    theta: Arrays, rows: Observations, rank: Array, kind: type = np.float64
+) -> tuple[float, Arrays]:
     """-log p(y | x) up to a constant, and its gradient (Rasmussen and Williams 2006, Eq. 5.9).
 
     A row's likelihood is raised to the power of its weight. With censored rows only the gradient
-    is that of their evidence.
+    is that of their evidence. The matrices have numbers of this `kind`.
     """
-    x, weights, points = rows.x, rows.counts, embed(theta, rows.x, rank)
-    slope, row_noise = np.exp(theta["linear"]) / x.shape[1], noise(theta, rank)
+    x: Array = rows.x.astype(kind)
+    points: Array = embed(theta, rows.x, rank).astype(kind)
+    weights, row_noise = rows.counts, noise(theta, rank)
+    slope = float(np.exp(theta["linear"]) / x.shape[1])
     # Only the lower triangle is computed, in strips that fit the processor's cache.
     strips = [slice(at, min(at + _STRIP_ROWS, len(x))) for at in range(0, len(x), _STRIP_ROWS)]
     matrix, kernels = (slope * x) @ x.T, []
@@ -101,15 +113,17 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     if hidden.any():
         y, weights, _, hidden_by_noise = propagate(matrix, row_noise, rows)
     matrix[np.diag_indices_from(matrix)] += row_noise / weights
-    factor, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
+    # Unlike SciPy's, torch's routines let other threads run meanwhile.
+    factor, failure = torch.linalg.cholesky_ex(torch.from_numpy(matrix).T, upper=True)
     if failure:
         return np.inf, {name: np.zeros_like(a) - (name == "noise") for name, a in theta.items()}
-    log_determinant, alpha = np.log(factor.diagonal()).sum(), lapack.dpotrs(factor, y)[0]
     # The derivative in each entry of the lower triangle, which stands for its mirror image too.
-    pairs = lapack.dpotri(factor, overwrite_c=True)[0].T
+    pairs = torch.cholesky_inverse(factor, upper=True).numpy().T
+    log_determinant, alpha = np.log(factor.diagonal().numpy()).sum(), pairs @ y.astype(kind)
     for strip in strips:
         pairs[strip, : strip.stop] -= np.outer(alpha[strip], alpha[: strip.stop])
         pairs[strip, strip] = np.tril(pairs[strip, strip])
+        pairs[strip, strip.stop :] = 0
     pairs[np.diag_indices_from(pairs)] /= 2
     by_noise = (pairs.diagonal() / weights + 0.5 * (weights - 1) / row_noise) * (
         row_noise - _MIN_NOISE
@@ -137,17 +151,44 @@ def marginal_nll(theta: Arrays, rows: Observations, rank: Array) -> tuple[float,
     return 0.5 * (y @ alpha + (weights - 1) @ np.log(row_noise)) + log_determinant, gradient
 
 
-def joint_posterior(state: Arrays, x: Array) -> tuple[Array, Array]:
-    """The mean and the covariance of the function at these rows. No known row is censored."""
-    known = len(state["x"])
-    x = outskirts(state["knots"]).apply(np.vstack([state["x"], x]))
+def _prior(state: Arrays, x: Array) -> tuple[Array, Array]:
+    """The covariance of the function at these rows, and their noise."""
+    x = outskirts(state["knots"]).apply(x)
     rank = ranks(x, state["knots"])
     prior = np.exp(state["linear"]) / x.shape[1] * x @ x.T
     for points, log_variance in zip(embed(state, x, rank), state["variance"], strict=True):
         prior += _matern(points, points, log_variance)[0]
-    observed = prior[:known, :known] + np.diag(noise(state, rank[:known]) / state["weights"])
+    return prior, noise(state, rank)
+
+
+def joint_posterior(state: Arrays, x: Array) -> tuple[Array, Array]:
+    """The mean and the covariance of the function at these rows. No known row is censored."""
+    known = len(state["x"])
+    prior, noises = _prior(state, np.vstack([state["x"], x]))
+    observed = prior[:known, :known] + np.diag(noises[:known] / state["weights"])
     gain = np.linalg.solve(observed, prior[:known, known:]).T
     return gain @ state["y"], prior[known:, known:] - gain @ prior[:known, known:]
+
+
+def robust_weights(state: Arrays, rows: Observations) -> Array:
+    """The rows' weights, with less for those that the others predict badly.
+
+    Each row's error from the others has a closed form (Rasmussen and Williams 2006, Eq. 5.12).
+    """
+    prior, noises = _prior(state, rows.x)
+    usual, diagonal = noises / rows.counts, prior.diagonal().copy()
+
+    variances = usual
+    for _ in range(2):
+        np.fill_diagonal(prior, diagonal * (1 + 1e-10) + variances)
+        inverse = lapack.dtrtri(np.linalg.cholesky(prior).T, overwrite_c=True)[0]
+        precision = np.vecdot(inverse, inverse)
+        errors, expected = (
+            inverse @ (rows.y @ inverse) / precision,
+            1 / precision - variances + usual,
+        )
+        variances = usual + np.maximum(errors**2 - expected, 0) / (_DF + 1)
+    return noises / variances
 
 
 class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
@@ -191,10 +232,12 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
         self, rows: Observations, rank: Array, rng: np.random.Generator
     ) -> tuple[Arrays, Array]:
         inputs, steps = rows.x.shape[1], self.settings.iterations
+        kernels = self.settings.kernels
+        reach = np.linspace(*_REACH * (kernels / 3) ** 0.75, num=kernels)
         start = {
-            "reach": np.tile(_REACH[:, None] - np.log(sqrt(inputs)), inputs),
-            "rank": np.zeros((len(_REACH), inputs)),
-            "variance": _VARIANCE,
+            "reach": np.tile(reach[:, None] - np.log(sqrt(inputs)), inputs),
+            "rank": np.zeros((kernels, inputs)),
+            "variance": np.linspace(*_VARIANCE, num=kernels),
             "linear": np.array(-2.0),
             "noise": np.array(-2.5),
             "slopes": np.zeros(2 * inputs),
@@ -203,13 +246,17 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
         prior = _PRIOR | {"slopes": _PRIOR["slopes"] / sqrt(inputs)}
         # Many lengths share the rows' evidence, so each moves less.
         prior["reach"] *= min(1, sqrt(rows.size / (20 * inputs)))
-        jitter = rng.normal(0, _JITTER * prior["reach"] / _PRIOR["reach"], start["reach"].shape)
+        spread = _JITTER * kernels / 3 * prior["reach"] / _PRIOR["reach"]
+        jitter = rng.normal(0, spread, start["reach"].shape)
         theta = start | {"reach": start["reach"] + jitter}
         mean, square = ({name: np.zeros_like(a) for name, a in start.items()} for _ in range(2))
         curve = []
         for step in range(1, steps + 1):
             batch = self._batch(embed(theta, rows.x, rank)[1], rng)
-            loss, gradient = marginal_nll(theta, rows[batch], rank[batch])
+            signal = np.exp(theta["variance"]).sum() + np.exp(theta["linear"])
+            is_noisy = noise(theta, rank).min() > _SINGLE_NOISE * signal * rows.counts.max()
+            kind = np.float32 if is_noisy and rows.censored is None else np.float64
+            loss, gradient = marginal_nll(theta, rows[batch], rank[batch], kind)
             decay = 0.55 + 0.45 * cos(pi * step / steps)
             for name, value in gradient.items():
                 pull = (theta[name] - start[name]) / prior[name] ** 2
