@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -81,6 +82,9 @@ class Regressor(RegressorMixin, BaseEstimator):
     device
         Where networks train: "cpu", "cuda", "cuda:1", a `torch.device`, or "auto" for a GPU if
         there is one.
+    n_jobs
+        How many cores "auto" uses to fit. None or -1 is all, and -2 all but one. The result is the
+        same for any number.
     random_state
         The seed. With an integer, fitting again gives the same model.
 
@@ -115,6 +119,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         clip: str = "both",
         calibration_fraction: float = 0.0,
         device: "str | torch.device" = "auto",
+        n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.model = model
@@ -126,6 +131,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         self.clip = clip
         self.calibration_fraction = calibration_fraction
         self.device = device
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def set_params(self, **params: Any) -> Self:
@@ -156,7 +162,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         `censored` is 0 for a measured value, 1 if the true one is above `y` and -1 if it is below.
         A data frame `y` holds several targets, which may have gaps. `censored` then has its shape.
         """
-        model = build(self.model, {**(self.settings or {}), **self._bounds()}, str(self.device))
+        settings = {**(self.settings or {}), **self._bounds()}
+        model = build(self.model, settings, str(self.device), self._threads())
         if (
             str(self.device).startswith("cuda")
             and self.model in MODELS
@@ -395,6 +402,12 @@ class Regressor(RegressorMixin, BaseEstimator):
         x = self._matrix(X)
         answers.warn_of_inputs(self.fitted_, x)
         return x
+
+    def _threads(self) -> int:
+        count = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(count, Integral) or count == 0:
+            raise InputError(f"n_jobs must be a number of cores, or None for all, not {count!r}.")
+        return int(count if count > 0 else max(cpu_count() + 1 + count, 1))
 
     def _bounds(self) -> dict[str, Any]:
         if isinstance(self.bounds, str):

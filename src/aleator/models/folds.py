@@ -9,6 +9,7 @@ import numpy as np
 
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
+from aleator.core.parallel import side_by_side
 from aleator.core.seeds import stream, subsample
 from aleator.distributions.predictive import Predictive
 
@@ -63,7 +64,7 @@ class HeldOut(Generic[P]):
 
 def cross_fit(folds: Sequence[Fold], predict: Callable[[Fold], P]) -> HeldOut[P]:
     """`predict` answers for a fold's held rows, from its training rows alone."""
-    parts = [predict(fold) for fold in folds]
+    parts = side_by_side(predict, folds)
     joined = (
         Predictive.concatenate(parts) if isinstance(parts[0], Predictive) else np.concatenate(parts)
     )

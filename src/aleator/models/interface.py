@@ -98,11 +98,13 @@ class Model(ABC, Generic[S]):
 
     `takes` names the optional fields of `Observations` that it heeds; rows with any other are
     refused. A built-in model gets it from the table of names. `target` has the settings of the
-    target's link and bounds, which are applied around the model.
+    target's link and bounds, which are applied around the model. `threads` is how many cores it may
+    use for work of its own that runs side by side.
     """
 
     takes: Collection[str] = ()
     target: Settings = Settings()
+    threads = 1
 
     def __init__(self, settings: S, device: str = "cpu") -> None:
         self.settings = settings

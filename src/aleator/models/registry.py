@@ -159,7 +159,9 @@ def resolve_settings(name: str, given: Mapping[str, Any]) -> s.Settings:
     return entry(name).settings.parse(given, f"Settings of {name}")
 
 
-def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[Any]":
+def build(
+    name: str, given: Mapping[str, Any], device: str = "cpu", threads: int = 1
+) -> "Model[Any]":
     settings = resolve_settings(name, given)
     if is_own(name):
         from aleator.models.external.custom import OwnModel  # planning must not import NumPy
@@ -169,7 +171,7 @@ def build(name: str, given: Mapping[str, Any], device: str = "cpu") -> "Model[An
         module, _, attribute = entry(name).path.partition(":")
         model = getattr(import_module(module), attribute)(settings, entry(name).device(device))
         model.takes = entry(name).takes
-    model.target = settings
+    model.target, model.threads = settings, threads
     return model
 
 

@@ -68,6 +68,17 @@ def device_name(choice: str) -> str:
 
 
 @contextmanager
+def one_thread() -> Iterator[None]:
+    """For torch on the CPU, also in threads that start within the block."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
 def tuned_for(floats: float) -> Iterator[None]:
     """Set up the CPU for steps that each touch this many numbers."""
     threads = torch.get_num_threads()

@@ -61,9 +61,6 @@ class Blend(NamedTuple):
         """Of each part in the blend's mean."""
         return self.leads + self.kept * (self.weights - self.leads)
 
-    def reordered(self, order: Array) -> Self:
-        return type(self)(*(field[order] if field.ndim else field for field in self))
-
     def apply(self, parts: Sequence[Predictive], floor: float) -> Predictive:
         centre = (self.leads @ [part.mean for part in parts])[:, None, None]
         moved = []

@@ -11,6 +11,7 @@ import numpy as np
 from aleator.core.arrays import Array, Arrays, flatten, restore
 from aleator.core.errors import InputError
 from aleator.core.observations import Observations
+from aleator.core.parallel import on_cores, side_by_side
 from aleator.core.seeds import subsample
 from aleator.distributions.censoring import log_likelihood
 from aleator.distributions.predictive import Predictive
@@ -18,11 +19,12 @@ from aleator.models.auto.blending import Blend, fit_mixture, fit_sharp
 from aleator.models.auto.labels import LabelEffects
 from aleator.models.auto.parts import PARTS
 from aleator.models.auto.parts.part import Part, Screened
-from aleator.models.folds import HeldOut, make_folds
+from aleator.models.auto.retouching import Retouch
+from aleator.models.folds import Fold, HeldOut, make_folds
 from aleator.models.interface import Fit, Model, Predictor, Task
 from aleator.models.predictors import WithMeans, means
 from aleator.models.settings import AutoSettings
-from aleator.training.devices import device_name
+from aleator.training.devices import device_name, one_thread
 from aleator.transforms.outliers import resolution, wild_targets, within_tail
 from aleator.transforms.scaling import Scaling
 from aleator.transforms.warping import Warp
@@ -54,10 +56,10 @@ class AutoState(NamedTuple):
     target: Scaling
     floor: float
     set_aside: int
+    retouch: Retouch | None = None
 
-    def blended(self, predictions: Sequence[Predictive]) -> Predictive:
-        blend = self.blend.apply(predictions, self.floor)
-        return blend.affine(float(self.target.scale), self.target.centre)
+    def unscaled(self, blended: Predictive) -> Predictive:
+        return blended.affine(float(self.target.scale), self.target.centre)
 
 
 @dataclass
@@ -93,35 +95,50 @@ class Auto(Model[AutoSettings]):
         return device_name(self.device)
 
     def fit(self, tasks: Sequence[Task]) -> list[Fit]:
-        trials = [self._prepare(task) for task in tasks]
-        for name, line in PARTS.items():
-            if (line.choice or name) in self.settings.parts:
-                part = self._part(name)
-                wanted = [trial for trial in trials if self._wants(part, trial)]
-                for trial, fit in zip(wanted, part.fit([t.rows for t in wanted]), strict=True):
-                    trial.add(name, fit)
-        return [self._conclude(trial) for trial in trials]
+        with on_cores(self.threads), one_thread():
+            trials = side_by_side(self._prepare, tasks)
+
+            def fit_part(name: str) -> None:
+                side_by_side(fit_part, PARTS[name].after)
+                if (PARTS[name].choice or name) in self.settings.parts:
+                    part = self._part(name)
+                    wanted = [trial for trial in trials if self._wants(name, part, trial)]
+                    for trial, fit in zip(wanted, part.fit([t.rows for t in wanted]), strict=True):
+                        trial.add(name, fit)
+
+            awaited = {name for line in PARTS.values() for name in line.after}
+            side_by_side(fit_part, [name for name in PARTS if name not in awaited])
+            return side_by_side(self._conclude, trials)
 
     def predictor(self, state: Arrays) -> Predictor:
         auto = restore(AutoState, state)
         parts = [(self._part(name), auto.parts[name]) for name in sorted(auto.parts)]
         predictors = [part.predictor(its_state) for part, its_state in parts]
 
-        def inputs(x: Array) -> list[Array]:
+        retouched = auto.retouch and auto.retouch.predictor()
+
+        def inputs(x: Array) -> tuple[list[Array], Array]:
+            """Each part's, and the warped ones."""
             x = auto.labels.apply(x) if auto.labels else x
             warped = auto.warp.apply(x)
-            return [warped if part.is_warped(its_state) else x for part, its_state in parts]
+            return [warped if part.is_warped(its_state) else x for part, its_state in parts], warped
 
         def predict(x: Array) -> Predictive:
-            return auto.blended(
-                [each(rows) for each, rows in zip(predictors, inputs(x), strict=True)]
-            )
+            of_parts, warped = inputs(x)
+            predicted = [each(rows) for each, rows in zip(predictors, of_parts, strict=True)]
+            blended = auto.blend.apply(predicted, auto.floor)
+            return auto.unscaled(retouched(warped, blended) if retouched else blended)
 
         def blended_means(x: Array) -> Array:
-            mean = auto.blend.shares @ list(map(means, predictors, inputs(x)))
+            mean = auto.blend.shares @ list(map(means, predictors, inputs(x)[0]))
             return auto.target.centre + auto.target.scale * mean
 
-        return WithMeans(predict, blended_means)
+        # A shift is in spreads, so it takes the whole distribution.
+        return (
+            predict
+            if auto.retouch and auto.retouch.slopes[0]
+            else WithMeans(predict, blended_means)
+        )
 
     def explain(self, state: Arrays) -> str:
         auto = restore(AutoState, state)
@@ -131,6 +148,8 @@ class Auto(Model[AutoSettings]):
         parts = ", ".join(f"{self._part(name).title} {share:.0%}" for share, name in shares)
         spread = auto.blend.weights @ auto.blend.spreads
         sentences = [f"A blend of {parts}, with its spread scaled by {spread:.2f}."]
+        if auto.retouch:
+            sentences.append("It is retouched where its held-out errors show a pattern.")
         if warped := np.count_nonzero(auto.warp.width):
             sentences.append(f"Skewed inputs that were evened out: {warped}.")
         if auto.labels:
@@ -142,11 +161,12 @@ class Auto(Model[AutoSettings]):
             )
         return " ".join(sentences)
 
-    def _wants(self, part: Part, trial: _Trial) -> bool:
+    def _wants(self, name: str, part: Part, trial: _Trial) -> bool:
         if trial.rows.plain.training.censored is not None and not part.takes_censored:
             return False
-        skips = self.settings.skip_parts and bool(trial.scores)
-        return part.applies(trial.rows) and (not skips or part.can_win(trial.rows, trial.scores))
+        scores = {each: trial.scores[each] for each in PARTS[name].after if each in trial.scores}
+        may_win = not self.settings.skip_parts or part.can_win(trial.rows, scores)
+        return part.applies(trial.rows) and may_win
 
     def _part(self, name: str) -> Part:
         module, _, attribute = PARTS[name].path.partition(":")
@@ -185,19 +205,25 @@ class Auto(Model[AutoSettings]):
             return Fit(None)
         floor = resolution(rows.y[rows.sides == 0])
         names, blend = self._weigh(trial, floor)
-        blend, names = blend.reordered(np.argsort(names)), sorted(names)
         parts = {name: trial.fits[name].state or {} for name in names}
-        state = AutoState(
-            parts, blend, trial.labels, trial.warp, trial.target, floor, trial.rows.set_aside
-        )
         held = [trial.held[name][rows.recorded_rows] for name in names]
-        blended = replace(held[0], predicted=state.blended([each.predicted for each in held]))
+        blended, retouch = blend.apply([each.predicted for each in held], floor), None
+        task = trial.rows.warped
+        if self.settings.retouch and self.settings.calibrate:
+            recorded, fold = task.training[rows.recorded_rows], held[0].fold
+            folds = [Fold(recorded, np.flatnonzero(fold == k), k) for k in np.unique(fold)]
+            retouch, blended = Retouch.learn(folds, blended, task.seed) or (None, blended)
+        set_aside = trial.rows.set_aside
+        state = AutoState(
+            parts, blend, trial.labels, trial.warp, trial.target, floor, set_aside, retouch
+        )
         parameters = sum(trial.fits[name].parameters for name in names)
-        return Fit(flatten(state), parameters, held_out=blended)
+        held_out = replace(held[0], predicted=state.unscaled(blended))
+        return Fit(flatten(state), parameters, held_out=held_out)
 
     def _weigh(self, trial: _Trial, floor: float) -> tuple[list[str], Blend]:
         """The parts that are worth keeping, and their blend."""
-        settings, task, names = self.settings, trial.rows.plain, list(trial.held)
+        settings, task, names = self.settings, trial.rows.plain, sorted(trial.held)
         is_sharp, is_equal = settings.blend == "sharp", settings.weights == "equal"
 
         def fitted(names: list[str]) -> tuple[Blend, Array]:

@@ -105,7 +105,8 @@ def _run_guarded(plan: Plan, cells: Sequence[Cell]) -> list[str]:
 def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
     method, variants = cells[0].method, [cell.variant for cell in cells]
     settings = cells[0].model_settings
-    trials = [build(method.model, {**settings, **each}, method.device) for each in method.trials]
+    where = method.device, plan.config.jobs.threads
+    trials = [build(method.model, {**settings, **each}, *where) for each in method.trials]
     path = plan.variants_path(variants[0].dataset)
     rows = read_variants(variants, path)
     # The code was imported between the plan's reading of it and this one.

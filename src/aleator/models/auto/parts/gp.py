@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from aleator.core.arrays import Arrays
+from aleator.core.parallel import side_by_side
 from aleator.core.seeds import subsample
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
@@ -48,7 +49,7 @@ class Gp(Part):
         # Copies of a row would have it believe that there is no noise.
         known = subsample(plain.training.distinct(), self.settings.gp_rows, plain.seed, "gp rows")
         choices = [plain] if np.allclose(plain.x, warped.x) else [plain, warped]
-        fits = [gp.fit_one(replace(task, training=task.training[known])) for task in choices]
+        fits = side_by_side(gp.fit_one, [replace(t, training=t.training[known]) for t in choices])
         best = int(np.argmin([fit.curve[-1, 1] for fit in fits]))
         task, state = choices[best], (fits[best].state or {}) | {"warped": np.array(best == 1)}
 

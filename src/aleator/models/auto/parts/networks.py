@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Any
 
 from aleator.core.arrays import Arrays
@@ -16,19 +17,12 @@ from aleator.models.networks.network import Network
 from aleator.models.settings import MdnSettings, NetworkSettings
 
 # By effort: the width, the epochs and the most steps.
-_EMBEDDED = {"quick": (48, 60, 1000), "normal": (96, 160, 4000), "best": (128, 400, 10_000)}
-
-
-_WITHIN = {"quick": 0.0, "normal": 1.15, "best": 1.5}
-# A GP that knows every row and beats the trees by this factor is beyond any network.
-_OUT_OF_REACH = 4.0
+_EMBEDDED = {"quick": (48, 60, 1000), "normal": (64, 160, 4000), "best": (128, 400, 10_000)}
+# By effort: the most rows on which HVBLLs add something to the other parts.
+_HVBLL_ROWS = {"quick": 0, "normal": 300, "best": inf}
 
 
 class NetworkPart(Part):
-    def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
-        lead = scores.get("quantile_trees", 0.0) / scores.get("multiscale", float("inf"))
-        return lead < _OUT_OF_REACH or len(rows.plain.y) > self.settings.gp_rows
-
     @abstractmethod
     def network(self) -> Network[Any]: ...
 
@@ -47,9 +41,10 @@ class Hvblls(NetworkPart):
         return not rows.set_aside
 
     def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
-        """They win only where the networks with embeddings come close to the best."""
-        within = _WITHIN[self.settings.effort] * min(scores.values(), default=0.0)
-        return scores.get("embedded", 0.0) <= within and super().can_win(rows, scores)
+        is_needed = (
+            rows.plain.training.censored is not None or "embedded" not in self.settings.parts
+        )
+        return is_needed or len(rows.plain.y) <= _HVBLL_ROWS[self.settings.effort]
 
     def network(self) -> Hvbll:
         return Hvbll(self.settings, self.device)

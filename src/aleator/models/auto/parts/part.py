@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from aleator.core.arrays import Arrays
+from aleator.core.parallel import side_by_side
 from aleator.models.folds import Fold, make_folds
 from aleator.models.interface import Fit, Predictor, Task
 from aleator.models.settings import AutoSettings
@@ -30,12 +31,12 @@ class Part(ABC):
         return True
 
     def can_win(self, rows: Screened, scores: Mapping[str, float]) -> bool:
-        """`scores` has the held-out CRPS of the parts so far, for a standardised target."""
+        """`scores` has the held-out CRPS of the parts that its line comes `after`."""
         return True
 
     def fit(self, tasks: Sequence[Screened]) -> list[Fit]:
         """For each task, a fit whose `held_out` has every row, from the task's `folds`."""
-        return [self.fit_one(rows) for rows in tasks]
+        return side_by_side(self.fit_one, tasks)
 
     def fit_one(self, rows: Screened) -> Fit:
         """For a part that gains nothing from fitting tasks together."""

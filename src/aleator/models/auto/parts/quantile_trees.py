@@ -11,10 +11,10 @@ from aleator.models.classical.forest import export_trees, extra_trees, leaf_find
 from aleator.models.folds import Fold, cross_fit
 from aleator.models.interface import Fit, Predictor
 
-_TREES = {"quick": 72, "normal": 180, "best": 360}
+_TREES = {"quick": 48, "normal": 96, "best": 288}
 # The shares of the trees, in order of their leaves' means, that merge into one component each.
 _SHARES = np.array([1, 3, 4, 3, 1]) / 12
-_LEAF_ROWS, _FULL_TREE_ROWS, _TREE_INPUTS = 2, 2500, 20
+_FULL_TREE_ROWS, _TREE_INPUTS = 1500, 20
 
 
 class QuantileTrees(Part):
@@ -63,7 +63,7 @@ def _forest(rows: Observations, trees: int, seed: int) -> Arrays:
         rows,
         trees,
         derive_seed(seed, "trees"),
-        min_samples_leaf=max(_LEAF_ROWS, len(rows) // _FULL_TREE_ROWS),
+        min_samples_leaf=-(-len(rows) // _FULL_TREE_ROWS),
         max_features=min(inputs, max(_TREE_INPUTS, inputs // 3)),
     )
     state = export_trees(forest)
