@@ -43,7 +43,7 @@ class Multiscale(Part):
         """
         steps, rows, _ = _BUDGET[self.settings.effort]
         batch = round(share**0.25 * rows)
-        more = min(share * (rows / min(count, batch)) ** 2, _MOST_STEPS)
+        more = min(share * (rows / min(count, batch)) ** 2, _MOST_STEPS * share**0.4)
         is_large = count > rows and share == 1 and self.settings.effort != "quick"
         more, kernels = (_MOST_STEPS, 4) if is_large else (more, 3)
         budget = {

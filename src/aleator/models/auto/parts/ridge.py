@@ -9,12 +9,14 @@ from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.distributions.predictive import Predictive
 from aleator.models.auto.parts.part import Part, Screened
-from aleator.models.folds import cross_fit
+from aleator.models.folds import cross_fit, make_folds
 from aleator.models.interface import Fit, Predictor
 from aleator.transforms.limits import Limits
 from aleator.transforms.outliers import outskirts
 
 _MAX_ROWS_PER_INPUT, _FEWEST_INPUTS, _MAX_ROWS = 10, 10, 300
+# On so few rows, a fit without a fifth of them is much worse. So each fold is cut in parts.
+_FINER = 4
 _PENALTIES = np.geomspace(1e-6, 1e4, 31)
 
 
@@ -41,9 +43,8 @@ class Ridge(Part):
 
     def fit_one(self, rows: Screened) -> Fit:
         state = _ridge(rows.plain.training)
-        held_out = cross_fit(
-            self.folds(rows.plain), lambda fold: self.predictor(_ridge(fold.training))(fold.held.x)
-        )
+        folds = make_folds(rows.plain.training, rows.plain.seed, _FINER * self.settings.folds)
+        held_out = cross_fit(folds, lambda fold: self.predictor(_ridge(fold.training))(fold.held.x))
         return Fit(state, len(state["slopes"]), held_out=held_out)
 
 
