@@ -144,11 +144,11 @@ def run_comparison(
     results, log = work / "results", work / "snakemake.log"
     with stoppable(end_workers=True), out.reserved():
         # Your own model may end its process, or need the workflow's path to be imported.
-        if all(name in MODELS for name in models or ()):
+        if is_built_in := all(name in MODELS for name in models or ()):
             count = min(cpu_count() if cores == "all" else int(cores), len(_MODELS))
             config = _train_ahead(config, results, count, every_model=bool(models))
         (results / REPORT).unlink(missing_ok=True)
-        finished = _run_workflow(config, log, cores)
+        finished = (is_built_in and _report(config, results)) or _run_workflow(config, log, cores)
         if has_report := (results / REPORT).exists():
             out.write(OutputFolder(results).read(), clearing=EXPORTS)
     if not finished:
@@ -157,6 +157,17 @@ def run_comparison(
         raise InputError(
             f"The comparison did not finish. {found[1] if found else ''}\nSee {log}.{shown}"
         )
+
+
+def _report(config: dict[str, Any], results: Path) -> bool:
+    """Whether the report could be made at once. If not, the workflow tries, and says why."""
+    from aleator.report.page.partial import write_finished_report
+
+    plan = Plan(parse_config(config | {"results": results}))
+    with suppress(Exception), flags.waiting("Writing the report"):
+        write_finished_report(plan)
+        return True
+    return False
 
 
 def _run_workflow(config: dict[str, Any], log: Path, cores: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aleator import __version__
-from aleator.core.arrays import flatten, restore, unnest
+from aleator.core.arrays import Arrays, flatten, restore, unnest
 from aleator.core.errors import DivergedError, InputError
 from aleator.core.outputs import companion_of
 from aleator.fitting.compact import CompactModel
@@ -15,12 +15,13 @@ from aleator.fitting.errors.effects import label_blocks
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.fitting.table import Answering, FitOptions, FittedTable
-from aleator.fitting.trend.laws import knowledge
-from aleator.models.interface import Fit
+from aleator.fitting.trend.laws import Known, knowledge
+from aleator.models.interface import Fit, Model
 from aleator.models.registry import MODELS, build
 from aleator.saving.companion import read_companion, write_pair
 from aleator.saving.file import read_model, write_model
 from aleator.saving.migrations import Saved
+from aleator.transforms.clipping import Clipping
 from aleator.transforms.columns import Column
 
 _SAVED_FIELDS = (
@@ -50,7 +51,7 @@ def save_table(table: FittedTable, path: Path, keep_rows: bool) -> None:
         # A model whose rows are absent, or too few for folds, can still predict.
         with suppress(ValueError, DivergedError):
             held_out(fitted)
-        targets.append({name: getattr(fitted, name) for name in _SAVED_FIELDS})
+        targets.append(fit_arrays(fitted))
     whole = _saved(table, "targets", targets)
     if keep_rows:
         write_model(path, *whole)
@@ -65,6 +66,17 @@ def save_table(table: FittedTable, path: Path, keep_rows: bool) -> None:
             stacklevel=3,
         )
     write_pair(path, _saved(table, "compact", compact), whole)
+
+
+def fit_arrays(fitted: FittedModel) -> Arrays:
+    return flatten({name: getattr(fitted, name) for name in _SAVED_FIELDS})
+
+
+def restore_fit(
+    arrays: Arrays, model: Model[Any], clipping: Clipping, known: tuple[Known, ...] = ()
+) -> FittedModel:
+    fit = Fit(unnest("state", arrays))
+    return restore(FittedModel, arrays, fit=fit, model=model, clipping=clipping, known=known)
 
 
 class CannotFollowError(InputError):
@@ -127,9 +139,9 @@ def load_table(path: Path, device: str, with_companion: bool = True) -> FittedTa
 
     def target(number: int) -> Answering:
         if whole := unnest(f"targets/{number}", arrays):
-            model, fit = build(options.model, settings, device), Fit(unnest("state", whole))
-            given = {"fit": fit, "model": model, "clipping": options.clipping, "known": known}
-            return restore(FittedModel, whole, **given)
+            return restore_fit(
+                whole, build(options.model, settings, device), options.clipping, known
+            )
         if compact := unnest(f"compact/{number}", arrays):
             return restore(CompactModel, compact)
         raise InputError(

@@ -7,6 +7,7 @@ whose kernels are factorised once. So each further link costs only a few matrix 
 from collections.abc import Iterator
 from dataclasses import replace
 
+import joblib
 import numpy as np
 
 from aleator.core.arrays import Array
@@ -26,6 +27,7 @@ _DF = 5.0
 _MIN_GAIN = 0.02
 # In nats: what censored rows must say against a logarithm.
 _LOG_ODDS = 4.0
+_chosen: dict[str, Link] = {}
 
 
 def named_link(name: str, y: Array, low: float, high: float) -> Link:
@@ -47,7 +49,14 @@ def named_link(name: str, y: Array, low: float, high: float) -> Link:
 
 
 def choose_link(x: Array, y: Array, low: float, high: float, seed: int) -> Link:
-    """`x` is standardised."""
+    """`x` is standardised. Models that are compared on the same rows share the work."""
+    key = joblib.hash((x, y, low, high, seed))
+    if key not in _chosen:
+        _chosen[key] = _choose_link(x, y, low, high, seed)
+    return _chosen[key]
+
+
+def _choose_link(x: Array, y: Array, low: float, high: float, seed: int) -> Link:
     straight = Link.of(low=low, high=high)
     distinct = np.sort(np.unique(np.column_stack([x, y]), axis=0, return_index=True)[1])
     sample = subsample(distinct, _MAX_ROWS, seed, "link rows")

@@ -143,9 +143,12 @@ def _caveats(plan: Plan, study: Study) -> list[str]:
 
 def _scoring_notes(shown: pd.DataFrame) -> Iterator[str]:
     for name, rows in shown[shown["status"] == "done"].groupby("dataset", sort=False):
-        if piles := rows["nll_piles"].iloc[0]:
+        if piles := rows["nll_piles"].iloc[0].split():
+            where = (
+                listing(piles) if len(piles) <= 4 else f"the steps from {piles[0]} to {piles[-1]}"
+            )
             yield (
-                f"In {name}, values pile up at {listing(piles.split())}. There, the NLL of every "
+                f"In {name}, values pile up at {where}. There, the NLL of every "
                 "model is that of the same interval around the value, and not of a density."
             )
         beyond = rows[rows["beyond_bounds"] > 0]["label"].unique()

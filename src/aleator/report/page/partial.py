@@ -1,4 +1,4 @@
-"""A report from whatever has finished, made outside the workflow."""
+"""Reports that are made outside the workflow: of whatever has finished, or of everything."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from aleator.core.outputs import REPORT, SCORES
-from aleator.report.page.assembly import write_report
+from aleator.report.page.assembly import write_complete_report, write_report
 from aleator.report.page.notebooks import run_notebook
 from aleator.study.config.schema import Study
 from aleator.study.jobs.noise_levels import noise_levels
-from aleator.study.jobs.scoring import score_study, write_table
+from aleator.study.jobs.scoring import require_stored, score_study, write_table
 from aleator.study.planning.plan import Plan
 
 
@@ -20,6 +20,19 @@ def write_partial_report(plan: Plan) -> None:
     plan.save()
     with TemporaryDirectory() as scratch:
         _write(plan, Path(scratch))
+
+
+def write_finished_report(plan: Plan) -> None:
+    """The workflow's last steps in one process, for a plan whose cells are all stored."""
+    plan.save()
+    for study in plan.scored:
+        write_table(require_stored(score_study(plan, study)), plan.scores_path(study))
+        write_table(noise_levels(plan, study), plan.noise_path(study))
+    for study in plan.reported:
+        if not plan.notebook_path(study).exists():
+            tables = [(plan.scores_path(s), plan.noise_path(s)) for s in plan.shown_in(study)]
+            run_notebook(plan, study, tables, plan.notebook_path(study))
+    write_complete_report(plan)
 
 
 def _write(plan: Plan, folder: Path) -> None:

@@ -16,9 +16,13 @@ from itertools import compress
 import numpy as np
 
 from aleator import __version__
+from aleator.core.arrays import nest
 from aleator.core.errors import DivergedError, InputError
 from aleator.core.files import write_text
-from aleator.models.registry import build
+from aleator.data.table import RowSets
+from aleator.fitting.model import FittedModel
+from aleator.models.registry import MODELS, build
+from aleator.saving.table import fit_arrays
 from aleator.study.cluster.gpus import least_used_gpu
 from aleator.study.cluster.slurm import seconds_left
 from aleator.study.jobs.preparing import about_table, read_variants, why_unsplit
@@ -131,17 +135,32 @@ def _run_stack(plan: Plan, cells: Sequence[Cell]) -> None:
             parameters=each.fit.parameters,
             device=each.model.device_name(),
             stack=len(cells),
-            piles=each.scale.piles.tolist() if each.scale else [],
+            piles=_values_with_mass(each, variant),
         )
         arrays = {"curve": each.fit.curve}
         if method.choice.tune:
             arrays["tuned"] = np.array(json.dumps(method.trials[trial]))
         try:
             arrays |= predict_sets(each, variant, about_table(path).rows)
+            if _is_explained(plan, cell):
+                arrays |= nest("fit", fit_arrays(each))
         except DivergedError:
             summary = replace(summary, status="diverged")
         plan.store.write(_key(cell), summary, arrays)
     print(f"trained {len(cells)} in {seconds * len(cells):.1f} s: {cells[0]}", flush=True)
+
+
+def _values_with_mass(fitted: FittedModel, variant: RowSets) -> list[float]:
+    if not fitted.steps:
+        return [float(pile) for pile in fitted.piles]
+    values = np.unique(np.concatenate([variant[name].y for name in ("training", "untouched")]))
+    return [float(value) for value in values[fitted.steps.nearest(values) == values]]
+
+
+def _is_explained(plan: Plan, cell: Cell) -> bool:
+    """Whether a report may ask what this fit learned, so that the cell keeps the fit itself."""
+    is_compared = any(study.notebook == "compare" for study in plan.reported)
+    return is_compared and cell.method.model in MODELS and cell.variant.recipe.seed == 0
 
 
 def _summary(cell: Cell) -> Summary:
