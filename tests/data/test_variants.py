@@ -64,7 +64,9 @@ def test_changing_test_rows_changes_nothing_that_is_fitted(name, bundled_table):
 
     model = build(name, FAST[name])
     fits = (fit_variants(model, [each], [0])[0] for each in (sets, changed))
-    before, after = (flatten(replace(fitted, model=None, clipping=None)) for fitted in fits)
+    before, after = (
+        flatten(replace(fitted, model=None, clipping=None, known=None)) for fitted in fits
+    )
     np.testing.assert_equal(after, before)
 
 

@@ -1,5 +1,6 @@
 import shlex
 
+from aleator.models.settings import INFERRED_SCALE
 from aleator.report.sections.command import fit_command
 from aleator.study.config.files import parse_config
 from aleator.study.planning.plan import Plan
@@ -27,5 +28,5 @@ def test_there_is_no_command_for_settings_that_it_would_not_repeat(tmp_path):
 
 
 def test_a_rival_keeps_the_link_that_it_was_compared_with(tmp_path):
-    model = {"model": "hvbll", "settings": {"target_link": "infer", "target_bounds": "infer"}}
+    model = {"model": "hvbll", "settings": INFERRED_SCALE}
     assert "--infer-scale" in command(tmp_path / "t.csv", model)

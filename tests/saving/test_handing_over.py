@@ -64,7 +64,7 @@ def alone(request, tmp_path_factory):
     if request.param == "laws":
         known = {"laws": {"load": "power", "median": "arrhenius_celsius"}}
     y = y.assign(life=1e4 / y["life"], wear=y["wear"] + (request.param == "laws"))
-    y["grade"] = (1 + y["share"] / 20).round()
+    y["grade"] = (y["share"] / 15).round().clip(1, 4)
     with warnings.catch_warnings(action="ignore"):
         Regressor(settings={"parts": ["linear"]}, **known).fit(x, y).save(path)
     Path(f"{path}.private").unlink()

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 # The number of cores, and a turn on each. A thread that waits for others gives its turn up.
 _cores: ContextVar[tuple[int, Semaphore] | None] = ContextVar("cores", default=None)

@@ -51,7 +51,7 @@ def choose(
 
     is_unlikely = _LIKELIER * feasible < feasible[turn == turn.min()].max()
     order = np.lexsort((-in_chunks(promise, x), np.where(is_unlikely, -feasible, -1), turn))
-    listed = _shortlist(order, np.count_nonzero((turn == turn.min()) & ~is_unlikely), fitted)
+    listed = _shortlist(order, int(((turn == turn.min()) & ~is_unlikely).sum()), fitted)
     search: _Search
     if goal == "learn":
         search = _Learning(Beliefs.of(fitted, x[listed]), feasible[listed])

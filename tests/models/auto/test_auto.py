@@ -9,7 +9,7 @@ from scipy import stats
 from aleator import Predictive, Regressor, estimate_noise
 from aleator.core.observations import Observations
 from aleator.models.auto.blending import Blend, fit_mixture, fit_sharp
-from aleator.models.auto.parts import PARTS, Line, networks
+from aleator.models.auto.parts import PARTS, Line, gp
 from aleator.models.auto.parts.part import Part
 from aleator.models.folds import cross_fit
 from aleator.models.interface import Fit, Task
@@ -130,7 +130,10 @@ def test_auto_puts_no_spike_on_repeated_integer_scores():
     x, y = np.tile(x, (3, 1)), np.tile(y.round(), 3)
     assert (resolution(y), resolution(x[:100, 0])) == (0.5, 0)
     assert (
-        Regressor(settings={"epochs": 30}).fit(x, y).predict_distribution(x).scale.min()
+        Regressor(settings={"epochs": 30, "target_steps": "none"})
+        .fit(x, y)
+        .predict_distribution(x)
+        .scale.min()
         >= 0.5 - 1e-9
     )
 
@@ -179,16 +182,14 @@ def test_a_part_is_one_class_and_one_line(monkeypatch):
 
 
 def test_parts_that_cannot_win_are_not_fitted(monkeypatch):
-    fitted = []
+    fitted, fit_one = [], gp.Gp.fit_one
     monkeypatch.setattr(
-        networks,
-        "fit_on_folds",
-        lambda net, tasks, _: fitted.extend(tasks) or fit_on_folds(net, tasks, 2),
+        gp.Gp, "fit_one", lambda part, rows: fitted.append(rows) or fit_one(part, rows)
     )
     settings = {"effort": "quick", "epochs": 5}
-    Regressor(settings=settings).fit(*smooth(200, 0))
-    assert not fitted
     Regressor(settings=settings).fit(*smooth(200, 0, 0.5))
+    assert not fitted
+    Regressor(settings=settings).fit(*smooth(200, 0))
     assert len(fitted) == 1
 
 

@@ -26,7 +26,7 @@ from aleator.transforms.outliers import outskirts
 
 # Logarithms at the start, for the first and the last of three kernels: of the inverse length per
 # root of the inputs, and of the variance. More kernels reach further, and differ more at the start.
-_REACH, _VARIANCE = np.array([-0.8, 1.2]), np.array([0.0, -3.0])
+_REACH, _VARIANCE = (-0.8, 1.2), (0.0, -3.0)
 # The standard deviation of each parameter's Gaussian prior about its start, and Adam's rate for it.
 _PRIOR = {"reach": 2.0, "rank": 2.0, "variance": 3.0, "linear": 3.0, "noise": 5.0, "slopes": 0.5}
 _RATE = {"reach": 0.2, "rank": 0.25, "variance": 0.08, "linear": 0.3, "noise": 0.6, "slopes": 0.05}
@@ -233,11 +233,11 @@ class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
     ) -> tuple[Arrays, Array]:
         inputs, steps = rows.x.shape[1], self.settings.iterations
         kernels = self.settings.kernels
-        reach = np.linspace(*_REACH * (kernels / 3) ** 0.75, num=kernels)
+        reach = np.linspace(*_REACH, kernels) * (kernels / 3) ** 0.75
         start = {
             "reach": np.tile(reach[:, None] - np.log(sqrt(inputs)), inputs),
             "rank": np.zeros((kernels, inputs)),
-            "variance": np.linspace(*_VARIANCE, num=kernels),
+            "variance": np.linspace(*_VARIANCE, kernels),
             "linear": np.array(-2.0),
             "noise": np.array(-2.5),
             "slopes": np.zeros(2 * inputs),

@@ -25,7 +25,7 @@ from aleator.transforms.outliers import resolution
 
 _WAVES, _CHANNELS, _COMPONENTS = 8, 3, 2
 # More inputs than this are only scaled.
-_MAX_EMBEDDED = 40
+MAX_EMBEDDED = 40
 _NLL_SHARE, _SOFT_LIMIT = 0.1, 4.0
 
 
@@ -35,13 +35,13 @@ class Embedded(Network[NetworkSettings]):
     def initial(self, rng: np.random.Generator, task: Task, noise_prior: float) -> Arrays:
         inputs = task.x.shape[1]
         arrays = {"gain": np.ones((1, inputs))}
-        if inputs <= _MAX_EMBEDDED:
+        if inputs <= MAX_EMBEDDED:
             arrays |= {
                 "frequency": rng.normal(0, 1, (inputs, _WAVES, 1)),
                 "phase": rng.uniform(-np.pi, np.pi, (inputs, _WAVES, 1)),
                 "channels.weight": rng.normal(0, 0.3 / _WAVES**0.5, (inputs, _CHANNELS, _WAVES)),
             }
-        width = inputs * (1 + _CHANNELS) if inputs <= _MAX_EMBEDDED else inputs
+        width = inputs * (1 + _CHANNELS) if inputs <= MAX_EMBEDDED else inputs
         head = initial_layer(rng, "head", self.settings.hidden[-1], 3 * _COMPONENTS, gain=0.1)
         head["head.bias"][0, _COMPONENTS : 2 * _COMPONENTS] = np.log(noise_prior) + np.array(
             [-1, 0.5]

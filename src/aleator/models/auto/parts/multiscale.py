@@ -19,8 +19,7 @@ from aleator.models.settings import MultiscaleGpSettings
 # By effort: Adam's steps, the rows in each, and how many times `gp_rows` are conditioned on.
 _BUDGET = {"quick": (35, 300, 0.6), "normal": (80, 650, 1.2), "best": (160, 900, 2.4)}
 # With fewer rows for each input, the lengths have fitted the rows that a fold holds out.
-# A small table can afford to be stricter.
-_ROWS_PER_INPUT, _FEW_ROWS_PER_INPUT, _FEW_ROWS = 12, 40, 400
+_ROWS_PER_INPUT = 12
 _MAX_LEARNED_FROM, _MOST_STEPS, _MAX_ROBUST_ROWS = 20_000, 1.5, 1200
 # From a state and the rows to know, the state that predicts.
 _Conditioning = Callable[[Arrays, Observations], Arrays]
@@ -59,8 +58,7 @@ class Multiscale(Part):
         known = order[: round(self.settings.gp_rows * _BUDGET[self.settings.effort][2])]
 
         fit = self._gp(len(order)).fit_one(replace(task, training=task.training[order]))
-        per_input = _ROWS_PER_INPUT if len(order) > _FEW_ROWS else _FEW_ROWS_PER_INPUT
-        learns_again = len(order) < per_input * task.x.shape[1]
+        learns_again = len(order) < _ROWS_PER_INPUT * task.x.shape[1]
 
         def of_fold(fold: Fold) -> Arrays:
             if not learns_again:

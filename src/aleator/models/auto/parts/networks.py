@@ -10,7 +10,7 @@ from aleator.models.auto.parts.part import Part, Screened
 from aleator.models.interface import Fit, Predictor
 from aleator.models.last_layer.hvbll import Hvbll
 from aleator.models.last_layer.student import StudentHvbll
-from aleator.models.networks.embedded import Embedded
+from aleator.models.networks.embedded import MAX_EMBEDDED, Embedded
 from aleator.models.networks.folded import fit_on_folds
 from aleator.models.networks.mdn import Mdn
 from aleator.models.networks.network import Network
@@ -18,7 +18,8 @@ from aleator.models.settings import MdnSettings, NetworkSettings
 
 # By effort: the width, the epochs and the most steps.
 _EMBEDDED = {"quick": (48, 60, 1000), "normal": (64, 160, 4000), "best": (128, 400, 10_000)}
-# By effort: the most rows on which HVBLLs add something to the other parts.
+# By effort: the most rows on which HVBLLs add something to the other parts. They also do
+# where there are too many inputs for embeddings.
 _HVBLL_ROWS = {"quick": 0, "normal": 300, "best": inf}
 
 
@@ -44,7 +45,8 @@ class Hvblls(NetworkPart):
         is_needed = (
             rows.plain.training.censored is not None or "embedded" not in self.settings.parts
         )
-        return is_needed or len(rows.plain.y) <= _HVBLL_ROWS[self.settings.effort]
+        (count, inputs), most = rows.plain.x.shape, _HVBLL_ROWS[self.settings.effort]
+        return is_needed or count <= most or (inputs > MAX_EMBEDDED and most > 0)
 
     def network(self) -> Hvbll:
         return Hvbll(self.settings, self.device)
