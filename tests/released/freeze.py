@@ -75,6 +75,15 @@ def further_fits():
     yield "auto_labels", auto("linear").fit(many, np.tile(y, 2) + np.arange(80) // 2)
     yield "auto_mixture", auto("mdn", "trees", blend="mixture", weights="fitted").fit(frame, y)
     yield "auto_sharp", auto("linear", "multiscale", weights="fitted").fit(frame, y, batches)
+    guided = auto("linear").set_params(laws={"thickness": "power"})
+    yield "auto_law", guided.fit(frame, y)
+    noise = np.random.default_rng(0).normal(size=3 * len(y)) * np.tile(
+        1 + 9 * (frame["thickness"] > frame["thickness"].median()), 3
+    )
+    yield (
+        "auto_steps",
+        auto("linear").fit(pd.concat([frame] * 3), (np.tile(y, 3) + 5 * noise).round(-1)),
+    )
     yield (
         "hvbll_array",
         aleator.Regressor("hvbll", settings={"epochs": 5, "hidden": [3]}).fit(

@@ -78,6 +78,8 @@ def test_a_saved_model_decides_as_it_did_and_again_after_saving(path, tmp_path):
 REDRAWN = {f"format1-{name}" for name in ("mc_dropout", "concrete_dropout", "flipout", "ldbll")}
 # And in these it did not fit the GP again for each fold.
 REDRAWN |= {"format1-auto", "format1-auto_wild"}
+# Format 2 grew other trees, and had other networks, in auto.
+REDRAWN |= {"format2-auto", "format2-auto_log"}
 
 
 @pytest.mark.parametrize("path", [p for p in SAVED if label(p) not in REDRAWN], ids=label)
