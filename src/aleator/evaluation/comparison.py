@@ -119,7 +119,9 @@ def effect(rows: pd.DataFrame, metric: str) -> Estimate | None:
     found = estimate(_with_tables(rows).groupby(_INDEX, sort=False)[metric].mean())
     # One model's seeds do not stand in for another's.
     seeds = rows.groupby(["dataset", "n_samples", "label"])["seed"].nunique().min()
-    return found if seeds >= MIN_SEEDS else Estimate(found.mean, np.nan, np.nan)
+    return (
+        found if seeds >= MIN_SEEDS else Estimate(found.mean, np.nan, np.nan, None, found.by_table)
+    )
 
 
 def ranking(scores: pd.DataFrame, metric: str) -> pd.DataFrame:

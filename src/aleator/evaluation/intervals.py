@@ -3,7 +3,7 @@
 Seeds and variants of one table share rows, so neither counts as independent evidence.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,12 +21,14 @@ class Estimate:
     """A mean with its 95 % interval, whose ends are NaN for too few seeds. It unpacks into those.
 
     `with_more_seeds` says what that many more would give, if the mean and the spread stayed.
+    `by_table` has each table's own mean, if there are several.
     """
 
     mean: float
     lower: float
     upper: float
     with_more_seeds: Callable[[int], "Estimate"] | None = field(default=None, compare=False)
+    by_table: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.mean, self.lower, self.upper))
@@ -39,7 +41,8 @@ class Estimate:
         """On another scale, such as from a mean of logarithms to the geometric mean."""
         more = self.with_more_seeds
         mean, lower, upper = (float(rising(value)) for value in self)
-        return Estimate(mean, lower, upper, more and (lambda count: more(count).through(rising)))
+        tables = {name: float(rising(value)) for name, value in self.by_table.items()}
+        return Estimate(mean, lower, upper, more and (lambda n: more(n).through(rising)), tables)
 
 
 class _Size(NamedTuple):
@@ -72,15 +75,18 @@ def estimate(values: pd.Series, parts: pd.DataFrame | None = None, rivals: int =
     `rivals` hold together (Bonferroni).
     """
     cases = case_means(values)
-    mean, tables = float(cases.mean()), []
-    for _, table in values.groupby("table"):
+    mean, tables, by_table = float(cases.mean()), [], {}
+    for _, table in values.groupby("table", sort=False):
+        name = " and ".join(table.index.unique("dataset"))
+        by_table[name] = float(case_means(table).mean())
         tables.append([_size(rows, parts, len(cases)) for _, rows in table.groupby("n_samples")])
+    by_table = by_table if len(by_table) > 1 else {}
     if not all(size.seeds >= MIN_SEEDS and size.lasting >= 0 for each in tables for size in each):
-        return Estimate(mean, np.nan, np.nan)
+        return Estimate(mean, np.nan, np.nan, by_table=by_table)
 
     def with_more_seeds(count: int) -> Estimate:
         half = _half_width(tables, count, 1 - 0.025 / rivals)
-        return Estimate(mean, mean - half, mean + half, with_more_seeds)
+        return Estimate(mean, mean - half, mean + half, with_more_seeds, by_table)
 
     return with_more_seeds(0)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
+from math import ceil
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from matplotlib import rc_context
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from aleator.evaluation.intervals import MIN_SEEDS, Estimate
 
@@ -21,6 +23,8 @@ FINDING_MIME = "application/x-aleator-finding"
 ROLE_MIME = "application/vnd.aleator.role+json"
 # A collection or line with more points than this goes into a figure as an image.
 _MAX_POINTS = 1000
+# On a narrow screen a figure scrolls, rather than shrink its text below this.
+_LEAST_TEXT_PIXELS = 9.5
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,16 @@ def figure(drawing: Figure, caption: str) -> Block:
         metadata = {"Date": None, "Creator": None}
         drawing.savefig(buffer, format="svg", dpi=200, bbox_inches="tight", metadata=metadata)
     source, title = data_uri("image/svg+xml", buffer.getvalue()), escape(split_caption(caption)[0])
+    points = float(re.findall(rb'width="([\d.]+)pt"', buffer.getvalue())[0])
+    texts = (text for text in drawing.findobj(Text) if text.get_visible() and text.get_text())
+    least = ceil(
+        points
+        * _LEAST_TEXT_PIXELS
+        / min((float(text.get_fontsize()) for text in texts), default=10)
+    )
     return Block(
-        f'<figure data-title="{title}"><img src="{source}" alt="{title}">'
+        f'<figure data-title="{title}"><div class="scroll" style="--readable: {least}px">'
+        f'<img src="{source}" alt="{title}"></div>'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
 
@@ -86,11 +98,11 @@ def _points(artist: Any) -> int:
     return sum(len(path.vertices) for path in artist.get_paths()) // 4
 
 
-def _rounded(value: float) -> str:
+def rounded(value: float) -> str:
     return f"{value:z,.{3 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
 
 
-def with_interval(effect: Estimate, form: Callable[[float], str] = _rounded) -> str:
+def with_interval(effect: Estimate, form: Callable[[float], str] = rounded) -> str:
     if np.isnan(effect.lower):
         return f"{form(effect.mean)} (no interval, with fewer than {MIN_SEEDS} seeds)"
     return f"{form(effect.mean)} (95 % interval {form(effect.lower)} to {form(effect.upper)})"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from aleator.evaluation.comparison import (
@@ -14,7 +15,7 @@ from aleator.evaluation.verdicts import judge
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import Claim, beats
+from aleator.report.papers.claims import NLL_MARGIN, Claim, beats
 from aleator.report.published import published
 from aleator.report.results import StudyResults
 
@@ -38,23 +39,33 @@ def claims(results: StudyResults) -> Iterator[Block]:
         settings = results.cell(key).method.settings
         layers = counted(len(settings["hidden"]), "hidden layer")
         training = f" with {layers} and up to {settings['epochs']:,} epochs"
-    yield claim(scores, training)
-    yield baselines_claim(scores, training)
+    for size, rows in _by_size(scores):
+        yield claim(rows, training, size)
+        yield baselines_claim(rows, training, size)
 
 
-def claim(scores: pd.DataFrame, training: str = "") -> Block:
-    return _beats(scores, ("vbll",), "VBLL", training)
+def _by_size(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The paper's claim is about small samples, which larger ones must not drown."""
+    sizes = scores.groupby("dataset")["n_samples"]
+    ends = [scores["n_samples"] == sizes.transform(end) for end in ("min", "max")]
+    names = np.select(ends, ["smallest", "largest"], "middle")
+    for name in ("smallest", "middle", "largest"):
+        if (names == name).any():
+            yield "" if ends[0].all() else f" at the {name} sizes", scores[names == name]
 
 
-def baselines_claim(scores: pd.DataFrame, training: str = "") -> Block:
-    return _beats(scores, BASELINES, "each of six baselines", training)
+def claim(scores: pd.DataFrame, training: str = "", size: str = "") -> Block:
+    return _beats(scores, ("vbll",), f"VBLL on real data{size}", training)
+
+
+def baselines_claim(scores: pd.DataFrame, training: str = "", size: str = "") -> Block:
+    return _beats(scores, BASELINES, f"each of six baselines on real data{size}", training)
 
 
 def _beats(scores: pd.DataFrame, labels: tuple[str, ...], name: str, training: str) -> Block:
-    statement, gain = f"HVBLL beats {name} on real data", f"Its gain in NLL{training}"
-    return beats(
-        Claim(statement, gain, paper="HVBLL", section="§4.4"), scores, "nll", "hvbll", labels
-    )
+    statement, gain = f"HVBLL beats {name}", f"Its gain in NLL{training}"
+    stated = Claim(statement, gain, paper="HVBLL", section="§4.4", within=NLL_MARGIN)
+    return beats(stated, scores, "nll", "hvbll", labels)
 
 
 def tables(scores: pd.DataFrame) -> Iterator[Block]:
@@ -75,7 +86,7 @@ def _table(scores: pd.DataFrame, sizes: str, title: str) -> Iterator[Block]:
             record[f"{name} gain"] = ours.improvement
             if metric == "nll":
                 record |= {"95 % from": gap.lower, "95 % to": gap.upper}
-                record["HVBLL is better"] = judge(gap).value
+                record["HVBLL is better"] = judge(gap, within=NLL_MARGIN).value
             record[f"{name} wins"] = ours.win_rate
         record["Cases"] = ours.cases
         record["Paper's NLL gain"] = theirs["nll_improvement"].get(rival)

@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from aleator.evaluation.comparison import contrast, difference, effect, paired
-from aleator.evaluation.intervals import Estimate
+from aleator.evaluation.intervals import MIN_SEEDS, Estimate
 from aleator.evaluation.verdicts import Verdict, judge, seeds_to_settle
-from aleator.report.page.blocks import Block, counted, finding, listing, with_interval
+from aleator.report.page.blocks import Block, counted, finding, listing, rounded, with_interval
 from aleator.report.page.glossary import PAPERS
 from aleator.report.published import paper_name
+
+# No material difference: in nats of NLL, and as a factor in an error.
+NLL_MARGIN, ERROR_MARGIN = (-0.05, 0.05), (1 / 1.1, 1.1)
+_MAX_TABLES = 8
 
 
 class Claim(NamedTuple):
@@ -62,10 +66,12 @@ def verdict(claim: Claim, found: Estimate | None, detail: str = "", needs: str =
         outcome = claim.judge(found)
         evidence = f"{claim.effect}: {with_interval(found)}. The claim needs it {claim.range()}."
         if outcome == Verdict.IMMATERIAL and claim.within:
-            evidence += " Anything from {:g} to {:g} is no material difference.".format(
+            evidence += " Anything from {:.3g} to {:.3g} is no material difference.".format(
                 *claim.within
             )
-        if outcome == Verdict.NOT_SETTLED and found.with_more_seeds:
+        if found.by_table:
+            evidence += f" {_by_table(found)}"
+        if outcome == Verdict.NOT_SETTLED:
             evidence += f" {_prospect(claim, found)}"
     where = ", ".join(filter(None, [f"{claim.paper} paper", claim.section]))
     source = f" ({where})" if claim.paper in PAPERS else ""
@@ -78,7 +84,18 @@ def verdict(claim: Claim, found: Estimate | None, detail: str = "", needs: str =
     return replace(block, claim=row | {"Verdict": outcome.value, "Evidence": evidence})
 
 
+def _by_table(found: Estimate) -> str:
+    """Of many tables, the lowest and the highest."""
+    ordered = sorted(found.by_table.items(), key=lambda each: each[1])
+    named = [f"{name} {rounded(value)}" for name, value in ordered]
+    if len(named) > _MAX_TABLES:
+        named[_MAX_TABLES // 2 : -_MAX_TABLES // 2] = [f"{len(named) - _MAX_TABLES} in between"]
+    return f"By table: {', '.join(named)}."
+
+
 def _prospect(claim: Claim, found: Estimate) -> str:
+    if np.isnan(found.lower):
+        return f"It would take at least {MIN_SEEDS} seeds for every model and case."
     more = seeds_to_settle(found, lambda each: claim.judge(each) != Verdict.NOT_SETTLED)
     if more is None:
         return "More seeds cannot settle an effect of this size. More tables or rows might."

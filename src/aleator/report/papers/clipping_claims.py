@@ -9,13 +9,15 @@ from aleator.evaluation.comparison import contrast
 from aleator.evaluation.limit_choice import by_choice
 from aleator.report.page.blocks import Block, listing, with_interval
 from aleator.report.page.lines import NAMES
-from aleator.report.papers.claims import Claim, factor, mse_ratio, verdict
+from aleator.report.papers.claims import ERROR_MARGIN, Claim, factor, mse_ratio, verdict
 
 _NETWORKS = ("concrete_dropout", "flipout", "mdn", "vgp")
 
 
 def _claim(statement: str, effect: str, section: str) -> Claim:
-    return Claim(statement, effect, above=1, paper="Winsorization", section=section)
+    return Claim(
+        statement, effect, above=1, paper="Winsorization", section=section, within=ERROR_MARGIN
+    )
 
 
 def logs(scores: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +109,7 @@ def _contaminated(networks: pd.DataFrame) -> Block:
         "A reservation: if test targets are noisy too, clipping does not lower the MSE",
         "Unclipped over clipped MSE on those rows",
         "§6",
-    )._replace(above=-np.inf, below=1.1)
+    )._replace(above=-np.inf, below=ERROR_MARGIN[1], within=None)
     rows = networks[networks["noise_site"].isin(["target", "both"])]
     median = factor(gains(rows, "median_ae"), "median_ae")
     if median is None:

@@ -9,14 +9,16 @@ from aleator.evaluation.intervals import case_means
 from aleator.evaluation.verdicts import judge
 from aleator.report.page.blocks import Block
 from aleator.report.page.tables import CASE_AXES, interval_columns, table
-from aleator.report.papers.claims import Claim, verdict
+from aleator.report.papers.claims import NLL_MARGIN, Claim, verdict
 from aleator.report.published import published
 
 
 def shorter(scores: pd.DataFrame) -> Iterator[Block]:
     long, short = (scores[scores["label"] == label] for label in ("hvbll", "hvbll short"))
     if gain := effect(contrast(long, short, "nll", "label"), "nll"):
-        claim = Claim("hvbll does better with Aleator's defaults", "Their gain in NLL")
+        claim = Claim(
+            "hvbll does better with Aleator's defaults", "Their gain in NLL", within=NLL_MARGIN
+        )
         yield verdict(claim, gain)
 
 
@@ -38,7 +40,7 @@ def beside(scores: pd.DataFrame) -> Block:
         }
         if label != "hvbll" and (gain := effect(contrast(fits, hvbll, "nll", "label"), "nll")):
             record |= interval_columns("HVBLL's gain", gain)
-            record["HVBLL is better"] = judge(gain).value
+            record["HVBLL is better"] = judge(gain, within=NLL_MARGIN).value
         records.append(record)
         spreads.append(seed_spread(paired(fits, "nll"))[label])
     frame = pd.DataFrame(records)

@@ -8,7 +8,7 @@ from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, finding, listing
 from aleator.report.page.lines import NAMES
 from aleator.report.page.tables import table
-from aleator.report.papers.claims import Claim, mse_ratio, verdict
+from aleator.report.papers.claims import ERROR_MARGIN, Claim, mse_ratio, verdict
 from aleator.report.papers.clipping_claims import harm, logs
 from aleator.report.papers.limits import untouched
 from aleator.report.published import paper_name, published
@@ -21,6 +21,7 @@ _LOSS = Claim(
     above=1,
     paper="Winsorization",
     section="appendix A.2",
+    within=ERROR_MARGIN,
 )
 
 
@@ -50,6 +51,7 @@ def _flipout(scores: pd.DataFrame) -> Block:
         above=1,
         paper="Winsorization",
         section="§6",
+        within=ERROR_MARGIN,
     )
     needs = "flipout, and mdn or concrete_dropout"
     return verdict(claim, mse_ratio(flipout, rivals, "label"), needs=needs)
