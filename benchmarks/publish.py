@@ -1,4 +1,4 @@
-"""Copy a run's verdicts, its main tables and a summary of its scores into docs/.
+"""Copy a run's verdicts, its main tables and its scores into docs/.
 
 Only the studies in the report are rewritten, so a run can be published study by study.
 Usage: python benchmarks/publish.py [RESULTS_FOLDER]
@@ -28,18 +28,24 @@ TABLES = {
 METRICS = ["nll", "crps", "mae", "median_ae", "r2", "coverage_90"]
 
 
-def write_summary(scores: pd.DataFrame, caveats: list[str], path: Path) -> None:
-    """Means over seeds, or medians where Cauchy noise leaves no mean."""
+def write_scores(scores: pd.DataFrame, caveats: list[str], study: str) -> None:
+    """Every seed's; and their means, or medians where Cauchy noise leaves no mean."""
+    kinds = dict(re.findall(r"^(\S+) is (?:a )?([\w-]+):", "\n".join(caveats), re.M))
+    every = scores.drop(columns=["key", "versions"]).assign(caveat=scores["dataset"].map(kinds))
+    # Without a time, so that the same scores make the same file.
+    unstamped = {"method": "gzip", "mtime": 0}
+    every.to_csv(
+        FOLDER / f"{study}.seeds.csv.gz", index=False, float_format="%.6g", compression=unstamped
+    )
     axes = [axis for axis in CASE if axis == "dataset" or scores[axis].nunique() > 1]
     groups = scores.groupby([*axes, "label"], sort=False)
     average = "median" if (scores["noise_site"] != "none").any() else "mean"
     summary = groups[METRICS].agg(average).add_prefix(f"{average}_")
     summary.insert(0, "seeds", groups["nll"].count())
-    kinds = dict(re.findall(r"^(\S+) is (?:a )?([\w-]+):", "\n".join(caveats), re.M))
     summary = summary.rename(
         lambda name: f"{name} ({kinds[name]})" if name in kinds else name, level=0
     )
-    summary.to_csv(path, float_format="%.4g")
+    summary.to_csv(FOLDER / f"{study}.csv", float_format="%.4g")
 
 
 def opening(answer: Tag) -> Iterator[str]:
@@ -97,7 +103,7 @@ for part in report.select("section[id^='study-']"):
     study = part["id"].removeprefix("study-")
     if (own_scores := all_scores["study"] == study).any():
         notes = [caveat.text for caveat in part.select(".caveat")]
-        write_summary(all_scores[own_scores], notes, FOLDER / f"{study}.csv")
+        write_scores(all_scores[own_scores], notes, study)
     if study == "hvbll_summary":
         place(study, opening(report.select("#answer")[0]))
     elif study in TABLES:
