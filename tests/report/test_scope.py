@@ -24,7 +24,7 @@ def test_it_names_the_config_its_seeds_and_the_studies_that_were_chosen():
 def test_a_part_of_the_papers_studies_is_called_a_slice():
     part = plan(small_study(extends="uci", name="uci", cases=[{"dataset": "airfoil"}]))
     assert "a slice of the papers' studies: 1 case of" in scope(part, 4)
-    assert not_run(part).startswith("Studies not run: era5, laminate")
+    assert not_run(part).startswith("Studies not run: ERA5 temperatures; Composite laminate")
 
 
 def test_a_bundled_copy_is_no_case_of_the_papers_but_shares_the_development_rows():

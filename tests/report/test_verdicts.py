@@ -162,6 +162,14 @@ def weather(size, seeds):
 CLAIMS = [toy_noise, small_prior, more_rows, magnitude, over_vbll, over_baselines, clipping_helps]
 CLAIMS += [target_most, vulnerable, loses_information, no_gain_when_contaminated, flipout]
 CLAIMS += [nll_loss, fair_rival, part, weather]
+WITHIN_THEIR_MARGIN = [
+    clipping_helps,
+    target_most,
+    vulnerable,
+    loses_information,
+    flipout,
+    nll_loss,
+]
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
@@ -173,6 +181,7 @@ CLAIMS += [nll_loss, fair_rival, part, weather]
 def test_a_claim_gets_the_verdict_that_is_true(claim, size, seeds, verdict):
     """`size` is how far the true effect lies inside the range that the claim needs."""
     headline = re.search("<strong>(.*)</strong>", claim(size, seeds).html)[1]
+    verdict = Verdict.IMMATERIAL if size == 0 and claim in WITHIN_THEIR_MARGIN else verdict
     assert [each for each in Verdict if each in headline] == [verdict]
 
 
@@ -275,7 +284,13 @@ def test_the_three_sentences_follow_the_scores(gap, coverage, seeds, words):
 def test_the_owner_of_a_table_is_advised_by_the_same_rule(gap, words, monkeypatch):
     monkeypatch.setattr(own_table, "fit_command", lambda cell: "")
     frame = scores({"a": A, "b": A + gap + B - B.mean()}).assign(r2=0.5, key="")
-    assert words in own_table.advice(SimpleNamespace(scores=frame, cell=str)).html
+    held = pd.DataFrame({"error": [-1200.0, 1500, 9000, 1], "censored": [0, 0, 0, 1]})
+    monkeypatch.setattr(own_table, "held_out", lambda results: held)
+    results = SimpleNamespace(
+        scores=frame, cell=str, table=lambda key: SimpleNamespace(target="MPa")
+    )
+    assert words in own_table.advice(results).html
+    assert "typically misses MPa by 1,500" in own_table.advice(results).html
 
 
 def test_the_rival_that_is_named_is_the_one_whose_gap_is_given():

@@ -76,6 +76,6 @@ def quoted(names: Iterable[str], joint: str = "and") -> str:
     return f"{', '.join(others)} {joint} {last}" if others else last
 
 
-def rounded(value: float) -> str:
-    """To three digits, without an exponent where people would write none."""
+def three_digits(value: float) -> str:
+    """Without an exponent where people would write none."""
     return f"{float(f'{value:.3g}'):,.12g}"

@@ -13,7 +13,7 @@ from aleator.core.files import DIGEST_PATTERN, write_text
 from aleator.core.locations import ROOT
 from aleator.core.outputs import EXPORTS, REPORT, SCORES
 from aleator.report.page.blocks import FINDING_MIME, ROLE_MIME, listing, note
-from aleator.report.page.exports import embedded
+from aleator.report.page.exports import downloads_with_caveat, embedded, with_caveat
 from aleator.report.page.glossary import MODELS, PAPERS, terms_in
 from aleator.report.page.progress import problems
 from aleator.report.page.provenance import provenance
@@ -34,6 +34,7 @@ _BANNER = "papermill-error-cell-tag"
 class Section:
     """One study's part of the page.
 
+    `of_data` has those `caveats` that say what the data is, which go into every exported file.
     `answer` has the blocks that it gives to the top of the page, by their role there. `models`
     explains the models that no earlier section has.
     """
@@ -41,6 +42,7 @@ class Section:
     anchor: str
     title: str
     caveats: list[str]
+    of_data: list[str]
     models: dict[str, str] = field(default_factory=dict)
     answer: dict[str, list[str]] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)
@@ -104,15 +106,17 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
     )
     sections: list[Section] = []
     for study in plan.reported:
-        caveats = [*split_notes(plan, study, scores), *_caveats(plan, study)]
+        of_data = _caveats(plan, study)
+        caveats = [*split_notes(plan, study, scores), *of_data]
         shown = scores[scores["study"].isin([each.name for each in plan.shown_in(study)])]
         caveats += [*_scoring_notes(shown), *own_study.untuned(shown)]
-        section = Section(study.name, study.title, caveats)
+        section = Section(study.name, study.title, caveats, of_data)
         opens = study.notebook in ("compare", "shift") or not any(each.answer for each in sections)
         _fill(section, exporter, notebooks.get(study.name), opens)
         for block in own_study.blocks(study, shown):
             section.html += block.html
             section.claims += [dict(block.claim)] if block.claim else []
+        section.html = downloads_with_caveat(section.html, " ".join(of_data))
         if section.answer and (shared := overlap(plan, study)):
             section.answer.setdefault("note", []).append(note(shared).html)
         sections.append(section)
@@ -126,11 +130,13 @@ def _sections(plan: Plan, scores: pd.DataFrame, notebooks: Mapping[str, Path]) -
 def _files(sections: list[Section], claims: list[dict[str, str]]) -> Iterator[tuple[str, bytes]]:
     for section in sections:
         html = "".join([*section.answer.get("picture", ()), section.html])
-        yield from embedded(section.anchor, html)
+        yield from embedded(section.anchor, html, " ".join(section.of_data))
     if claims:
         columns = ["Paper", "Section", "Claim", "Verdict", "Evidence", "Study"]
         files = table_files(pd.DataFrame(claims)[columns], "The claims")
-        yield from ((f"claims.{suffix}", content) for suffix, content in files.items())
+        caveat = " ".join(sorted({c for each in sections if each.claims for c in each.of_data}))
+        for suffix, content in files.items():
+            yield f"claims.{suffix}", with_caveat(suffix, content, caveat)
 
 
 def _caveats(plan: Plan, study: Study) -> list[str]:

@@ -32,11 +32,6 @@ _LINES = {
     "b_normal": (theme.GREY, ":"),
     "b_anova": (theme.GREY, "--"),
 }
-_MARKERS = {
-    0: ("o", "specimen"),
-    1: ("^", "true value is larger"),
-    -1: ("v", "true value is smaller"),
-}
 _MAX_TICKS = 12
 
 
@@ -90,9 +85,7 @@ def _condition(ax: Axes, rows: Observations, values: pd.Series, batches: Array) 
         np.zeros(len(rows), int) if rows.groups is None else rows.groups, return_inverse=True
     )
     across = place + 0.08 * (np.arange(len(rows)) % 5 - 2)
-    for side in np.unique(rows.sides):
-        (marker, label), at = _MARKERS[round(side)], rows.sides == side
-        ax.plot(across[at], rows.y[at], marker, color=theme.PALETTE[1], markersize=3.5, label=label)
+    theme.specimens(ax, across, rows.y, rows.sides, is_turned=False)
     for name, (colour, style) in _LINES.items():
         if np.isfinite(values[name]):
             ax.axhline(values[name], color=colour, linestyle=style, label=_HEADINGS[name])

@@ -35,6 +35,8 @@ def table(
             marks[aligned.to_numpy(dtype=bool)] = name
     shown = _shown(frame)
     kinds = [" number" if pd.api.types.is_numeric_dtype(kind) else "" for kind in frame.dtypes]
+    naming = _naming_columns(frame)
+    kinds[max(naming, key=lambda at: (not kinds[at], frame.iloc[:, at].nunique()))] += " pinned"
     head = "".join(
         f'<th class="{kind}" scope="col"><button>{_breakable(str(name))}</button></th>'
         for name, kind in zip(frame.columns, kinds, strict=True)
@@ -92,6 +94,16 @@ def _formatted(column: pd.Series) -> pd.Series:
     return column.astype(object).map(lambda value: number(value, coarse)).astype(str)
 
 
+def _naming_columns(frame: pd.DataFrame) -> range:
+    """The first columns, as many as it takes to tell the rows apart. No score is among them."""
+    count = 1
+    while count < frame.shape[1] and frame.iloc[:, :count].astype(str).duplicated().any():
+        if pd.api.types.is_float_dtype(frame.iloc[:, count]):
+            break
+        count += 1
+    return range(count)
+
+
 def _shown(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([_formatted(column) for _, column in frame.items()], axis=1)
 
@@ -109,7 +121,8 @@ def table_files(
     columns = [as_text(column) for _, column in frame.items()]
     header = list(as_text(frame.columns.astype(str).to_series()))
     csv = pd.concat(columns, axis=1).to_csv(index=False, header=header, float_format="%.6g")
-    tex = latex(shown, np.full(shown.shape, "") if marks is None else marks, numeric, title)
+    marks = np.full(shown.shape, "") if marks is None else marks
+    tex = latex(shown, marks, numeric, title, _naming_columns(frame))
     # The mark tells Excel that the text is UTF-8.
     return {"csv": csv.encode("utf-8-sig"), "tex": tex.encode()}
 

@@ -36,11 +36,11 @@ def subsets(data: Table, held: pd.DataFrame) -> pd.DataFrame:
     found = {name: held["covered"][mask] for name, mask in masks.items() if mask.sum() >= _MIN_ROWS}
     rows, inside = (np.array([f(each) for each in found.values()]) for f in (len, sum))
     frame = pd.DataFrame({"rows": rows, "coverage": inside / rows}, list(found))
-    return frame.assign(
-        lower=stats.beta.ppf(0.025, inside + 0.5, rows - inside + 0.5),
-        upper=stats.beta.ppf(0.975, inside + 0.5, rows - inside + 0.5),
-        fails=stats.binom.cdf(np.ceil(inside - 1e-9), rows, _LEVEL) < 0.05 / max(len(found), 1),
-    )
+    # Clopper and Pearson's ends, so that the chart is the test.
+    risk = 0.05 / max(len(found), 1)
+    upper = np.nan_to_num(stats.beta.isf(risk, inside + 1, rows - inside), nan=1)
+    lower = np.nan_to_num(stats.beta.ppf(risk, inside, rows - inside + 1))
+    return frame.assign(lower=lower, upper=upper, fails=upper < _LEVEL)
 
 
 def where_it_fails(data: Table, held: pd.DataFrame) -> Iterator[Block]:
@@ -75,10 +75,11 @@ def where_it_fails(data: Table, held: pd.DataFrame) -> Iterator[Block]:
     ax.set(xlabel="Rows inside the 90 % interval (%)", ylim=(len(drawn) - 0.5, -0.5))
     yield figure(
         drawing,
-        "Coverage along the prediction, by label and by group, with 95 % intervals. Orange marks a "
-        f"shortfall that chance does not explain. At most {_MAX_DRAWN} parts are drawn: the worst.",
+        "Coverage along the prediction, by label and by group. The lines show what chance allows "
+        "among so many parts, and one that stays short of 90 % is orange. At most "
+        f"{_MAX_DRAWN} parts are drawn: the worst.",
     )
-    names = {"rows": "Rows", "coverage": "Coverage", "lower": "95 % from", "upper": "95 % to"}
+    names = {"rows": "Rows", "coverage": "Coverage", "lower": "At least", "upper": "At most"}
     yield table(
         frame[list(names)].rename(columns=names).reset_index(names="Part"),
         "Coverage of the 90 % intervals in each part. Rows of one group are alike, so a group's "

@@ -28,9 +28,8 @@ def drivers(fitted: FittedModel, columns: Sequence[Column], target: str) -> Iter
         yield finding(f"No input moves the prediction of {target}.")
         return
     noise = "" if result.is_noise_even else f"The noise follows {_named(shares['noise'])}."
-    yield finding(f"The mean follows {_named(shares['mean'])}.", noise)
-    for caution in result.cautions():
-        yield finding(*_two_parts(caution), lead=False)
+    detail = " ".join(filter(None, [noise, *result.cautions()]))
+    yield finding(f"The mean follows {_named(shares['mean'])}.", detail)
     yield _bars(shares.loc[shares.max(axis=1).nlargest(_MAX_BARS).index], result.is_noise_even)
     names = {"input": "Input", "mean": "Share in the mean", "noise": "Share in the noise"}
     yield table(shares.reset_index().rename(columns=names), "Each input's shares.", folded=True)
@@ -74,11 +73,6 @@ def _named(shares: pd.Series) -> str:
     ordered = shares.sort_values(ascending=False)
     notable = ordered[ordered >= min(_NOTABLE, ordered.iloc[0])].head(3)
     return listing([f'"{name}" ({percent(share)})' for name, share in notable.items()])
-
-
-def _two_parts(text: str) -> tuple[str, str]:
-    first, stop, rest = text.rpartition(". ")
-    return (first + ".", rest) if stop else (text, "")
 
 
 def _bars(shares: pd.DataFrame, is_noise_even: bool) -> Block:

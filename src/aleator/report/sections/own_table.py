@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from aleator.core.names import three_digits
 from aleator.core.seeds import subsample
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered
@@ -76,11 +77,13 @@ def advice(results: StudyResults) -> Block:
             "No model beats a constant prediction.",
             f"These inputs say little about the target{where}.",
         )
-    r2 = paired(scores, "r2")
+    r2, key = paired(scores, "r2"), scores.loc[scores["label"] == label, "key"].iloc[0]
+    held = held_out(results)
+    error = held.loc[held["censored"] == 0, "error"].abs().median()
+    share = f", and explains {percent(r2[label].mean())} of the variance" if label in r2 else ""
     explained = (
-        f"It explains {percent(r2[label].mean())} of the variance of rows that it has not seen. "
-        if label in r2
-        else ""
+        f"On rows that it has not seen, it typically misses {results.table(key).target} by "
+        f"{three_digits(error)}{share}. "
     )
     ranked = ranking(scores, "nll")
     if ranked.index[0] == "constant":
@@ -89,7 +92,7 @@ def advice(results: StudyResults) -> Block:
             "It is the best by CRPS, but a few rows lie so far outside its error bars that a "
             "constant has the better NLL. Check the outliers below first. "
         )
-    command = fit_command(results.cell(scores.loc[scores["label"] == label, "key"].iloc[0]))
+    command = fit_command(results.cell(key))
     how = f"Fit it with:<code>{escape(command)}</code>" if command else ""
     text = f"<strong>{escape(recommendation(ranked))}</strong> {escape(explained)}{how}"
     return Block(f'<p class="finding">{text}</p>', answer="sentence")
