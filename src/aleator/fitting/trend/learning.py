@@ -23,11 +23,11 @@ from aleator.transforms.imputation import Imputation
 from aleator.transforms.life_regression import SHAPES, laplace
 from aleator.transforms.scaling import Scaling
 
-_PIECES, _RUNS, _EVEN_STATIONS = 4, 16, 5
+_PIECES, _RUNS, _EVEN_STATIONS = 8, 16, 5
 _MIN_ROWS, _MAX_ROWS, _MAX_OTHERS, _MAX_BATCHES = 4, 3000, 30, 60
 # Prior standard deviations for a standardised target: of the rise over an input's tested range and
 # of a piece's departure from it; of another input's slope, its square's, and its effect on a rise.
-_RISE, _BEND, _OTHER, _SQUARE, _CROSSED = 20.0, 0.5, 1.0, 0.1, 0.3
+_RISE, _BEND, _OTHER, _SQUARE, _CROSSED = 20.0, 0.2, 1.0, 0.1, 0.3
 _BATCH_EFFECTS, _LEAST_SLOPE = (0.05, 0.15, 0.5), 0.05
 # The rows contradict a law by so many nats of evidence, and a direction by so many standard errors.
 _AGAINST_LAW, _AGAINST_DIRECTION = 3.0, 3.0
