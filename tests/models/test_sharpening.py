@@ -22,11 +22,11 @@ from aleator.models.settings import MultiscaleGpSettings
 
 def test_retouching_finds_a_familys_bias_and_its_scatter():
     rng = np.random.default_rng(0)
-    x = rng.integers(3, size=(600, 2)).astype(float)
+    x = np.column_stack([rng.integers(3, size=(600, 2)), rng.normal(size=600)])
     y = (x[:, 0] == 0) + np.where(x[:, 1] == 0, 1.5, 0.5) * rng.normal(size=600)
     blended = Predictive.gaussian(np.full(600, 1 / 3), 1.0)
     retouch, held = Retouch.learn(make_folds(Observations(x, y), 0), blended, 0)
-    new = retouch.predictor()(np.array([[0.0, 1], [1, 1], [1, 0]]), blended[:3])
+    new = retouch.predictor()(np.array([[0.0, 1, 0], [1, 1, 0], [1, 0, 0]]), blended[:3])
     assert new.mean[0] - new.mean[1] == pytest.approx(1, abs=0.25)
     assert new.std[2] / new.std[1] > 1.8
     assert held.crps(y).mean() < 0.9 * blended.crps(y).mean()

@@ -19,7 +19,7 @@ from aleator.distributions.predictive import Predictive
 from aleator.models.classical.forest import export_trees, extra_trees, leaf_finder
 from aleator.models.folds import Fold, cross_fit
 
-_MIN_ROWS, _TREES, _LEAF_ROWS, _TREE_INPUTS = 60, 48, 3, 20
+_MIN_CONDITIONS, _TREES, _LEAF_ROWS, _TREE_INPUTS = 60, 48, 3, 20
 # Errors count up to this many spreads. Their sizes weigh this much more than they do in a split.
 _LARGEST, _SIZE_WEIGHT = 4.0, 1.5
 # In nats: the price of heeding the trees in full, and the least gain for which they are kept.
@@ -42,7 +42,8 @@ class Retouch(NamedTuple):
     ) -> tuple[Self, Predictive] | None:
         """From the folds' rows and what was `blended` for them; which it also gives retouched."""
         rows = folds[0].rows
-        if len(rows) < _MIN_ROWS or rows.censored is not None:
+        # Among few conditions, all that the trees could find is which fold a prediction came from.
+        if rows.specimens().max() < _MIN_CONDITIONS or rows.censored is not None:
             return None
         errors = np.clip((rows.y - blended.mean) / _spread(blended), -_LARGEST, _LARGEST)
         both = np.column_stack([errors, _SIZE_WEIGHT * np.abs(errors)])
