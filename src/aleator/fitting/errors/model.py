@@ -28,7 +28,7 @@ _MISSED = 0.5
 _WORTH_SAYING = 0.008
 # Beyond the training ranges, the mean is off by a power of the distance, times a lognormal number
 # of standard deviations with this median and this spread.
-_BEYOND_POWER, _BEYOND_RATE, _BEYOND_SPREAD = 0.4, 1.2, 0.7
+_BEYOND_POWER, _BEYOND_RATE, _BEYOND_SPREAD = 0.4, 1.4, 0.7
 
 
 class Standardised(NamedTuple):
