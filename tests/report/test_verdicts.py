@@ -284,7 +284,9 @@ def test_the_three_sentences_follow_the_scores(gap, coverage, seeds, words):
 def test_the_owner_of_a_table_is_advised_by_the_same_rule(gap, words, monkeypatch):
     monkeypatch.setattr(own_table, "fit_command", lambda cell: "")
     frame = scores({"a": A, "b": A + gap + B - B.mean()}).assign(r2=0.5, key="")
-    held = pd.DataFrame({"error": [-1200.0, 1500, 9000, 1], "censored": [0, 0, 0, 1]})
+    held = pd.DataFrame(
+        {"error": [9, 8, -1200.0, 1500, 9e3, 8e3, 7e3, 1], "censored": [0] * 7 + [1]}
+    )
     monkeypatch.setattr(own_table, "held_out", lambda results: held)
     results = SimpleNamespace(
         scores=frame, cell=str, table=lambda key: SimpleNamespace(target="MPa")

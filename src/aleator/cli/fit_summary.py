@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aleator.core.names import three_digits
-from aleator.evaluation.scores import share_inside
+from aleator.evaluation.scores import share_inside, typical_error
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
 from aleator.tables.reading import Reading
@@ -21,7 +21,7 @@ def summary(targets: dict[str, FittedModel], reading: Reading) -> Iterator[str]:
     yield f"Fitted to {len(reading.inputs):,} rows{batches}."
     for name, fitted in targets.items():
         rows, held = fitted.sample.rows, held_out(fitted)
-        error = np.median(np.abs(rows.y - held.median)[rows.sides == 0])
+        error = typical_error((rows.y - held.median)[rows.sides == 0])
         coverage = share_inside(held.low, held.high, np.array([0.9])).mean()
         by_chance = 2 * np.sqrt(0.9 * 0.1 / len(rows))
         if abs(coverage - 0.9) <= max(by_chance, 0.03):

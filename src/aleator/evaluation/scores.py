@@ -121,3 +121,10 @@ def share_inside(bottom: Array, top: Array, levels: Array) -> Array:
     overlap = np.minimum(top, (1 + levels) / 2) - np.maximum(top - mass, (1 - levels) / 2)
     share = np.clip(overlap / np.maximum(mass, 1e-12), 0, 1)
     return np.where(mass > 1e-12, share, np.abs(2 * top - 1) <= levels)
+
+
+def typical_error(errors: Array) -> float:
+    """Their median size. For a target in steps that is often 0 or 1, so it gets the mean."""
+    sizes = np.abs(errors)
+    median = np.median(sizes)
+    return float(sizes.mean() if np.mean(sizes == median) > 0.2 else median)

@@ -14,7 +14,8 @@ from matplotlib.transforms import Affine2D
 
 from aleator.core.arrays import Array
 
-WIDTH = 9.0
+# In inches. A single panel fits a phone without scrolling.
+WIDTH, _PHONE_WIDTH = 9.0, 4.6
 INK, GREY = "#222222", "#8a8a8a"
 
 # Okabe and Ito's colours, then Tol's muted ones: both are safe for colour-blind readers.
@@ -64,7 +65,7 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
     rows = ceil(count / columns)
-    width = width or min(WIDTH, 3 + 3 * columns)
+    width = width or min(WIDTH, _PHONE_WIDTH * columns)
     drawing = Figure(figsize=(width, height * rows + 0.5), layout="constrained")
     axes = list(drawing.subplots(rows, columns, squeeze=False, **sharing).flat)
     for unused in axes[count:]:
@@ -128,5 +129,5 @@ def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     elif high < 200 * low:
         axis.get_major_locator().set_params(subs=(1, 2, 5))  # type: ignore[call-arg]
-    axis.set_major_formatter(lambda value, _: f"{value:g}")
+    axis.set_major_formatter(lambda value, _: f"{value:,.8g}")
     axis.set_minor_formatter("")

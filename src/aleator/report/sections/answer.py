@@ -192,7 +192,7 @@ def picture(scores: pd.DataFrame, ranked: pd.DataFrame) -> Block:
 
 def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0) -> Figure:
     """A plot of each model's gap to the best and its coverage, narrow enough for a phone."""
-    drawing, (ax,) = theme.panels(1, height=0.5 + 0.2 * len(ranked), width=4.8)
+    drawing, (ax,) = theme.panels(1, height=0.5 + 0.2 * len(ranked))
     for position, (_, row) in enumerate(ranked.iterrows()):
         colour = theme.INK if position else theme.PALETTE[0]
         ax.plot([row["lower"], row["upper"]], [position] * 2, color=colour, linewidth=1)
@@ -205,7 +205,7 @@ def gaps(ranked: pd.DataFrame, coverage: pd.Series, label: str, zero: float = 0)
     right.set_yticks(range(len(ranked)), [percent(share) for share in coverage[ranked.index]])
     right.tick_params(length=0)
     title = "Test rows inside its 90 % interval"
-    ax.annotate(title, (1, 1), (30, 4), "axes fraction", "offset points", ha="right", size="small")
+    ax.annotate(title, (1, 1), (30, 4), "axes fraction", "offset points", ha="right")
     return drawing
 
 

@@ -12,7 +12,7 @@ from scipy import stats
 from aleator.core.names import three_digits
 from aleator.core.seeds import subsample
 from aleator.evaluation.comparison import difference, paired, ranking
-from aleator.evaluation.scores import covered
+from aleator.evaluation.scores import covered, typical_error
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, figure, finding, note, percent, sentence
 from aleator.report.page.tables import table
@@ -79,7 +79,7 @@ def advice(results: StudyResults) -> Block:
         )
     r2, key = paired(scores, "r2"), scores.loc[scores["label"] == label, "key"].iloc[0]
     held = held_out(results)
-    error = held.loc[held["censored"] == 0, "error"].abs().median()
+    error = typical_error(held.loc[held["censored"] == 0, "error"].to_numpy())
     share = f", and explains {percent(r2[label].mean())} of the variance" if label in r2 else ""
     explained = (
         f"On rows that it has not seen, it typically misses {results.table(key).target} by "
@@ -146,7 +146,7 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     else:
         yield finding(
             "No input shows a clear trend in the noise.",
-            f"The typical error is {size.median():.3g}.",
+            f"The typical error is {three_digits(typical_error(size.to_numpy()))}.",
         )
     shown = held.iloc[subsample(len(held), _MAX_POINTS, 0, "points")]
     drawing, axes = theme.panels(1 + len(order[: _MAX_PANELS - 1]), sharey=True)
