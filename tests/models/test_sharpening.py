@@ -1,4 +1,4 @@
-"""What makes `auto` sharper and quicker: retouching, robust weights, ridge and its threads."""
+"""What makes `auto` sharper and quicker: retouching, single precision, ridge and its threads."""
 
 import threading
 import time
@@ -47,12 +47,6 @@ def gp():
     x = rng.normal(size=(80, 2))
     rows = Observations(x, np.sin(x[:, 0]) + 0.1 * rng.normal(size=80))
     return multiscale.MultiscaleGp(MultiscaleGpSettings()).fit_one(Task(rows)).state, rows
-
-
-def test_a_row_that_its_neighbours_belie_counts_for_less(gp):
-    state, rows = gp
-    weights = multiscale.robust_weights(state, Observations(rows.x, rows.y + (np.arange(80) == 7)))
-    assert weights[7] < 0.2 < 0.9 < np.median(weights)
 
 
 def test_single_precision_gives_the_same_gradient(gp):

@@ -10,7 +10,6 @@ from itertools import product
 from math import cos, pi, sqrt
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.special import expit
 
 from aleator.core.arrays import Array, Arrays
@@ -37,8 +36,6 @@ _MIN_NOISE, _KNOTS, _STRIP_ROWS = 1e-7, 41, 96
 _SINGLE_NOISE = 3e-4
 # Beyond this distance a kernel is nothing, and its products would be denormal numbers.
 _FURTHEST = 35.0
-# The degrees of freedom of the Student-t by which a row that its neighbours belie counts for less.
-_DF = 4
 # The spread of a uniform variable.
 _RANK_STD = 12**-0.5
 
@@ -151,44 +148,17 @@ def marginal_nll(
     return 0.5 * (y @ alpha + (weights - 1) @ np.log(row_noise)) + log_determinant, gradient
 
 
-def _prior(state: Arrays, x: Array) -> tuple[Array, Array]:
-    """The covariance of the function at these rows, and their noise."""
-    x = outskirts(state["knots"]).apply(x)
+def joint_posterior(state: Arrays, x: Array) -> tuple[Array, Array]:
+    """The mean and the covariance of the function at these rows. No known row is censored."""
+    known = len(state["x"])
+    x = outskirts(state["knots"]).apply(np.vstack([state["x"], x]))
     rank = ranks(x, state["knots"])
     prior = np.exp(state["linear"]) / x.shape[1] * x @ x.T
     for points, log_variance in zip(embed(state, x, rank), state["variance"], strict=True):
         prior += _matern(points, points, log_variance)[0]
-    return prior, noise(state, rank)
-
-
-def joint_posterior(state: Arrays, x: Array) -> tuple[Array, Array]:
-    """The mean and the covariance of the function at these rows. No known row is censored."""
-    known = len(state["x"])
-    prior, noises = _prior(state, np.vstack([state["x"], x]))
-    observed = prior[:known, :known] + np.diag(noises[:known] / state["weights"])
+    observed = prior[:known, :known] + np.diag(noise(state, rank[:known]) / state["weights"])
     gain = np.linalg.solve(observed, prior[:known, known:]).T
     return gain @ state["y"], prior[known:, known:] - gain @ prior[:known, known:]
-
-
-def robust_weights(state: Arrays, rows: Observations) -> Array:
-    """The rows' weights, with less for those that the others predict badly.
-
-    Each row's error from the others has a closed form (Rasmussen and Williams 2006, Eq. 5.12).
-    """
-    prior, noises = _prior(state, rows.x)
-    usual, diagonal = noises / rows.counts, prior.diagonal().copy()
-
-    variances = usual
-    for _ in range(2):
-        np.fill_diagonal(prior, diagonal * (1 + 1e-10) + variances)
-        inverse = lapack.dtrtri(np.linalg.cholesky(prior).T, overwrite_c=True)[0]
-        precision = np.vecdot(inverse, inverse)
-        errors, expected = (
-            inverse @ (rows.y @ inverse) / precision,
-            1 / precision - variances + usual,
-        )
-        variances = usual + np.maximum(errors**2 - expected, 0) / (_DF + 1)
-    return noises / variances
 
 
 class MultiscaleGp(SequentialModel[MultiscaleGpSettings]):
