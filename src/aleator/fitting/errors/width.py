@@ -19,6 +19,7 @@ from aleator.fitting.errors.shapes import LOGISTIC_SCALES, robust_spread
 _OF_RANK, _OF_STEP = np.array([0.01, 0.12, 0.35]), np.array([0.2, 0.7, 1.4])
 # About so many slopes matter, and each does with at most this probability.
 _MATTER, _MOST_LIKELY = 3.0, 0.4
+_LABEL_LEEWAY = 20
 # The errors are taken to be logistic here, and wild beyond so many robust standard deviations.
 _INFORMATION, _WILD, _STEPS = 1.43, 8.0, 25
 
@@ -45,6 +46,8 @@ class Width(NamedTuple):
         chance[-4:] = _MOST_LIKELY, _MOST_LIKELY, _MOST_LIKELY, 0.95
         chances = np.column_stack([1 - chance, 0.7 * chance, 0.3 * chance])
         variances = np.where(is_step[:, None], _OF_STEP, _OF_RANK) ** 2
+        # Labels may differ by more, as far as there are few enough of them to tell.
+        variances[np.flatnonzero(is_step[:-4])] *= 1 + _LABEL_LEEWAY * chance[0] ** 2
         precision, shift = (
             np.append(1 / (chances * variances).sum(axis=1), 1e-2),
             np.zeros(x.shape[1]),
