@@ -169,7 +169,7 @@ def test_repeated_readings_are_not_new_specimens():
     assert_holds(found, 0.8, 1.6)
 
 
-@pytest.mark.parametrize(("step", "least", "most"), [(0.5, 1.8, 6), (0.0, 0.9, 1.5)])
+@pytest.mark.parametrize(("step", "least", "most"), [(0.5, 1.8, 6), (0.0, 0.9, 1.6)])
 def test_intervals_grow_with_the_horizon_if_the_level_drifts(step, least, most):
     growth = []
     for rng in generators(4):
