@@ -282,6 +282,12 @@ class Predictive:
         return result
 
 
+def spread_of(predictive: Predictive) -> Array:
+    """The standard deviation, but a Student-t counts by its scale, as it may have no variance."""
+    offsets = predictive.loc - predictive.mean[:, None, None]
+    return np.sqrt((predictive.weight * (predictive.scale**2 + offsets**2)).sum(axis=(1, 2)))
+
+
 def _joined(name: str, arrays: Sequence[Array]) -> Array:
     """One field of several parts. Those with fewer members, components or atoms get empty ones."""
     shape = np.max([array.shape for array in arrays], axis=0)

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from aleator.core.arrays import Array
 from aleator.core.observations import Observations
 from aleator.core.seeds import stream
-from aleator.distributions.predictive import Predictive
+from aleator.distributions.predictive import Predictive, spread_of
 from aleator.fitting.errors import draws
 from aleator.fitting.errors.effects import BatchEffects, Drift, LabelEffect, MeanOf, label_blocks
 from aleator.fitting.errors.shapes import Noise, robust_spread
@@ -44,10 +44,8 @@ class Standardised(NamedTuple):
 
     @classmethod
     def of(cls, p: Predictive) -> Self:
-        """A Student-t counts by its scale, as it may have no variance."""
-        centre, rows = p.mean, len(p)
+        centre, spread, rows = p.mean, spread_of(p), len(p)
         offsets = p.loc - centre[:, None, None]
-        spread = np.sqrt((p.weight * (p.scale**2 + offsets**2)).sum(axis=(1, 2)))
         used, unit = p.weight.any(axis=0), spread[:, None, None]
         fields = (offsets / unit, p.scale / unit, p.weight, p.df)
         shape = Predictive.mixture(*(field[:, used].reshape(rows, 1, -1) for field in fields))

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from aleator.core.arrays import Array, Arrays
 from aleator.core.observations import Observations
 from aleator.core.seeds import derive_seed
-from aleator.distributions.predictive import Predictive
+from aleator.distributions.predictive import Predictive, spread_of
 from aleator.models.classical.forest import export_trees, extra_trees, leaf_finder
 from aleator.models.folds import Fold, cross_fit
 
@@ -45,7 +45,7 @@ class Retouch(NamedTuple):
         # Among few conditions, all that the trees could find is which fold a prediction came from.
         if rows.specimens().max() < _MIN_CONDITIONS or rows.censored is not None:
             return None
-        errors = np.clip((rows.y - blended.mean) / _spread(blended), -_LARGEST, _LARGEST)
+        errors = np.clip((rows.y - blended.mean) / spread_of(blended), -_LARGEST, _LARGEST)
         both = np.column_stack([errors, _SIZE_WEIGHT * np.abs(errors)])
         taught = Observations(_features(rows.x, blended), both, weights=rows.weights)
 
@@ -86,23 +86,17 @@ class Retouch(NamedTuple):
         return replace(
             blended,
             loc=centre
-            + (shift * _spread(blended))[:, None, None]
+            + (shift * spread_of(blended))[:, None, None]
             + stretch * (blended.loc - centre),
             scale=stretch * blended.scale,
             model_variance=stretch**2 * blended.model_variance,
         )
 
 
-def _spread(blended: Predictive) -> Array:
-    """A Student-t counts by its scale, as it may have no variance."""
-    offsets = blended.loc - blended.mean[:, None, None]
-    return np.sqrt((blended.weight * (blended.scale**2 + offsets**2)).sum(axis=(1, 2)))
-
-
 def _features(x: Array, blended: Predictive) -> Array:
     """The prediction is repeated, so that a split tries it however many inputs there are."""
     means = np.tile(blended.mean[:, None], max(1, x.shape[1] // 3))
-    return np.column_stack([x, means, np.log(_spread(blended))])
+    return np.column_stack([x, means, np.log(spread_of(blended))])
 
 
 def _forest(rows: Observations, trees: int, seed: int) -> Arrays:
