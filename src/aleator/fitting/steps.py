@@ -35,19 +35,18 @@ class Steps(NamedTuple):
     @classmethod
     def of(cls, rows: Observations) -> Self | None:
         """None unless the targets show such a scale."""
-        values, count = np.unique(rows.y), len(rows.distinct())
-        if rows.censored is not None or not 2 <= len(values) <= count / _ROWS_PER_VALUE:
+        values = np.unique(rows.y)
+        if rows.censored is not None or not 2 <= len(values) <= len(rows) / _ROWS_PER_VALUE:
             return None
         units = np.rint(values * 10**_DECIMALS)
-        if (
-            count < _MIN_ROWS
-            or np.abs(units).max() > 2**53
-            or (units / 10**_DECIMALS != values).any()
-        ):
+        if np.abs(units).max() > 2**53 or (units / 10**_DECIMALS != values).any():
             return None
         step = int(np.gcd.reduce(np.diff(units).astype(np.int64)))
         size = step / 10**_DECIMALS
         if np.subtract(*np.quantile(rows.y, [0.9, 0.1])) > _MAX_STEPS * size:
+            return None
+        # Last, as it sorts the whole table.
+        if len(rows.distinct()) < max(_MIN_ROWS, _ROWS_PER_VALUE * len(values)):
             return None
         near = np.clip(round(np.ptp(values) / size), *_NEAR_STEPS)
         return cls(int(units[0]) % step / 10**_DECIMALS, size, int(near))
