@@ -17,7 +17,6 @@ from aleator.decisions.tolerance import Tolerance, remarks
 from aleator.fitting.compact import CompactModel
 from aleator.fitting.model import FittedModel
 from aleator.fitting.table import Answering, FittedTable
-from aleator.fitting.trend.laws import NO_LAW
 from aleator.fitting.trend.learning import contradictions
 from aleator.transforms.columns import number_column, positions
 
@@ -79,7 +78,7 @@ def solution(
     def at(values: Array) -> Array:
         return np.where(np.arange(x.shape[1]) == column, values[:, None], x)
 
-    laws = [each.law for each in table.known if each.column == column and each.law != NO_LAW]
+    laws = [each.law for each in table.known if each.column == column and each.has_law]
     grid = search_grid(tested[0], tested[1], laws[0] if laws else None)
     found = solve(lambda v: in_chunks(tolerance.bound, at(v)), len(x), grid, limit, tolerance.sign)
     solved = at(found.values)[~np.isnan(found.values)]

@@ -21,7 +21,7 @@ from aleator.fitting.sample import TrainingSample
 from aleator.fitting.standardising import Preprocessing
 from aleator.fitting.steps import Steps, kept_to
 from aleator.fitting.target_scale import TargetScale
-from aleator.fitting.trend.laws import NO_LAW, Known
+from aleator.fitting.trend.laws import Known
 from aleator.fitting.trend.ordering import Trend
 from aleator.models.interface import Fit, Model, Predictor
 from aleator.models.predictors import means
@@ -112,7 +112,7 @@ class FittedModel:
 
     def explain(self, with_parts: bool = True) -> str:
         parts = self.model.explain(self.state) if with_parts else ""
-        has_law = any(each.law != NO_LAW for each in self.known)  # which sets the scale
+        has_law = any(each.has_law for each in self.known)  # which sets the scale
         scale = self.scale.explain(self.model.target) if self.scale and not has_law else ""
         errors = self.errors.explain() if self.errors else ""
         return " ".join(filter(None, [parts, scale, errors]))

@@ -19,7 +19,6 @@ from aleator.fitting.sample import HeldOutSummary, TrainingSample
 from aleator.fitting.standardising import Preprocessing, TrainingSet
 from aleator.fitting.steps import Steps
 from aleator.fitting.target_scale import TargetScale
-from aleator.fitting.trend.laws import NO_LAW
 from aleator.fitting.trend.learning import learn_trend
 from aleator.models.folds import HeldOut, cross_fit, make_folds
 from aleator.models.interface import Fit, Model, Task
@@ -77,7 +76,7 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
         rows = rows.recording(subsample(len(rows), None, seed, "record"))
     given = replace(given, training=rows)
     step, scale, trend = Preprocessing.learn(given), None, None
-    has_law = any(each.law != NO_LAW for each in given.known)
+    has_law = any(each.has_law for each in given.known)
     steps = Steps.of(rows) if model.target.target_steps == "infer" and not has_law else None
     if has_law:
         scale = TargetScale.for_laws(rows, model.target)

@@ -52,6 +52,10 @@ class Known(NamedTuple):
     sign: int
     law: Law
 
+    @property
+    def has_law(self) -> bool:
+        return self.law != NO_LAW
+
     def refuse_undefined(self, x: Array, least: float) -> None:
         """Values must lie at least this far above the law's zero."""
         values = x[:, self.column]

@@ -13,7 +13,6 @@ from aleator.core.observations import Observations
 from aleator.fitting.trend.index import Index
 from aleator.fitting.trend.laws import (
     LEAST_DISTANCE,
-    NO_LAW,
     Known,
     from_coordinates,
     to_coordinates,
@@ -104,7 +103,7 @@ def learn_trend(rows: Observations, known: Sequence[Known], seed: int) -> Trend:
     """`rows` have their inputs as given, and their targets on the link's scale."""
     has_gap = np.isnan(rows.x[:, [each.column for each in known]]).any(axis=1)
     rows = rows[np.flatnonzero(~has_gap)].sampled(_MAX_ROWS, seed, "trend rows")
-    index, has_law = _straight_index(rows, known), np.array([k.law != NO_LAW for k in known])
+    index, has_law = _straight_index(rows, known), np.array([k.has_law for k in known])
     regression = _Regression(rows, known, index)
     fit = regression.choose_effects(~has_law)
     per_rise = float(regression.target.scale) / regression.spans
@@ -158,7 +157,7 @@ def learn_trend(rows: Observations, known: Sequence[Known], seed: int) -> Trend:
 def findings(trend: Trend, known: Sequence[Known]) -> Iterator[str]:
     """Each law's slope, as its field quotes it."""
     for each, estimate in zip(known, trend.estimates, strict=True):
-        if each.law != NO_LAW:
+        if each.has_law:
             slope, *ends = each.law.factor * estimate
             quoted = each.law.quoted.format(f"{slope:.3g}")
             yield (
@@ -180,7 +179,7 @@ def contradictions(trend: Trend, known: Sequence[Known]) -> Iterator[str]:
                 f'The rows contradict {each.law.title} in "{each.name}": they bend away from it. '
                 "The fit follows them, and is less sure beyond their range."
             )
-        if each.law != NO_LAW and not each.sign and np.prod(trend.estimates[at, 1:]) < 0:
+        if each.has_law and not each.sign and np.prod(trend.estimates[at, 1:]) < 0:
             yield (
                 f'The rows do not show whether the target rises or falls with "{each.name}". The '
                 f"fit takes it that it {way}. If you know, say so."

@@ -102,7 +102,7 @@ def _draw(
     at, lines = traced(curves, tested)
     median, lower, upper, b_basis, a_basis = lines
     is_logarithmic = fitted.link.anchors == 1 and lines[[0, 1, 3]].min() > 0 < tests.y.min()
-    may_be_fatigue = known.law.coordinate == LOGARITHM or (known.law == NO_LAW and rows.sides.any())
+    may_be_fatigue = known.law.coordinate == LOGARITHM or (not known.has_law and rows.sides.any())
     is_turned = bool(may_be_fatigue and is_logarithmic and median[0] > median[-1] and at[0] > 0)
     order, colour = -1 if is_turned else 1, theme.PALETTE[1]
     fill = ax.fill_betweenx if is_turned else ax.fill_between
