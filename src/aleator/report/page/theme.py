@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from aleator.core.arrays import Array
@@ -129,5 +129,6 @@ def log_axis(ax: Axes, which: str, ticks: Any = None) -> None:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     elif high < 200 * low:
         axis.get_major_locator().set_params(subs=(1, 2, 5))  # type: ignore[call-arg]
-    axis.set_major_formatter(lambda value, _: f"{value:,.8g}")
+    # Written out, large numbers would run into each other.
+    axis.set_major_formatter(EngFormatter(sep="") if high >= 1e5 and low >= 1 else "{x:g}")
     axis.set_minor_formatter("")
