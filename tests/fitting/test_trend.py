@@ -191,3 +191,13 @@ def test_fit_says_what_matters_first_and_explain_draws_the_design_curve(run):
     assert (load("m").laws, load("m").monotone) == ({"stress": "power"}, {"celsius": -1})
     assert run("explain", "m", "--out", "page")[0] == 0
     assert "The design curve for stress" in Path("page/report.html").read_text("utf-8")
+
+
+def test_the_shared_corners_give_no_tested_value_away():
+    x, y = lives(rows=41)  # so that each octile is one of the tests
+    model = Regressor("bayesian_ridge", monotone={"stress": 1}).fit(x, -np.log(y))
+    corners = model.fitted_.first.trend.index.corners[0]
+    inner = ((corners - 0.2 * np.linspace(corners[0], corners[-1], len(corners))) / 0.8)[1:-1]
+    tested = np.sort(x["stress"])
+    assert np.abs(inner[:, None] - tested).min() > 1e-6
+    np.testing.assert_allclose(inner, tested[5:-1:5], atol=15)

@@ -190,7 +190,7 @@ def _straight_index(rows: Observations, known: Sequence[Known]) -> Index:
     """The tested range is that of the measured rows, as run-outs alone give no level."""
     columns = np.array([each.column for each in known])
     kinds, zeros = map(np.array, zip(*(each.law[:2] for each in known), strict=True))
-    corners, levels = [], np.linspace(0, 1, _PIECES + 1)
+    corners = []
     for each, values in zip(known, to_coordinates(rows.x[:, columns], kinds, zeros).T, strict=True):
         each.refuse_undefined(rows.x, LEAST_DISTANCE)
         if len(values) < _MIN_ROWS or not np.ptp(values):
@@ -200,10 +200,23 @@ def _straight_index(rows: Observations, known: Sequence[Known]) -> Index:
             )
         measured = values[rows.sides == 0]
         values = measured if len(np.unique(measured)) > 1 else values
-        even = np.linspace(values.min(), values.max(), len(levels))
-        corners.append(0.8 * np.quantile(values, levels) + 0.2 * even)
+        corners.append(_corners(values))
     ones = np.ones((len(known), _PIECES))
     return Index(columns, kinds, zeros, ones[:, 0], np.array(corners), ones)
+
+
+def _corners(values: Array) -> Array:
+    """Closer together where the tests are. They are shared, so none within may be a measurement."""
+    low, high, means = values.min(), values.max(), _means_of_runs(values, _RUNS)
+    levels, middles = np.linspace(0, 1, _PIECES + 1), (np.arange(len(means)) + 0.5) / len(means)
+    quantiles = np.interp(levels, [0, *middles, 1], [low, *means, high])
+    return np.asarray(0.8 * quantiles + 0.2 * (low + levels * (high - low)))
+
+
+def _means_of_runs(values: Array, most: int) -> list[float]:
+    """Each of at least three neighbouring values."""
+    runs = np.array_split(np.sort(values), np.clip(len(values) // 3, 1, most))
+    return [run.mean() for run in runs]
 
 
 def _other_inputs(rows: Observations, known: Array) -> Array:
@@ -244,7 +257,6 @@ def _stations(index: Index, x: Array) -> tuple[Array, Array]:
         return index.within(rows), rows[:, index.columns]
 
     fine = np.linspace(0, 1, 201)
-    shares = np.sort(np.interp(index.within(x), at(fine)[0], fine))
-    runs = [run.mean() for run in np.array_split(shares, np.clip(len(x) // 3, 1, _RUNS))]
+    runs = _means_of_runs(np.interp(index.within(x), at(fine)[0], fine), _RUNS)
     shares = np.sort([*runs, *np.linspace(0, 1, _EVEN_STATIONS)])
     return at(shares[np.diff(shares, prepend=-1) > 1e-6])
