@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 import aleator
+from aleator.cli import flags
+from aleator.core.errors import InputError
 from samples import specimens
 
 FIT = ("fit", "t.csv", "--target", "strength", "--model", "bayesian_ridge", "--out", "m")
@@ -128,3 +130,14 @@ def test_init_copies_what_is_missing_and_keeps_what_is_there(run, tmp_path):
     jobs = json.loads(run("status", "--configfile", "config/test.yaml", "--json")[1])["jobs"]
     assert [job["rule"] for job in jobs] == ["train", "train", "estimate_noise", "score"]
     assert all(job["minutes"] > 0 < job["megabytes"] and not job["gpu"] for job in jobs)
+
+
+def test_a_fit_that_fails_still_says_how_the_table_was_read(run, monkeypatch):
+    def refuse(*_, **__):
+        raise InputError("It cannot be fitted.")
+
+    said = []
+    monkeypatch.setattr(flags, "say", said.extend)
+    monkeypatch.setattr(aleator.Regressor, "fit", refuse)
+    assert "cannot be fitted" in run(*FIT)[0]
+    assert any('"specimen"' in line for line in said)

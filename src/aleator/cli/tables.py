@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -252,7 +253,9 @@ def fit(
         else None
     )
     y = reading.targets if len(reading.targets.columns) > 1 else reading.target
-    with flags.saying_warnings():
+    with flags.saying_warnings(), ExitStack() as afterwards:
+        # Also if the fit fails, as a misread table may be why.
+        afterwards.callback(flags.say, _doubts_and_notes(data))
         with flags.waiting(f"Fitting {model}"):
             regressor.fit(
                 reading.inputs,
@@ -268,7 +271,7 @@ def fit(
             regressor.save(out, keep_rows)
         for line in summary(table_fit.whole("A summary"), reading):
             print(flags.printable(line), flush=True)
-    flags.say(filter(None, [*_doubts_and_notes(data), explanation(table_fit, details)]))
+    flags.say(filter(None, [explanation(table_fit, details)]))
     if keep_rows:
         print(f"Wrote {out}, which holds your rows.")
     else:
