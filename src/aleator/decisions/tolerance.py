@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError, suggestion
+from aleator.core.names import three_digits
 from aleator.decisions.handbook import Anova, extreme_value_bound, normal_bound
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.compact import CompactModel, needs_companion
@@ -215,8 +216,9 @@ def batch_scatter(fitted: FittedModel) -> Iterator[str]:
             total * each / (between + anova.within) for each in (between, anova.within)
         )
     yield (
-        f"The scatter between its {anova.batches:,} groups is about {between**0.5:.3g}, and that "
-        f"within them {within**0.5:.3g}, as standard deviations at a typical row."
+        f"The scatter between its {anova.batches:,} groups is about {three_digits(between**0.5)}, "
+        f"and that within them {three_digits(within**0.5)}, as standard deviations at a "
+        "typical row."
     )
 
 

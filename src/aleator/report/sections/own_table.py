@@ -140,8 +140,8 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     if patterns and (first := patterns[order[0]]).pvalue < 0.05 / tests:
         yield finding(
             f'The noise is largest where "{x.columns[order[0]]}" {first.where}.',
-            f"The typical error there is {first.noisy:.3g}, "
-            f"against {first.quiet:.3g} {first.elsewhere}.",
+            f"The typical error there is {three_digits(first.noisy)}, "
+            f"against {three_digits(first.quiet)} {first.elsewhere}.",
         )
     else:
         yield finding(
