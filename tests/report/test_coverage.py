@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 
 from aleator.data.table import Table
+from aleator.report.page.assembly import _scoring_notes
 from aleator.report.sections.coverage import subsets, where_it_fails
 from project import small_study
 from samples import specimens
@@ -37,3 +38,16 @@ def test_a_study_scores_all_models_on_the_same_piles_with_the_tables_weights(pro
     assert scores["mae"].max() < 8
     nll = scores.groupby("label")["nll"].mean()
     assert 0 < nll["bounded"] < nll["bayesian_ridge"]
+
+
+def test_many_tables_share_one_note_of_each_kind():
+    scores = pd.DataFrame(
+        {
+            "dataset": ["fires", "wine", "steel"],
+            "nll_piles": ["0", "3 4 5 6 7", ""],
+            "beyond_bounds": [0.1, 0, 0.2],
+        }
+    ).assign(status="done", label="auto")
+    piles, bounds = _scoring_notes(scores)
+    assert "0 in fires; 3 to 7 in wine." in piles
+    assert "auto in fires; auto in steel." in bounds

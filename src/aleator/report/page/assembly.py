@@ -148,21 +148,24 @@ def _caveats(plan: Plan, study: Study) -> list[str]:
 
 
 def _scoring_notes(shown: pd.DataFrame) -> Iterator[str]:
+    """One note of each kind, however many tables it concerns."""
+    piled, beyond = [], []
     for name, rows in shown[shown["status"] == "done"].groupby("dataset", sort=False):
         if piles := rows["nll_piles"].iloc[0].split():
-            where = (
-                listing(piles) if len(piles) <= 4 else f"the steps from {piles[0]} to {piles[-1]}"
-            )
-            yield (
-                f"In {name}, values pile up at {where}. There, the NLL of every "
-                "model is that of the same interval around the value, and not of a density."
-            )
-        beyond = rows[rows["beyond_bounds"] > 0]["label"].unique()
-        if len(beyond):
-            yield (
-                f"In {name}, some test values lie beyond the bounds of {listing(list(beyond))}. "
-                "Each counts in the NLL as a surprise of one in 10,000."
-            )
+            where = listing(piles) if len(piles) <= 4 else f"{piles[0]} to {piles[-1]}"
+            piled.append(f"{where} in {name}")
+        if labels := list(rows[rows["beyond_bounds"] > 0]["label"].unique()):
+            beyond.append(f"{listing(labels)} in {name}")
+    if piled:
+        yield (
+            f"Many rows have the very same value: {'; '.join(piled)}. At such a value, every "
+            "model's NLL is that of the same small interval around it, and not of a density."
+        )
+    if beyond:
+        yield (
+            f"Some test values lie beyond a model's bounds: those of {'; '.join(beyond)}. "
+            "Each counts in the NLL as a surprise of one in 10,000."
+        )
 
 
 def _fill(section: Section, exporter: HTMLExporter, path: Path | None, opens: bool) -> None:
