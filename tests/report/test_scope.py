@@ -31,3 +31,8 @@ def test_a_bundled_copy_is_no_case_of_the_papers_but_shares_the_development_rows
     copy = plan(small_study(extends="uci", name="uci", models="hvbll"))
     assert "slice" not in scope(copy, 2)
     assert "developed on other splits of concrete." in overlap(copy, copy.studies["uci"])
+
+
+def test_a_study_that_needs_the_network_goes_by_its_title():
+    offline = plan(small_study(), "era5", offline=True)
+    assert not_run(offline) == "Missing what needs the network: ERA5 temperatures."

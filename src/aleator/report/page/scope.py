@@ -29,8 +29,8 @@ def not_run(plan: Plan) -> str:
     ran, sentences = {study.name for study in plan.scored}, []
     if ran & set(_PAPERS) and (absent := [name for name in _PAPERS if name not in ran]):
         sentences.append(f"Studies not run: {'; '.join(shipped_study(n).title for n in absent)}.")
-    if skipped := list(plan.skipped):
-        sentences.append(f"Not run, for want of the network: {listing(skipped)}.")
+    if titles := [study.title for study in plan.cut_short]:
+        sentences.append(f"Missing what needs the network: {'; '.join(titles)}.")
     return " ".join(sentences)
 
 

@@ -66,6 +66,7 @@ class Plan:
                 raise InputError(f"Study {study.name}: {error}") from None
         for study in config.studies:
             self._check_claims(study)
+        self.cut_short: list[Study] = []
         self.skipped = self._leave_out_downloads() if config.offline else {}
         if not self.scored:
             raise InputError(
@@ -112,7 +113,10 @@ class Plan:
             raise InputError(f'Study {study.name}: claims: there is no label "{label}". {hint}')
 
     def _leave_out_downloads(self) -> dict[str, str]:
-        """By name, an address that each data set or pretrained model that is left out needs."""
+        """By name, an address that each data set or pretrained model that is left out needs.
+
+        The studies that lose cells go into `cut_short`.
+        """
 
         @cache
         def lacking(dataset: Dataset, method: Method) -> dict[str, str]:
@@ -129,6 +133,7 @@ class Plan:
             lacks = [lacking(cell.variant.dataset, cell.method) for cell in cells]
             self.cells[name] = [cell for cell, lack in zip(cells, lacks, strict=True) if not lack]
             absent |= {name: url for lack in lacks for name, url in lack.items()}
+            self.cut_short += [self.studies[name]] if any(lacks) else []
         return absent
 
     @classmethod
