@@ -24,6 +24,12 @@ for (const section of document.querySelectorAll("section")) {
   });
 }
 
+// A line must not break between a number and its per cent sign.
+const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+while (texts.nextNode()) {
+  texts.currentNode.data = texts.currentNode.data.replace(/(\d) %/g, "$1\u00a0%");
+}
+
 // Paper cannot be unfolded.
 addEventListener("beforeprint", () => {
   for (const folded of document.querySelectorAll("details")) folded.open = true;
