@@ -96,3 +96,14 @@ def test_a_scale_is_found_only_where_the_rows_show_one(values, size):
 def test_copies_of_a_few_rows_show_no_scale():
     x = np.repeat([0.0, 1, 2], 20)
     assert Steps.of(Observations(x[:, None], 2 * x)) is None
+
+
+@pytest.mark.parametrize("wild_values", ["real", "mistakes"])
+def test_wild_targets_off_the_scale_do_not_pass_for_its_step(wild_values):
+    (x, y), (new_x, _) = ratings(150, 0), ratings(200, 1)
+    y[:12] += np.pi * np.arange(4, 40, 3) * np.resize([1, -1], 12)
+    spoiled = Regressor(settings=QUICK | {"wild_values": wild_values}).fit(x, y)
+    # Rounding alone gives a standard deviation of 0.14, and the noise adds 0.2.
+    lower, upper = spoiled.predict_distribution(new_x).interval(0.5)
+    assert np.mean(upper - lower) < 0.5
+    assert bool(spoiled.fitted_.first.steps) == (wild_values == "mistakes")

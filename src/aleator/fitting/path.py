@@ -23,6 +23,8 @@ from aleator.fitting.trend.learning import learn_trend
 from aleator.models.folds import HeldOut, cross_fit, make_folds
 from aleator.models.interface import Fit, Model, Task
 from aleator.models.registry import refuse_untaken
+from aleator.models.settings import Settings
+from aleator.transforms.outliers import wild_targets
 
 # A model has learned what a gap in an input means if this many training rows have one, and if its
 # 90 % intervals cover this share of them.
@@ -77,7 +79,7 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
     given = replace(given, training=rows)
     step, scale, trend = Preprocessing.learn(given), None, None
     has_law = any(each.has_law for each in given.known)
-    steps = Steps.of(rows) if model.target.target_steps == "infer" and not has_law else None
+    steps = None if has_law else _steps(rows, step, model.target)
     if has_law:
         scale = TargetScale.for_laws(rows, model.target)
     elif steps or model.target.target_link != "none" or model.target.target_bounds is not None:
@@ -96,6 +98,15 @@ def _prepare(model: Model[Any], given: TrainingSet) -> tuple[FittedModel, Task]:
     step, sample = step.with_target(linked), TrainingSample.of(rows, seed)
     fitted = FittedModel(model, given.clipping, step, Fit(None), scale, sample)
     return replace(fitted, known=given.known, trend=trend, steps=steps), step.task(linked)
+
+
+def _steps(rows: Observations, preprocessing: Preprocessing, settings: Settings) -> Steps | None:
+    """Mistakes need not lie on the scale."""
+    if settings.target_steps == "none":
+        return None
+    if settings.wild_values == "mistakes":
+        rows = rows[~wild_targets(preprocessing.apply(rows.x), rows.y)]
+    return Steps.of(rows)
 
 
 def _from_its_folds(fitted: FittedModel, made: HeldOut[Predictive]) -> Predictive:

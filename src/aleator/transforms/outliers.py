@@ -100,7 +100,12 @@ def resolution(y: Array) -> float:
     A density narrower than this would be a spike that earns a log score without limit.
     """
     values = np.unique(y)
-    return float(np.median(np.diff(values)) / 2) if 1 < len(values) < len(y) / 2 else 0.0
+    if not 1 < len(values) < len(y) / 2:
+        return 0.0
+    # A few wild targets may be most of the different values, so the bulk's gaps set a limit.
+    low, high = np.quantile(y, [0.1, 0.9], method="nearest")
+    widest = np.diff(values[(low <= values) & (values <= high)]).max() if high > low else np.inf
+    return float(min(np.median(np.diff(values)), widest) / 2)
 
 
 def outskirts(x: Array) -> Limits:
