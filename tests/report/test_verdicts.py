@@ -258,6 +258,15 @@ def test_two_forms_of_one_table_are_not_two_pieces_of_evidence():
     assert tuple(factor(twice, "nll")) == pytest.approx(tuple(factor(once, "nll")))
 
 
+def test_a_stand_in_keeps_its_name_among_the_tables_of_a_verdict():
+    names = ["crop_yield_ncep", "mauna_loa", "mauna_loa_adjusted"]
+    rows = grid(lambda rows: 0 * rows["seed"], 3, label=["m"], dataset=names)
+    rows["nll"] = np.log(rows["dataset"].map(dict(zip(names, [2, 1, 9], strict=True))))
+    assert factor(rows, "nll").by_table == pytest.approx(
+        {"crop_yield_ncep": 2, "mauna_loa and mauna_loa_adjusted": 3}
+    )
+
+
 A, B, C = np.random.default_rng(0).normal(size=(3, 1, 1, 10))
 
 

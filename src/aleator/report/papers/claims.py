@@ -46,11 +46,13 @@ class Claim(NamedTuple):
 def factor(rows: pd.DataFrame, metric: str) -> Estimate | None:
     """The geometric mean of ratios, from their logarithms.
 
-    Two forms of one table are not independent, so they count as one data set.
+    Two forms of one table are not independent, so they count as one data set. It keeps their own
+    names, which say if it is a stand-in.
     """
     tables = rows["dataset"].map(lambda name: paper_name(name).removesuffix("_adjusted"))
     contents = rows.get("table", tables).groupby(tables).transform("first")
-    mean = effect(rows.assign(dataset=tables, table=contents), metric)
+    names = rows["dataset"].groupby(tables).transform(lambda each: " and ".join(each.unique()))
+    mean = effect(rows.assign(dataset=names, table=contents), metric)
     return mean and mean.through(np.exp)
 
 
