@@ -24,6 +24,8 @@ TABLES = {
     "paper_size": "Test NLL at the paper's size",
     "noise_weight": "Test scores at each weight",
     "noise_weight_uci": "Test scores at each weight",
+    "shift_range": "CRPS over that of",
+    "shift_cluster": "CRPS over that of",
 }
 METRICS = ["nll", "crps", "mae", "median_ae", "r2", "coverage_90"]
 
@@ -96,7 +98,7 @@ def place(name: str, paragraphs: Iterable[str]) -> None:
 
 results = Path(sys.argv[1] if len(sys.argv) > 1 else "results")
 report = BeautifulSoup((results / "report.html").read_bytes(), "html.parser")
-all_scores = read_table(results / "scores.csv")
+all_scores = read_table(results / "scores.csv").query("status != 'unsplit'")
 if (all_scores["status"] != "done").any():
     sys.exit(f"Some cells in {results} are not done. See aleator status.")
 for part in report.select("section[id^='study-']"):

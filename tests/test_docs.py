@@ -35,6 +35,7 @@ def test_links_to_a_heading_find_it(page):
 def test_each_place_on_the_results_page_belongs_to_a_study():
     configs = [parse_config(read_yaml(ROOT / f"config/{n}.yaml")) for n in ("full", "paper_size")]
     places = set(re.findall(r"<!-- (\w+) -->", (ROOT / "docs/results.md").read_text()))
+    configs.append(parse_config({"studies": ["shift"]}))
     assert places - {"end", "claims"} <= {study.name for each in configs for study in each.studies}
 
 
