@@ -42,7 +42,7 @@ def test_run_outs_are_no_bound_and_a_saved_model_says_where_measurements_end(tmp
     p = model.predict_distribution([[1.5, 0]])
     assert p.median[0] > 2 * y.max()
     assert p.mass(y.max()) == 0
-    assert f"Nothing was measured above {y[sides == 0].max():g}" in model.explain()
+    assert f"Nothing was measured above {y[sides == 0].max():,.7g}" in model.explain()
 
 
 def test_detection_limits_are_the_mirror_image_of_run_outs():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aleator.core.names import three_digits
+from aleator.core.names import plain_number
 from aleator.evaluation.scores import share_inside, typical_error
 from aleator.fitting.model import FittedModel
 from aleator.fitting.path import held_out
@@ -31,6 +31,6 @@ def summary(targets: dict[str, FittedModel], reading: Reading) -> Iterator[str]:
         else:
             verdict = f"so they are too {'narrow' if coverage < 0.9 else 'wide'}"
         yield (
-            f'On held-out rows, "{name}" is typically off by {three_digits(error)}. Their 90 % '
+            f'On held-out rows, "{name}" is typically off by {plain_number(error)}. Their 90 % '
             f"intervals covered {100 * coverage:.0f} %, {verdict}."
         )

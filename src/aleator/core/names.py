@@ -76,6 +76,6 @@ def quoted(names: Iterable[str], joint: str = "and") -> str:
     return f"{', '.join(others)} {joint} {last}" if others else last
 
 
-def three_digits(value: float) -> str:
-    """Without an exponent where people would write none."""
-    return f"{float(f'{value:.3g}'):,.12g}"
+def plain_number(value: float, digits: int = 3) -> str:
+    """To so many significant digits, without an exponent where people would write none."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from aleator.core.arrays import Array
 from aleator.core.errors import InputError, suggestion
-from aleator.core.names import three_digits
+from aleator.core.names import plain_number
 from aleator.decisions.handbook import Anova, extreme_value_bound, normal_bound
 from aleator.distributions.predictive import Predictive
 from aleator.fitting.compact import CompactModel, needs_companion
@@ -197,7 +197,8 @@ def remarks(fitted: FittedModel) -> Iterator[str]:
         return
     for end, where in zip(fitted.sample.measured, ("below", "above"), strict=True):
         if np.isfinite(end):
-            yield f"Nothing was measured {where} {end:g}, so predictions there are extrapolations."
+            last = plain_number(end, 7)
+            yield f"Nothing was measured {where} {last}, so predictions there are extrapolations."
     if fitted.sample.held_out or fitted.fit.held_out or _is_one_condition(fitted):
         yield from batch_scatter(fitted)
 
@@ -216,8 +217,8 @@ def batch_scatter(fitted: FittedModel) -> Iterator[str]:
             total * each / (between + anova.within) for each in (between, anova.within)
         )
     yield (
-        f"The scatter between its {anova.batches:,} groups is about {three_digits(between**0.5)}, "
-        f"and that within them {three_digits(within**0.5)}, as standard deviations at a "
+        f"The scatter between its {anova.batches:,} groups is about {plain_number(between**0.5)}, "
+        f"and that within them {plain_number(within**0.5)}, as standard deviations at a "
         "typical row."
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from aleator.core.names import plain_number
 from aleator.data.table import Table
 from aleator.report.page import theme
 from aleator.report.page.blocks import Block, counted, figure, finding, percent
@@ -22,7 +23,7 @@ def subsets(data: Table, held: pd.DataFrame) -> pd.DataFrame:
     masks = {}
     bands = (held["median"].rank(method="min") - 1) * _BANDS // len(held)
     for _, band in held["median"].groupby(bands):
-        ends = dict.fromkeys(f"{end:.4g}" for end in (band.min(), band.max()))
+        ends = dict.fromkeys(plain_number(end, 4) for end in (band.min(), band.max()))
         masks[f"predicted {' to '.join(ends)}"] = held.index.isin(band.index)
     for name, values in zip(data.inputs, data.x[held.index].T, strict=True):
         if " = " in name:

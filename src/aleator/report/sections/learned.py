@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aleator.core.arrays import unnest
+from aleator.core.names import plain_number
 from aleator.core.seeds import subsample
 from aleator.data.table import Table
 from aleator.decisions.tolerance import batch_scatter
@@ -78,8 +79,8 @@ def censoring(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
         if beyond and (held["censored"] == side).any():
             yield finding(
                 f"For {counted(beyond, 'row')}, the prediction lies {where} every measured value.",
-                f"Nothing was measured {where} {end:g}. There the model extrapolates, and no score "
-                "here can check it.",
+                f"Nothing was measured {where} {plain_number(end, 7)}. There the model "
+                "extrapolates, and no score here can check it.",
             )
 
 

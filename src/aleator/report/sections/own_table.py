@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from aleator.core.names import three_digits
+from aleator.core.names import plain_number
 from aleator.core.seeds import subsample
 from aleator.evaluation.comparison import difference, paired, ranking
 from aleator.evaluation.scores import covered, typical_error
@@ -83,7 +83,7 @@ def advice(results: StudyResults) -> Block:
     share = f", and explains {percent(r2[label].mean())} of the variance" if label in r2 else ""
     explained = (
         f"On rows that it has not seen, it typically misses {results.table(key).target} by "
-        f"{three_digits(error)}{share}. "
+        f"{plain_number(error)}{share}. "
     )
     ranked = ranking(scores, "nll")
     if ranked.index[0] == "constant":
@@ -140,13 +140,13 @@ def noise(results: StudyResults, held: pd.DataFrame) -> Iterator[Block]:
     if patterns and (first := patterns[order[0]]).pvalue < 0.05 / tests:
         yield finding(
             f'The noise is largest where "{x.columns[order[0]]}" {first.where}.',
-            f"The typical error there is {three_digits(first.noisy)}, "
-            f"against {three_digits(first.quiet)} {first.elsewhere}.",
+            f"The typical error there is {plain_number(first.noisy)}, "
+            f"against {plain_number(first.quiet)} {first.elsewhere}.",
         )
     else:
         yield finding(
             "No input shows a clear trend in the noise.",
-            f"The typical error is {three_digits(typical_error(size.to_numpy()))}.",
+            f"The typical error is {plain_number(typical_error(size.to_numpy()))}.",
         )
     shown = held.iloc[subsample(len(held), _MAX_POINTS, 0, "points")]
     drawing, axes = theme.panels(1 + len(order[: _MAX_PANELS - 1]), sharey=True)
