@@ -31,8 +31,9 @@ studies:
     seeds: 3
   - crop_yield
   - {extends: crop_yield_ncep, seeds: 3}
-  - winsor_limits
+  # Errors under Cauchy noise vary much from seed to seed, and the claims rest on these two.
+  - {extends: winsor_limits, seeds: 8}
+  - {extends: mdn_losses, seeds: 10}
   - winsor_fraction
-  - mdn_losses
   - {extends: joint, seeds: 3}
   - {extends: robust, seeds: 3}
