@@ -47,6 +47,12 @@ def test_relu_moments_equal_those_of_samples():
     np.testing.assert_allclose(ours, [samples.mean(0), samples.var(0)], rtol=0.01, atol=1e-4)
 
 
+def test_the_gradient_of_relu_moments_equals_finite_differences():
+    mean = torch.tensor([-50.0, -3, -0.5, 0, 1, 4, 50], dtype=torch.float64, requires_grad=True)
+    variance = torch.tensor([1.0, 1, 2, 0.1, 1, 3, 0.01], dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(dvi.relu_moments, (mean, variance))
+
+
 @pytest.mark.parametrize(("hidden", "tolerance"), [([8], 0.03), ([64, 64], 0.25)])
 @torch.no_grad()
 def test_dvi_moments_equal_those_of_sampled_networks(hidden, tolerance):

@@ -5,7 +5,7 @@ Every weight has an independent Gaussian posterior. Hidden units keep a diagonal
 """
 
 from math import log, pi, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -35,15 +35,35 @@ class Moments(NamedTuple):
     covariance: Tensor
 
 
+class _ReluMoments(torch.autograd.Function):
+    """With the derivatives in closed form. Autograd's own would take most of a training step."""
+
+    @staticmethod
+    def forward(context: Any, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
+        std = variance.sqrt()
+        z = (mean / std).clamp_(-8, 8)
+        cdf = (z / sqrt(2)).erf_().add_(1).mul_(0.5)
+        pdf = z.square().mul_(-0.5).exp_().mul_(1 / sqrt(2 * pi))
+        # In this form nothing large is subtracted from something large.
+        share = cdf.addcmul(pdf.addcmul(z, cdf), (1 - cdf).mul_(z).sub_(pdf)).clamp_(min=0)
+        new_mean = (mean * cdf).addcmul_(std, pdf)
+        context.save_for_backward(new_mean, cdf, pdf.div_(std))
+        return new_mean, share.mul_(variance)
+
+    @staticmethod
+    def backward(context: Any, of_mean: Tensor, of_variance: Tensor) -> tuple[Tensor, Tensor]:
+        new_mean, cdf, density_at_zero = context.saved_tensors
+        # The variance is the second moment less the mean's square.
+        of_first_moment = of_mean.addcmul(of_variance, new_mean, value=-2)
+        return (
+            (of_first_moment * cdf).addcmul_(of_variance, new_mean, value=2),
+            (of_variance * cdf).addcmul_(of_first_moment, density_at_zero, value=0.5),
+        )
+
+
 def relu_moments(mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
     """The mean and variance of max(a, 0) for a ~ N(mean, variance)."""
-    std = variance.sqrt()
-    z = (mean / std).clamp(-8, 8)
-    cdf = 0.5 + 0.5 * torch.erf(z / sqrt(2))
-    pdf = (-0.5 * z.square()).exp() / sqrt(2 * pi)
-    # In this form nothing large is subtracted from something large.
-    share = cdf + z.square() * cdf * (1 - cdf) + z * pdf * (1 - 2 * cdf) - pdf.square()
-    return mean * cdf + std * pdf, variance * share.clamp(min=0)
+    return _ReluMoments.apply(mean, variance)
 
 
 def linear_moments(
