@@ -39,6 +39,15 @@ def test_fit_opens_with_the_rows_the_error_and_the_coverage(fitted):
     assert "intervals covered" in scores
 
 
+def test_fit_does_not_give_the_figures_of_a_sample_as_those_of_a_large_table(run):
+    coupons(range(1000)).to_csv("c.csv", index=False)
+    flags = ("--target", "strength", "--group", "lot", "--model", "bayesian_ridge", "--keep-rows")
+    rows, scores, _ = run("fit", "c.csv", *flags, "--out", "m")[1].splitlines()
+    assert rows == "Fitted to 8,000 rows in 1,000 groups."
+    assert scores.startswith("Fits to a sample of 2,000 rows")
+    assert "covered" not in scores
+
+
 def test_basis_has_a_line_for_each_condition_and_names_what_limits_it(run):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({"state": np.repeat(["=dry", "wet", "hot", "few"], [24, 24, 24, 6])})

@@ -9,7 +9,8 @@ from aleator.core.arrays import Array, Arrays
 from aleator.core.errors import InputError
 from aleator.core.seeds import subsample
 
-_MIN_MEASURED, _MAX_RECORDED = 3, 2000
+MAX_RECORDED = 2000
+_MIN_MEASURED = 3
 _MAX_UNITS, _MAX_UNIT_CELLS = 1_000_000, 50_000_000
 
 
@@ -97,7 +98,7 @@ class Observations:
 
     def recording(self, turns: Array) -> Self:
         """With those rows marked as `recorded` whose turn comes first."""
-        return replace(self, recorded=np.argsort(np.argsort(turns)) < _MAX_RECORDED)
+        return replace(self, recorded=np.argsort(np.argsort(turns)) < MAX_RECORDED)
 
     @property
     def recorded_rows(self) -> Array:
