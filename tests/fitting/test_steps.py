@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -107,3 +108,12 @@ def test_wild_targets_off_the_scale_do_not_pass_for_its_step(wild_values):
     lower, upper = spoiled.predict_distribution(new_x).interval(0.5)
     assert np.mean(upper - lower) < 0.5
     assert bool(spoiled.fitted_.first.steps) == (wild_values == "mistakes")
+
+
+def test_mistakes_leave_the_scale_of_a_table_with_gaps_and_labels():
+    x, y = ratings(150, 0)
+    frame = pd.DataFrame(x).rename(columns=str).assign(kind=np.resize(["a", "b", None], 150))
+    frame.iloc[::7, 0], y[:6] = np.nan, y[:6] + np.pi * np.arange(10, 16)
+    settings = {"wild_values": "mistakes", "target_steps": "infer"}
+    spoiled = Regressor("bayesian_ridge", settings=settings).fit(frame, y)
+    assert spoiled.fitted_.first.steps.size == Steps.of(Observations(x[6:], y[6:])).size
