@@ -26,6 +26,8 @@ _SHARPNESS = 20
 # Weights of the noise prior, in rows. A heavy one flattens the noise, and a light one lets it
 # overfit. The first is used where there is no choice, and wins ties.
 _PRIOR_ROWS = (160.0, 40.0, 10.0)
+# Trials whose mean NLLs are closer than this differ only by rounding.
+_TIE = 1e-4
 # Fewer rows cannot tell the weights apart, and more rows outweigh them all.
 _SIZES_WITH_CHOICE = range(20, 2000)
 _FOLDS = 3
@@ -63,7 +65,9 @@ class Hvbll(LastLayerNetwork[HvbllSettings]):
             held = self.whole_batch(replace(members[0], training=fold.held))
             loss = self.validation_loss(self.tensors(fit.state), held) if fit.state else np.inf
             nll[number, column] += float(loss) * fold.held.size
-        return [_PRIOR_ROWS[best] for best in np.nan_to_num(nll, nan=np.inf).argmin(axis=1)]
+        nll = np.nan_to_num(nll / [[len(task.y)] for task in tasks], nan=np.inf)
+        is_best = nll <= nll.min(axis=1, keepdims=True) + _TIE
+        return [_PRIOR_ROWS[first] for first in is_best.argmax(axis=1)]
 
     def _members_with(self, task: Task, prior_rows: float) -> list[Member]:
         weight = {"noise.prior_rows": np.full((1, 1), prior_rows)}
