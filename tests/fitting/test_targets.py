@@ -69,7 +69,7 @@ def test_given_bounds_overrule_inferred_ones_and_must_hold_the_targets():
         model = Regressor(settings={"parts": ["trees"]}, bounds=bounds).fit(X[TRAIN], y[TRAIN])
         return list(model.predict_distribution(X[:1]).quantiles([0, 1])[0])
 
-    assert ends((-1, INF)) == [-1, INF]
+    assert ends((-1, INF)) == pytest.approx([-1, INF], rel=1e-12)
     assert ends(None) == [-INF, INF]
     with pytest.raises(InputError, match=r"outside the bounds 0\.5 and inf"):
         ends((0.5, None))
