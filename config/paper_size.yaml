@@ -1,2 +1,2 @@
-# The HVBLL paper's own network and epochs on its 19 small UCI variants: two to three core-hours.
+# The HVBLL paper's own network and epochs on its 19 small UCI variants: about three core-hours.
 studies: [paper_size]

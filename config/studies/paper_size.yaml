@@ -22,13 +22,13 @@ models:
       noise_hidden: [32]
       noise_link: exp
   - {model: vbll, settings: {<<: *last_layer, noise_prior_rows: 1000000}}
-  - {model: ldbll, settings: *last_layer, seeds: 1}
+  - {model: ldbll, settings: *last_layer}
   # For these, the paper's 32 features are one more layer.
-  - {model: mc_dropout, settings: &network {<<: *training, hidden: [128, 128, 128, 32]}, seeds: 1}
-  - {model: pnn, settings: *network, seeds: 1}
-  - {model: swag, settings: *network, seeds: 1}
-  - {model: dvi, settings: {<<: *network, prior: empirical, kl_weight: 1}, seeds: 1}
-  - {model: mdn, settings: *network, seeds: 1}
+  - {model: mc_dropout, settings: &network {<<: *training, hidden: [128, 128, 128, 32]}}
+  - {model: pnn, settings: *network}
+  - {model: swag, settings: *network}
+  - {model: dvi, settings: {<<: *network, prior: empirical, kl_weight: 1}}
+  - {model: mdn, settings: *network}
   - {model: hvbll, label: hvbll short}
   - {model: vbll, label: vbll short}
   - {model: ldbll, label: ldbll short}
