@@ -1,7 +1,31 @@
 # Every study of both papers, on networks, sizes and seeds that two cores can afford.
 studies:
   - hvbll_summary
-  - {extends: uci, <<: &sizes {middle_sizes: false, seeds: 5, seeds_at_larger_sizes: 3}}
+  - extends: uci
+    <<: &sizes
+      middle_sizes: false
+      # All seeds go to the two models of the paper's main claim. The others keep seeds 0 to 4, so
+      # they have five at the smallest size and three at the largest.
+      seeds: 20
+      seeds_at_larger_sizes: [0, 1, 2, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+        22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39]
+      models:
+        - {model: auto, seeds: 5}
+        - {model: hvbll_ensemble, seeds: 5}
+        - {model: robust, seeds: 5}
+        - hvbll
+        - vbll
+        - {model: ldbll, seeds: 5}
+        - {model: mc_dropout, seeds: 5}
+        - {model: pnn, seeds: 5}
+        - {model: swag, seeds: 5}
+        - {model: dvi, seeds: 5}
+        - {model: mdn, seeds: 5}
+        - {model: deep_ensemble, seeds: 5}
+        - {model: constant, seeds: 5}
+        - {model: bayesian_ridge, seeds: 5}
+        - {model: gp_matern, seeds: 5}
+        - {model: extra_trees, seeds: 5}
   - {extends: era5, <<: *sizes}
   - {extends: ncep, <<: *sizes}
   - {extends: laminate, <<: *sizes}
