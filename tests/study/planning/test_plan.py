@@ -8,7 +8,7 @@ from aleator.study.config.files import load_config, parse_config, read_yaml
 from aleator.study.planning import keys
 from aleator.study.planning.cells import _method
 from aleator.study.planning.keys import analyse
-from aleator.study.planning.plan import Plan
+from aleator.study.planning.plan import Plan, _files_under
 from aleator.study.store.cells import Summary
 from project import ROOT, small_study
 
@@ -229,3 +229,11 @@ def test_only_keeps_the_named_studies_and_those_that_they_summarise():
     assert names(["hvbll_summary"]) == ["hvbll_summary", "uci", "ncep"]
     with pytest.raises(InputError, match='Did you mean "toys"'):
         names("toy")
+
+
+def test_a_tools_cache_is_no_part_of_the_reports_code(tmp_path):
+    code = ["__init__.py", "page/blocks.py"]
+    for name in [*code, ".ruff_cache/0.1/entry", "page/__pycache__/blocks.pyc", ".hidden"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert _files_under(tmp_path) == [tmp_path / name for name in code]

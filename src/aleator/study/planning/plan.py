@@ -314,8 +314,15 @@ _NOT_IN_SCORES = frozenset(
 
 
 def _files_under(folder: Path) -> list[Path]:
-    paths = folder.rglob("[!.]*")
-    return sorted(p for p in paths if p.is_file() and not p.parent.name.startswith((".", "__")))
+    """Without hidden files and tools' caches, which come and go during a run."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    )
 
 
 def notebook_file(name: str) -> Path:
