@@ -1,9 +1,8 @@
-# Appendix A of the Winsorization paper.
+# Appendix A of the Winsorization paper, on the tables of its other claims.
 extends: winsor_limits
 name: mdn_losses
 title: Losses for mixture density networks
 notebook: mdn_losses
-cases: [{dataset: crop_yield}, {dataset: crop_yield_ncep}, {dataset: california, sizes: 2000}]
 limits: 0
 models:
   - model: mdn
