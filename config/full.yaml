@@ -43,7 +43,7 @@ studies:
   - {extends: noise_weight_uci, seeds: 3}
   - noise_estimates
   - extends: winsor_models
-    # Three seeds for the two models that a claim compares.
+    # All seeds go to the two models that a claim compares.
     models:
       - {model: concrete_dropout, seeds: 1}
       - {model: vgp, seeds: 1}
@@ -52,12 +52,12 @@ studies:
       - {model: flipout, label: flipout_full_kl, settings: {entropy_weight: 1}}
       - {model: mdn, label: mdn2, settings: {components: 2}}
       - constant
-    seeds: 3
+    seeds: 40
   - crop_yield
   - {extends: crop_yield_ncep, seeds: 3}
   # Errors under Cauchy noise vary much from seed to seed, and the claims rest on these two.
   - {extends: winsor_limits, seeds: 8}
-  - {extends: mdn_losses, seeds: 10}
+  - {extends: mdn_losses, seeds: 20}
   - winsor_fraction
   - {extends: joint, seeds: 3}
   - {extends: robust, seeds: 3}
