@@ -7,8 +7,8 @@ from aleator.core.errors import InputError
 from aleator.study.config.files import load_config, parse_config, read_yaml
 from aleator.study.planning import keys
 from aleator.study.planning.cells import _method
-from aleator.study.planning.keys import analyse
-from aleator.study.planning.plan import Plan, _files_under
+from aleator.study.planning.keys import analyse, files_digest
+from aleator.study.planning.plan import Plan
 from aleator.study.store.cells import Summary
 from project import ROOT, small_study
 
@@ -231,9 +231,13 @@ def test_only_keeps_the_named_studies_and_those_that_they_summarise():
         names("toy")
 
 
-def test_a_tools_cache_is_no_part_of_the_reports_code(tmp_path):
-    code = ["__init__.py", "page/blocks.py"]
-    for name in [*code, ".ruff_cache/0.1/entry", "page/__pycache__/blocks.pyc", ".hidden"]:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    assert _files_under(tmp_path) == [tmp_path / name for name in code]
+def test_a_tools_cache_is_no_part_of_a_folders_code(tmp_path):
+    def digest_with(*names):
+        for name in names:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).touch()
+        return files_digest(tmp_path)
+
+    code = digest_with("__init__.py")
+    assert digest_with(".ruff_cache/0.1/entry", "page/__pycache__/blocks.pyc", ".hidden") == code
+    assert digest_with("page/blocks.py") != code

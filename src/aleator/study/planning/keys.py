@@ -116,6 +116,11 @@ def dependency_digest(name: str) -> str:
         raise InputError(
             f'depends_on: "{name}" is no file, folder or installed package. Correct it.'
         )
+    return files_digest(*places)
+
+
+def files_digest(*places: Path) -> str:
+    """Of files and folders, without hidden files and tools' caches, which come and go."""
     files = {
         file.relative_to(place).as_posix(): file
         for place in places

@@ -21,7 +21,13 @@ from aleator.study.config.schema import Config, Study
 from aleator.study.planning.batches import CellBatch, make_batches
 from aleator.study.planning.cells import Cell, Method, Variant, expand, method_code
 from aleator.study.planning.datasets import DataFile, Dataset, Datasets, Piece
-from aleator.study.planning.keys import code_digest, digest, external_digest, function_digest
+from aleator.study.planning.keys import (
+    code_digest,
+    digest,
+    external_digest,
+    files_digest,
+    function_digest,
+)
 from aleator.study.planning.resources import Sizing
 from aleator.study.planning.survey import Survey, take_survey
 from aleator.study.store.cells import Store
@@ -286,7 +292,7 @@ class Plan:
     def stamp_path(self) -> Path:
         """Says which plan the report, whose path is fixed, was made from."""
         notebooks = [self.notebook_path(study).stem for study in self.reported]
-        pages = [sha256(path) for path in _files_under(ROOT / "reports")]
+        pages = files_digest(ROOT / "reports")
         return self.results / "stamps" / digest(notebooks, pages, self._content)
 
     @cached_property
@@ -311,18 +317,6 @@ class Plan:
 _NOT_IN_SCORES = frozenset(
     {"aleator.study.planning.plan", "aleator.study.planning.cells", "aleator.models.registry"}
 )
-
-
-def _files_under(folder: Path) -> list[Path]:
-    """Without hidden files and tools' caches, which come and go during a run."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
-        )
-    )
 
 
 def notebook_file(name: str) -> Path:
