@@ -40,11 +40,12 @@ def label(path):
     return f"{path.parents[1].name}-{path.stem}"
 
 
-def assert_as_frozen(model, path, rtol, rows=slice(None)):
+def assert_as_frozen(model, path, rtol, rows=slice(None), **rtol_by_answer):
     found = answers(model)
     for name, values in json.loads(path.with_name("answers.json").read_text())[path.stem].items():
         now, then = np.array(found[name])[rows], np.array(values)[rows]
-        np.testing.assert_allclose(now, then, rtol=rtol, atol=rtol, err_msg=name)
+        tolerance = rtol_by_answer.get(name, rtol)
+        np.testing.assert_allclose(now, then, rtol=tolerance, atol=tolerance, err_msg=name)
 
 
 @pytest.mark.parametrize("path", SAVED, ids=label)
@@ -86,9 +87,9 @@ REDRAWN |= {"format2-auto", "format2-auto_log"}
 def test_its_settings_and_seed_give_the_same_fit_again(path):
     model = clone(aleator.load(path)).fit(*specimens(wild=path.stem == "auto_wild"))
     # The last digit of a logarithm depends on the processor, and moves this fit's variances.
-    tolerance = 0.05 if path.stem == "auto_log" else 0.01
+    looser = {"epistemic": 0.05, "cdf": 0.05} if path.stem == "auto_log" else {}
     # A new fit widens its error bars for a gap, which the first release did not.
-    assert_as_frozen(model, path, tolerance, new_specimens().notna().all(axis=1))
+    assert_as_frozen(model, path, 0.01, new_specimens().notna().all(axis=1), **looser)
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("format1/*.aleator")), ids=lambda p: p.stem)
